@@ -1,0 +1,531 @@
+/* SPDX-License-Identifier: ((GPL-2.0 WITH Linux-syscall-note) OR MIT) */
+/*
+ * kvcache: the contract between the module and userspace.
+ *
+ * Every request is an ioctl on /dev/kvcache or /dev/kvcache-NAME. These rules
+ * hold for all of them:
+ *
+ * - Structures have one layout for 32-bit and 64-bit programs. They grow at
+ *   the end; the kernel takes their size from the ioctl number, and accepts a
+ *   longer one than it knows if the excess is zero.
+ * - Unknown flags, and nonzero fields that a request does not use, are refused.
+ * - A request that fails changes no key, though it may have evicted some and
+ *   may have written to its output buffers. Outputs must not overlap inputs.
+ * - No request is restarted after a signal.
+ *
+ * Errors common to all:
+ *
+ * ENOTTY	unknown ioctl
+ * EINVAL	unknown opcode or flag, flags in conflict, nonzero unused field
+ * EBADF	the descriptor was not opened for this kind of access
+ * EPERM	CAP_SYS_ADMIN is needed
+ * EFAULT	bad pointer
+ * ENAMETOOLONG	a key, prefix, pattern or name is past its limit
+ * EFBIG	a value is, or would become, longer than KVCACHE_VALUE_MAX
+ * E2BIG	too many operations or settings, or an unknown nonzero field
+ * ENOSPC	no room under maxmemory, or on the host, and nothing to evict
+ * ENOMEM	a kernel allocation failed
+ * ENOBUFS	the output buffer is too small; the needed size is reported
+ * EINTR	a fatal signal or, for KVCACHE_IOC_LEASE, any signal
+ */
+#ifndef _UAPI_LINUX_KVCACHE_H
+#define _UAPI_LINUX_KVCACHE_H
+
+#include <linux/ioctl.h>
+#include <linux/types.h>
+
+#define KVCACHE_KEY_MAX		4096		/* bytes, of a prefix too */
+#define KVCACHE_VALUE_MAX	(64 << 20)	/* bytes */
+#define KVCACHE_BATCH_MAX	4096		/* operations */
+#define KVCACHE_PATTERN_MAX	1024		/* bytes */
+#define KVCACHE_SETTINGS_MAX	4096		/* bytes of names and values */
+#define KVCACHE_NAME_MAX	32		/* bytes of a cache's name */
+#define KVCACHE_CACHES_MAX	32		/* named caches */
+#define KVCACHE_WATCHERS_MAX	64		/* for each cache */
+#define KVCACHE_LEASES_MAX	4096		/* for each cache */
+
+/**
+ * struct kvcache_features - KVCACHE_IOC_FEATURES: what this module can do
+ * @features: out: KVCACHE_FEATURE_* bits
+ */
+struct kvcache_features {
+	__aligned_u64 features;
+};
+
+#define KVCACHE_FEATURE_BATCH	(1 << 0)
+#define KVCACHE_FEATURE_LEASES	(1 << 1)
+#define KVCACHE_FEATURE_EVENTS	(1 << 2)
+#define KVCACHE_FEATURE_TENANTS	(1 << 3)
+
+/**
+ * struct kvcache_get - KVCACHE_IOC_GET: read one value
+ * @key: address of the key
+ * @buf: address of the buffer for the value
+ * @key_len: length of the key
+ * @buf_len: size of the buffer
+ *
+ * Returns the value's length, or fails with ENOENT. A length above @buf_len
+ * means that nothing was copied, and that no access was counted.
+ */
+struct kvcache_get {
+	__aligned_u64 key;
+	__aligned_u64 buf;
+	__u32 key_len;
+	__u32 buf_len;
+};
+
+/**
+ * struct kvcache_set - KVCACHE_IOC_SET: store one value
+ * @key: address of the key
+ * @value: address of the value
+ * @key_len: length of the key
+ * @value_len: length of the value
+ * @ttl_ms: time to live, or 0 for none; ERANGE if negative or too large
+ */
+struct kvcache_set {
+	__aligned_u64 key;
+	__aligned_u64 value;
+	__u32 key_len;
+	__u32 value_len;
+	__s64 ttl_ms;
+};
+
+/**
+ * enum kvcache_opcode - the operations of a batch
+ * @KVCACHE_OP_GET: Return the value. Flags: PEEK. Read access.
+ * @KVCACHE_OP_GETRANGE: Return the bytes from offset @number to @end, both
+ *	included. Negative offsets count from the end. Read access.
+ * @KVCACHE_OP_STAT: Only fill in the result, for EXISTS, STRLEN and the TTL
+ *	family. It is no access to the key unless TOUCH is given. Flags: TOUCH,
+ *	PEEK. Read access.
+ * @KVCACHE_OP_IDLETIME: The result's number is the milliseconds since the last
+ *	access. Status EOPNOTSUPP under the LFU and adaptive policies, which do
+ *	not record it. Read access.
+ * @KVCACHE_OP_FREQ: The result's number is the access counter. Status
+ *	EOPNOTSUPP except under the LFU and adaptive policies. Read access.
+ * @KVCACHE_OP_USAGE: The result's number is the bytes of RAM that the key
+ *	takes. Read access.
+ * @KVCACHE_OP_RANDOMKEY: Return some key; FOUND is clear if there is none.
+ *	Takes no key. Read access.
+ * @KVCACHE_OP_COUNT: The result's number is the number of keys. Takes no key.
+ *	Read access. Like RANDOMKEY, it is not isolated from other writers in an
+ *	atomic batch.
+ * @KVCACHE_OP_CHECK: In an atomic batch only. Unless the key's version is
+ *	@version (0: the key is absent) and, with EXPIRE_AT, its expire_at_ms is
+ *	@time_ms, skip the next @number operations, which get status ECANCELED.
+ *	APPLIED means that the check held. Read access.
+ * @KVCACHE_OP_SET: Store @value. The key loses its TTL unless one of TTL,
+ *	EXPIRE_AT or KEEP_TTL is given. At most one condition: NX, XX, IF_EQUAL,
+ *	IF_VERSION, IF_LEASE. GET returns the old value, whether or not the
+ *	condition held. @time_ms must be positive.
+ * @KVCACHE_OP_DEL: Delete the key. Flags: GET, IF_VERSION.
+ * @KVCACHE_OP_EXPIRE: Change the deadline: one of TTL, EXPIRE_AT or PERSIST.
+ *	A deadline in the past deletes the key. Conditions on the present
+ *	deadline: NX (has none), XX (has one), GT and LT (the new one is later,
+ *	or earlier; none counts as infinite). GET returns the value. PERSIST is
+ *	APPLIED only if there was a deadline.
+ * @KVCACHE_OP_INCR: Add @number to a decimal value, or to 0 for a new key; the
+ *	result's number is the sum. TTL or EXPIRE_AT apply to a new key only.
+ *	Status EDOM if the value is no canonical 64-bit integer, EOVERFLOW if
+ *	the sum is none. Needs read access too.
+ * @KVCACHE_OP_APPEND: Append @value.
+ * @KVCACHE_OP_SETRANGE: Write @value at offset @number, padding with zeroes.
+ *	An empty @value changes and creates nothing.
+ * @KVCACHE_OP_RENAME: Move the value and deadline to the key @operand. With
+ *	NX, only if that is absent. FOUND tells of the source.
+ * @KVCACHE_OP_COPY: As RENAME, but the source stays.
+ * @KVCACHE_OP_FLUSH: Delete every key at once. Takes no key. The call returns
+ *	when the memory is free or, with ASYNC, straight away.
+ *
+ * SET and all after it need write access; the flags GET and IF_EQUAL need read
+ * access as well.
+ */
+enum kvcache_opcode {
+	KVCACHE_OP_GET = 1,
+	KVCACHE_OP_GETRANGE = 2,
+	KVCACHE_OP_STAT = 3,
+	KVCACHE_OP_IDLETIME = 4,
+	KVCACHE_OP_FREQ = 5,
+	KVCACHE_OP_USAGE = 6,
+	KVCACHE_OP_RANDOMKEY = 7,
+	KVCACHE_OP_COUNT = 8,
+	KVCACHE_OP_CHECK = 9,
+	KVCACHE_OP_SET = 10,
+	KVCACHE_OP_DEL = 11,
+	KVCACHE_OP_EXPIRE = 12,
+	KVCACHE_OP_INCR = 13,
+	KVCACHE_OP_APPEND = 14,
+	KVCACHE_OP_SETRANGE = 15,
+	KVCACHE_OP_RENAME = 16,
+	KVCACHE_OP_COPY = 17,
+	KVCACHE_OP_FLUSH = 18,
+};
+
+#define KVCACHE_F_NX		(1 << 0)	/* only if absent */
+#define KVCACHE_F_XX		(1 << 1)	/* only if present */
+#define KVCACHE_F_GT		(1 << 2)
+#define KVCACHE_F_LT		(1 << 3)
+#define KVCACHE_F_IF_EQUAL	(1 << 4)	/* only if the value is @operand */
+#define KVCACHE_F_IF_VERSION	(1 << 5)	/* only at @version; 0: absent */
+#define KVCACHE_F_IF_LEASE	(1 << 6)	/* only while lease @version stands */
+#define KVCACHE_F_TTL		(1 << 7)	/* @time_ms counts from now */
+#define KVCACHE_F_EXPIRE_AT	(1 << 8)	/* @time_ms is Unix time */
+#define KVCACHE_F_KEEP_TTL	(1 << 9)
+#define KVCACHE_F_PERSIST	(1 << 10)
+#define KVCACHE_F_GET		(1 << 11)	/* return the value as it was */
+#define KVCACHE_F_TOUCH		(1 << 12)	/* count as an access */
+#define KVCACHE_F_PEEK		(1 << 13)	/* no access, no hit or miss */
+#define KVCACHE_F_ASYNC		(1 << 14)
+
+/**
+ * struct kvcache_op - one operation of a batch
+ * @opcode: an &enum kvcache_opcode
+ * @flags: KVCACHE_F_* bits
+ * @key: address of the key
+ * @value: address of the bytes to write
+ * @operand: address of a second key, or of a value to compare with
+ * @key_len: length of @key
+ * @value_len: length of @value
+ * @operand_len: length of @operand
+ * @reserved: zero
+ * @time_ms: see KVCACHE_F_TTL and KVCACHE_F_EXPIRE_AT. The status is ERANGE if
+ *	the deadline, as Unix time, does not fit in 63 bits.
+ * @number: an increment, an offset or a count
+ * @end: the last offset of a range
+ * @version: a version from a result, or a lease's token
+ */
+struct kvcache_op {
+	__u32 opcode;
+	__u32 flags;
+	__aligned_u64 key;
+	__aligned_u64 value;
+	__aligned_u64 operand;
+	__u32 key_len;
+	__u32 value_len;
+	__u32 operand_len;
+	__u32 reserved;
+	__s64 time_ms;
+	__s64 number;
+	__s64 end;
+	__u64 version;
+};
+
+#define KVCACHE_R_FOUND		(1 << 0)	/* the key existed beforehand */
+#define KVCACHE_R_APPLIED	(1 << 1)	/* the write took effect */
+
+#define KVCACHE_NO_DEADLINE	(-1)
+#define KVCACHE_NO_KEY		(-2)
+
+/**
+ * struct kvcache_result - what one operation did
+ * @status: 0, or a negative errno value, and then all else is zero. A missing
+ *	key and a condition that does not hold are no errors: see @flags.
+ * @flags: KVCACHE_R_* bits
+ * @data_offset: where in the batch's buffer the returned bytes start
+ * @data_len: how many bytes were returned
+ * @value_len: the value's length
+ * @number: depends on the operation
+ * @version: opaque, and different for each value that the key has ever had; 0
+ *	if it is absent. A change of deadline keeps it.
+ * @ttl_ms: time left, KVCACHE_NO_DEADLINE or KVCACHE_NO_KEY
+ * @expire_at_ms: the deadline as Unix time, or as for @ttl_ms
+ *
+ * @value_len, @version, @ttl_ms and @expire_at_ms describe the key as the
+ * operation left it.
+ */
+struct kvcache_result {
+	__s32 status;
+	__u32 flags;
+	__aligned_u64 data_offset;
+	__u32 data_len;
+	__u32 value_len;
+	__s64 number;
+	__u64 version;
+	__s64 ttl_ms;
+	__s64 expire_at_ms;
+};
+
+#define KVCACHE_BATCH_ATOMIC	(1 << 0)
+
+/**
+ * struct kvcache_batch - KVCACHE_IOC_BATCH: run operations in order
+ * @ops: address of @count &struct kvcache_op, @op_size bytes apart
+ * @results: address of @count &struct kvcache_result, @result_size bytes apart
+ * @buf: address of the buffer that takes all returned bytes, end to end
+ * @buf_len: size of @buf
+ * @buf_needed: out, after ENOBUFS only: the size that would have been enough
+ * @count: number of operations
+ * @flags: 0 or KVCACHE_BATCH_ATOMIC
+ * @op_size: sizeof(struct kvcache_op)
+ * @result_size: sizeof(struct kvcache_result)
+ *
+ * Returns the number of operations that were run and have a result.
+ *
+ * In a plain batch each operation stands alone, and its errors go to its
+ * status. The batch stops short before an operation whose bytes do not fit in
+ * @buf, whose op or result cannot be copied, or at a fatal signal; if that is
+ * the first one, the call fails with ENOBUFS, EFAULT or EINTR.
+ *
+ * An atomic batch takes effect at one instant, with one reading of the clock,
+ * and each operation sees those before it. The statuses EDOM, EOVERFLOW, ERANGE,
+ * EFBIG (of a value that would grow too long), EOPNOTSUPP and ECANCELED concern
+ * one operation, and the rest still run. Any other error fails the call, and
+ * nothing takes effect.
+ */
+struct kvcache_batch {
+	__aligned_u64 ops;
+	__aligned_u64 results;
+	__aligned_u64 buf;
+	__u64 buf_len;
+	__u64 buf_needed;
+	__u32 count;
+	__u32 flags;
+	__u32 op_size;
+	__u32 result_size;
+};
+
+/**
+ * struct kvcache_scan - KVCACHE_IOC_SCAN: list some keys
+ * @cursor: in and out: 0 to start; 0 again at the end
+ * @pattern: address of a glob pattern, as Redis reads them
+ * @buf: address of the buffer. Each key is a __u32 length, then its bytes,
+ *	with no padding.
+ * @pattern_len: length of @pattern
+ * @buf_len: size of @buf
+ * @buf_used: out: bytes written or, after ENOBUFS, needed to make progress
+ * @count: about how many keys to look at; at least 1
+ * @flags: KVCACHE_SCAN_MATCH if there is a pattern
+ * @reserved: zero
+ *
+ * Returns the number of keys in @buf, which may be 0 before the end. A key that
+ * exists from the start to the end is listed at least once. Read access.
+ */
+struct kvcache_scan {
+	__u64 cursor;
+	__aligned_u64 pattern;
+	__aligned_u64 buf;
+	__u32 pattern_len;
+	__u32 buf_len;
+	__u32 buf_used;
+	__u32 count;
+	__u32 flags;
+	__u32 reserved;
+};
+
+#define KVCACHE_SCAN_MATCH	(1 << 0)
+
+/**
+ * struct kvcache_delprefix - KVCACHE_IOC_DELPREFIX: delete keys by prefix
+ * @prefix: address of the prefix
+ * @deleted: out: how many keys were deleted
+ * @prefix_len: length of @prefix; 0 matches every key
+ * @flags: zero
+ *
+ * Not atomic: after EINTR, or EFAULT on @deleted, keys are gone. It misses no
+ * key that exists throughout, and voids the leases on matching keys. Write
+ * access.
+ */
+struct kvcache_delprefix {
+	__aligned_u64 prefix;
+	__u64 deleted;
+	__u32 prefix_len;
+	__u32 flags;
+};
+
+/**
+ * struct kvcache_lease - KVCACHE_IOC_LEASE: get a value, or the duty to fill it
+ * @key: address of the key
+ * @buf: address of the buffer for the value
+ * @token: out: 0 on a hit, else the lease that the caller now holds
+ * @key_len: length of the key
+ * @buf_len: size of the buffer
+ * @wait_ms: how long to wait for another holder; 0 not to wait
+ * @lease_ms: how long others are to wait for this caller; 0 for 30 seconds
+ *
+ * On a hit, returns as KVCACHE_IOC_GET does. On a miss, one caller gets a token
+ * and returns 0; it ends the lease by SET with KVCACHE_F_IF_LEASE, or by
+ * KVCACHE_IOC_UNLEASE. Any other write to the key, a DEL or a flush voids the
+ * lease. So does the holder's exit, the last close of its descriptor and, once
+ * @lease_ms has passed, the next caller. A thread that asks again on the same
+ * descriptor gets the same token.
+ *
+ * Fails with ETIMEDOUT, EINTR, ENOLCK (too many leases) or EDEADLK (the thread
+ * would wait for a lease that it holds on another descriptor). Read and write
+ * access.
+ *
+ * KVCACHE_IOC_UNLEASE takes @key, @key_len and @token, and fails with ESTALE if
+ * that lease no longer stands.
+ */
+struct kvcache_lease {
+	__aligned_u64 key;
+	__aligned_u64 buf;
+	__u64 token;
+	__u32 key_len;
+	__u32 buf_len;
+	__u32 wait_ms;
+	__u32 lease_ms;
+};
+
+#define KVCACHE_LEASE_DEFAULT_MS	30000
+
+#define KVCACHE_EVENT_SET	(1 << 0)	/* the key has a new value */
+#define KVCACHE_EVENT_DELETED	(1 << 1)
+#define KVCACHE_EVENT_EXPIRED	(1 << 2)
+#define KVCACHE_EVENT_EVICTED	(1 << 3)
+#define KVCACHE_EVENT_FLUSHED	(1 << 4)	/* no key; passes any prefix */
+#define KVCACHE_EVENT_LOST	(1 << 5)	/* no key; always delivered */
+
+#define KVCACHE_WATCH_BUF_MIN		(8 << 10)
+#define KVCACHE_WATCH_BUF_DEFAULT	(64 << 10)
+#define KVCACHE_WATCH_BUF_MAX		(1 << 20)
+
+/**
+ * struct kvcache_watch - KVCACHE_IOC_WATCH: open a stream of events
+ * @prefix: address of a prefix that keys must have
+ * @prefix_len: length of @prefix
+ * @kinds: the KVCACHE_EVENT_* bits to deliver; at least one
+ * @buf_len: bytes that the kernel may queue, rounded up to a power of two; 0
+ *	for the default
+ * @flags: 0 or KVCACHE_WATCH_NONBLOCK
+ *
+ * Returns a close-on-exec descriptor for poll() and read(), which keeps the
+ * cache open. read() gives whole &struct kvcache_event records, and fails with
+ * EINVAL if the first does not fit; KVCACHE_WATCH_BUF_MIN bytes always do. Fails
+ * with EUSERS past KVCACHE_WATCHERS_MAX. Read access.
+ */
+struct kvcache_watch {
+	__aligned_u64 prefix;
+	__u32 prefix_len;
+	__u32 kinds;
+	__u32 buf_len;
+	__u32 flags;
+};
+
+#define KVCACHE_WATCH_NONBLOCK	(1 << 0)
+
+/**
+ * struct kvcache_event - one record from a watch descriptor
+ * @size: bytes to the next record, a multiple of 8
+ * @kind: one KVCACHE_EVENT_* bit
+ * @key_len: length of @key
+ * @lost: for KVCACHE_EVENT_LOST, how many events were dropped at this point
+ * @key: the key
+ */
+struct kvcache_event {
+	__u32 size;
+	__u16 kind;
+	__u16 key_len;
+	__aligned_u64 lost;
+	__u8 key[];
+};
+
+/**
+ * struct kvcache_config - read or change settings, create or destroy a cache
+ * @settings: address of names and values in turn, each ended by a NUL, such as
+ *	"maxmemory\0" "100mb\0"
+ * @settings_len: their length or, for KVCACHE_IOC_CONFIG_GET, the buffer's size
+ * @bad_index: out, with @cause: which pair was refused, from 0
+ * @name: for CREATE and DESTROY, the cache's name, ended by a NUL: letters,
+ *	digits, '_', '-' and '.'. Otherwise empty.
+ * @cause: out, when a setting is refused: why, as text ended by a NUL
+ *
+ * KVCACHE_IOC_CONFIG_GET writes all settings and returns their length, which
+ * is at most KVCACHE_SETTINGS_MAX. If that is above @settings_len it writes
+ * nothing. Read access.
+ *
+ * KVCACHE_IOC_CONFIG_SET changes all the given settings or none. It fails with
+ * ENOENT for an unknown name, and EINVAL for a bad value or a repeated name. It
+ * returns once a lowered cap is met, as far as the policy allows.
+ *
+ * KVCACHE_IOC_CREATE makes /dev/kvcache-@name, with the defaults for settings
+ * not given. It fails as CONFIG_SET does, with EEXIST, or with EUSERS past
+ * KVCACHE_CACHES_MAX. KVCACHE_IOC_DESTROY takes only @name, and fails with
+ * ENODEV, or EBUSY while that cache is open. Both are for /dev/kvcache alone;
+ * a named cache answers ENOTTY.
+ *
+ * All but CONFIG_GET need write access and CAP_SYS_ADMIN.
+ */
+struct kvcache_config {
+	__aligned_u64 settings;
+	__u32 settings_len;
+	__u32 bad_index;
+	char name[40];
+	char cause[256];
+};
+
+/**
+ * struct kvcache_stats - KVCACHE_IOC_STATS: the files of stats/ in sysfs
+ * @keys: keys held, counting dead ones that are not yet removed
+ * @expires: those of them with a deadline
+ * @maxmemory: the cap in bytes, or 0
+ * @used_memory: bytes of RAM held; the sum of the next five
+ * @used_memory_payload: keys and values, with their headers
+ * @used_memory_index: hash buckets, the expires index and the ghost table
+ * @used_memory_slack: unused room in pages that are held
+ * @used_memory_pending: removed entries that wait to be freed
+ * @used_memory_fixed: what an empty cache takes
+ * @used_memory_peak: the highest @used_memory
+ * @uptime_ms: the cache's age
+ * @operations: operations run
+ * @keyspace_hits: reads that found their key
+ * @keyspace_misses: reads that did not
+ * @expired_keys: keys removed at or after their deadline
+ * @evicted_keys: live keys removed to make room
+ * @rejected_writes: writes that failed with ENOSPC
+ * @expire_cycles: rounds of background expiry
+ * @expire_cycle_us: the time that they took
+ * @compacted_pages: pages emptied by compaction
+ * @compacted_entries: entries, or parts of them, that it moved
+ * @pressure_events: times that the host asked for memory back
+ * @pressure_evicted_keys: those of @evicted_keys that went for the host's sake
+ * @write_stalls: times that a writer waited for memory to be freed
+ *
+ * Read access. KVCACHE_IOC_RESET_STATS zeroes @operations and all after it, and
+ * restarts the peak; it needs write access and CAP_SYS_ADMIN.
+ */
+struct kvcache_stats {
+	__aligned_u64 keys;
+	__u64 expires;
+	__u64 maxmemory;
+	__u64 used_memory;
+	__u64 used_memory_payload;
+	__u64 used_memory_index;
+	__u64 used_memory_slack;
+	__u64 used_memory_pending;
+	__u64 used_memory_fixed;
+	__u64 used_memory_peak;
+	__u64 uptime_ms;
+	__u64 operations;
+	__u64 keyspace_hits;
+	__u64 keyspace_misses;
+	__u64 expired_keys;
+	__u64 evicted_keys;
+	__u64 rejected_writes;
+	__u64 expire_cycles;
+	__u64 expire_cycle_us;
+	__u64 compacted_pages;
+	__u64 compacted_entries;
+	__u64 pressure_events;
+	__u64 pressure_evicted_keys;
+	__u64 write_stalls;
+};
+
+#define KVCACHE_IOC_MAGIC	0xBC
+
+#define KVCACHE_IOC_FEATURES	_IOR(KVCACHE_IOC_MAGIC, 0x00, struct kvcache_features)
+#define KVCACHE_IOC_GET		_IOW(KVCACHE_IOC_MAGIC, 0x01, struct kvcache_get)
+#define KVCACHE_IOC_SET		_IOW(KVCACHE_IOC_MAGIC, 0x02, struct kvcache_set)
+#define KVCACHE_IOC_BATCH	_IOWR(KVCACHE_IOC_MAGIC, 0x03, struct kvcache_batch)
+#define KVCACHE_IOC_SCAN	_IOWR(KVCACHE_IOC_MAGIC, 0x04, struct kvcache_scan)
+#define KVCACHE_IOC_DELPREFIX	_IOWR(KVCACHE_IOC_MAGIC, 0x05, struct kvcache_delprefix)
+#define KVCACHE_IOC_LEASE	_IOWR(KVCACHE_IOC_MAGIC, 0x06, struct kvcache_lease)
+#define KVCACHE_IOC_UNLEASE	_IOW(KVCACHE_IOC_MAGIC, 0x07, struct kvcache_lease)
+#define KVCACHE_IOC_WATCH	_IOW(KVCACHE_IOC_MAGIC, 0x08, struct kvcache_watch)
+#define KVCACHE_IOC_STATS	_IOR(KVCACHE_IOC_MAGIC, 0x09, struct kvcache_stats)
+#define KVCACHE_IOC_RESET_STATS	_IO(KVCACHE_IOC_MAGIC, 0x0a)
+#define KVCACHE_IOC_CONFIG_GET	_IOW(KVCACHE_IOC_MAGIC, 0x0b, struct kvcache_config)
+#define KVCACHE_IOC_CONFIG_SET	_IOWR(KVCACHE_IOC_MAGIC, 0x0c, struct kvcache_config)
+#define KVCACHE_IOC_CREATE	_IOWR(KVCACHE_IOC_MAGIC, 0x0d, struct kvcache_config)
+#define KVCACHE_IOC_DESTROY	_IOW(KVCACHE_IOC_MAGIC, 0x0e, struct kvcache_config)
+
+#endif /* _UAPI_LINUX_KVCACHE_H */
