@@ -1,0 +1,66 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Borrowed and owned runs of bytes. */
+#ifndef COMMANDS_BUFFER_H
+#define COMMANDS_BUFFER_H
+
+#include <stdarg.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <string.h>
+
+/* Bytes that belong to someone else. They need not end with a NUL. */
+struct slice {
+	const char *data;
+	size_t len;
+};
+
+/*
+ * Bytes that grow; all zeroes is an empty one. A failed allocation drops the
+ * write and sets @failed, so that a caller checks once, after many writes.
+ */
+struct buffer {
+	char *data;
+	size_t len;
+	size_t size;
+	bool failed;
+};
+
+static inline struct slice slice_of(const char *text)
+{
+	return (struct slice){ text, strlen(text) };
+}
+
+bool slice_equal(struct slice a, struct slice b);
+/* Whether @slice spells @word, in any letter case. */
+bool slice_is(struct slice slice, const char *word);
+/* Takes only the canonical decimal form, as Redis does: no "+1", "01" or "-0". */
+bool slice_to_int(struct slice slice, int64_t *out);
+bool slice_to_uint(struct slice slice, uint64_t *out);
+
+bool buffer_grow(struct buffer *buffer, size_t extra);
+
+/* Makes room for @extra bytes after @len. Returns that room, or NULL. */
+static inline void *buffer_reserve(struct buffer *buffer, size_t extra)
+{
+	if (buffer->size - buffer->len <= extra && !buffer_grow(buffer, extra))
+		return NULL;
+	return buffer->data + buffer->len;
+}
+
+void buffer_append(struct buffer *buffer, const void *data, size_t len);
+__attribute__((format(printf, 2, 0)))
+void buffer_vprintf(struct buffer *buffer, const char *format, va_list args);
+__attribute__((format(printf, 2, 3)))
+void buffer_printf(struct buffer *buffer, const char *format, ...);
+/* Drops the first @len bytes. */
+void buffer_consume(struct buffer *buffer, size_t len);
+/* Frees the memory and leaves an empty buffer. */
+void buffer_release(struct buffer *buffer);
+
+static inline struct slice buffer_slice(const struct buffer *buffer)
+{
+	return (struct slice){ buffer->data, buffer->len };
+}
+
+#endif

@@ -1,0 +1,109 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * Redis's commands over libkvcache, for kvctl and the gateway.
+ *
+ * A service stands for the caches and a session for one client of them. A
+ * session takes requests and writes their replies as RESP. A service and its
+ * sessions belong to one thread.
+ */
+#ifndef COMMANDS_COMMANDS_H
+#define COMMANDS_COMMANDS_H
+
+#include <kvcache.h>
+
+#include "reply.h"
+#include "resp.h"
+
+struct call;
+struct service;
+struct session;
+
+enum command_flags {
+	COMMAND_READ = 1 << 0,		/* reads keys */
+	COMMAND_WRITE = 1 << 1,		/* needs a descriptor open for writing */
+	COMMAND_ADMIN = 1 << 2,		/* needs CAP_SYS_ADMIN */
+	COMMAND_TEXT = 1 << 3,		/* its reply is text to print as it is */
+	COMMAND_NETWORK = 1 << 4,	/* of use to the gateway's clients only */
+	COMMAND_NO_AUTH = 1 << 5,	/* allowed before AUTH */
+	COMMAND_NO_QUEUE = 1 << 6,	/* runs at once, even after MULTI */
+	COMMAND_NO_MULTI = 1 << 7,	/* refused after MULTI */
+	COMMAND_WALK = 1 << 8,		/* goes through the keys in several steps */
+	COMMAND_SPLIT = 1 << 9,		/* may take several batches */
+};
+
+struct command {
+	const char *name;	/* in lower case; a subcommand's is "config|get" */
+	const char *syntax;	/* of the arguments, for help */
+	const char *summary;
+	const char *group;	/* "string", "expiry", "keyspace", "server", ... */
+	int arity;		/* words, with the name; -N means at least N */
+	unsigned int flags;
+	struct {
+		int first, last, step;
+	} keys;			/* which words are keys; a @last of -1 is the end */
+	/* Ended by one with no name. If there are any, they do the work. */
+	const struct command *subcommands;
+
+	/* A command has @run, or @compile and @render. See call.h. */
+	void (*run)(struct call *call);
+	void (*compile)(struct call *call);
+	void (*render)(struct call *call);
+};
+
+/* In alphabetical order, and ended by one with no name. */
+extern const struct command command_table[];
+
+struct request {
+	const struct slice *argv;
+	size_t argc;		/* at least 1 */
+};
+
+/* The command or subcommand that @request names, or NULL. */
+const struct command *command_find(struct request request);
+
+/* What INFO says of a gateway. */
+struct service_stats {
+	uint64_t port;
+	uint64_t max_clients;
+	uint64_t connected_clients;
+	uint64_t client_bytes;
+	uint64_t accepted_connections;
+	uint64_t rejected_connections;
+	uint64_t evicted_clients;
+	uint64_t input_bytes;
+	uint64_t output_bytes;
+};
+
+/* What it points to must outlive the service. */
+struct service_config {
+	struct kvcache *const *databases;	/* by number; any but 0 may be NULL */
+	size_t database_count;
+	struct slice password;			/* empty for none */
+	bool refuse_config;			/* no CONFIG SET or RESETSTAT */
+	size_t reply_max_bytes;			/* of values in one reply; 0 for any */
+	size_t pause_bytes;			/* see session_run(); 0 for never */
+	const struct service_stats *stats;	/* NULL but in a gateway */
+};
+
+/* Both return NULL when out of memory. */
+struct service *service_new(const struct service_config *config);
+struct session *session_new(struct service *service);
+void service_free(struct service *service);
+void session_free(struct session *session);
+
+/*
+ * Runs @requests in order, in as few system calls as it can, and appends one
+ * reply for each to session_output(). Returns how many it ran: fewer than @count
+ * after QUIT, or once the output holds @pause_bytes.
+ */
+size_t session_run(struct session *session, const struct request *requests, size_t count);
+
+/* RESP2 until HELLO 3. The caller removes what it has used. */
+struct reply *session_output(struct session *session);
+bool session_in_transaction(const struct session *session);
+bool session_authenticated(const struct session *session);
+bool session_has_quit(const struct session *session);
+/* The memory that its output, queued commands and watched keys take. */
+size_t session_bytes(const struct session *session);
+
+#endif

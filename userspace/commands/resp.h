@@ -1,0 +1,71 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Reading Redis's wire protocol and redis-cli's command lines. */
+#ifndef COMMANDS_RESP_H
+#define COMMANDS_RESP_H
+
+#include <linux/kvcache.h>
+#include <sys/types.h>
+
+#include "buffer.h"
+
+#define RESP_LINE_MAX		(64 << 10)	/* bytes of an inline request */
+#define RESP_BULK_MAX		KVCACHE_VALUE_MAX
+#define RESP_ARGS_MAX		(1 << 20)
+#define RESP_REQUEST_MAX	(2 * RESP_BULK_MAX + (1 << 20))
+
+/* A list of arguments that grows; all zeroes is an empty one. */
+struct args {
+	struct slice *argv;
+	size_t argc;
+	size_t size;
+};
+
+/* Returns 0 or -ENOMEM. */
+int args_push(struct args *args, struct slice arg);
+void args_release(struct args *args);
+
+/*
+ * Splits a line as redis-cli does and appends its words to @args. Their bytes
+ * go to @out, which needs room for @len bytes and may be @line itself. CR and LF
+ * count as spaces. Returns 0, -EINVAL for bad quoting, or -ENOMEM.
+ */
+int split_line(const char *line, size_t len, char *out, struct args *args);
+
+/* All zeroes is a parser at the start of a request. */
+struct resp_parser {
+	bool unauthenticated;	/* in: take only requests as small as AUTH's */
+	char error[64];		/* out: the cause of -EPROTO, in Redis's words */
+	size_t checked_bytes;	/* how far an unfinished request is known good */
+	size_t missing_args;
+};
+
+/*
+ * Parses the array of bulk strings at the start of @input, and appends slices
+ * of @input to @args; an empty array appends none. Returns the request's length
+ * in bytes, -EPROTO, -ENOMEM, or 0 if it is unfinished: then call again with the
+ * same bytes and more. They may have moved.
+ */
+ssize_t resp_parse_request(struct resp_parser *parser, struct slice input, struct args *args);
+
+enum resp_type {
+	RESP_STATUS = '+',
+	RESP_ERROR = '-',
+	RESP_INTEGER = ':',
+	RESP_BULK = '$',
+	RESP_ARRAY = '*',
+	RESP_NULL = '_',
+};
+
+struct resp_item {
+	enum resp_type type;
+	struct slice text;	/* of a status, an error or a bulk string */
+	int64_t number;		/* an integer, or how many elements follow an array */
+};
+
+/*
+ * Parses one item of a RESP2 reply; an array's elements are the items after it.
+ * Returns the item's length in bytes, 0 if it is unfinished, or -EPROTO.
+ */
+ssize_t resp_parse_item(struct slice input, struct resp_item *item);
+
+#endif
