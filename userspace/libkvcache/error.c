@@ -1,0 +1,68 @@
+// SPDX-License-Identifier: MIT
+/* Errors in words: the cause, then the next step. */
+#include <string.h>
+
+#include "internal.h"
+
+static const char *const request_errors[] = {
+	[E2BIG] = "too many operations or settings for one request: split it",
+	[EBADF] = "the cache was not opened for this kind of access: it needs read and write permission on the device",
+	[EBUSY] = "the cache is open: stop the programs that use it, which `fuser` lists",
+	[ECANCELED] = "a check earlier in the batch did not hold: read the key again and retry",
+	[EDEADLK] = "this thread holds the key's lease on another handle: fill it or give it up first",
+	[EDOM] = "the value is not a 64-bit decimal integer: set it to one, or delete the key",
+	[EEXIST] = "that key or cache exists already: remove it or choose another name",
+	[EFAULT] = "a buffer is outside the program's memory: check the pointers and lengths",
+	[EFBIG] = "the value is longer than 64 MiB: store it in pieces",
+	[EINTR] = "a signal interrupted the request: try again",
+	[EINVAL] = "an argument is invalid: check the flags, names and settings against libkvcache(3)",
+	[ENAMETOOLONG] = "too long: keep a key or prefix to 4096 bytes, a pattern to 1024 and a cache's name to 32",
+	[ENOBUFS] = "the buffer is too small: retry with the size that was reported",
+	[ENODEV] = "no such cache: `kvctl list` shows those that exist",
+	[ENOENT] = "no such key or setting: check the name; a key may have expired or been evicted",
+	[ENOLCK] = "the cache has 4096 leases out: retry when some have ended",
+	[ENOMEM] = "the host is out of memory: free some and retry",
+	[ENOSPC] = "the cache is full and can evict nothing: delete keys, raise maxmemory or choose a maxmemory-policy that evicts",
+	[ENOTTY] = "this device does not take that request: create and destroy caches through " KVCACHE_DEVICE ", and check that the module is up to date",
+	[EOPNOTSUPP] = "the eviction policy does not record this: choose another maxmemory-policy",
+	[EOVERFLOW] = "the sum does not fit in 64 bits: reset the counter",
+	[EPERM] = "this needs CAP_SYS_ADMIN: run it as root",
+	[ERANGE] = "the TTL is negative or too large: give a shorter, positive one",
+	[ESTALE] = "the key was written or the lease ended meanwhile: read the key again",
+	[ETIMEDOUT] = "the lease's holder has not filled the key yet: wait longer or compute the value yourself",
+	[EUSERS] = "the limit of 32 named caches, or 64 watchers of a cache, is reached: remove one first",
+};
+
+const char *kvcache_strerror(int error)
+{
+	size_t code = error < 0 ? 0U - (unsigned int)error : (unsigned int)error;
+
+	if (code < sizeof(request_errors) / sizeof(*request_errors) &&
+	    request_errors[code])
+		return request_errors[code];
+	return strerror((int)code);
+}
+
+const char *kvcache_open_strerror(int error)
+{
+	int code = error < 0 ? (int)(0U - (unsigned int)error) : error;
+
+	switch (code) {
+	case ENOENT:
+		return "does not exist: load the module with `modprobe kvcache`; make a named cache with `kvctl create`";
+	case ENODEV:
+	case ENXIO:
+		return "has no cache behind it: load the module with `modprobe kvcache`, or make the node again";
+	case EACCES:
+		return "permission denied: join the group that owns the device, or ask root to change its mode";
+	case EPERM:
+		return "not permitted: allow the device in the container's or the service's device policy";
+	case ENOTTY:
+	case EISDIR:
+		return "is not a kvcache device: give " KVCACHE_DEVICE " or " KVCACHE_DEVICE "-NAME";
+	case EINVAL:
+		return "bad flags: open it with O_RDONLY, O_WRONLY or O_RDWR";
+	default:
+		return strerror(code);
+	}
+}

@@ -1,0 +1,62 @@
+// SPDX-License-Identifier: MIT
+/* Opening and closing a cache. */
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "internal.h"
+
+int kvcache_open(struct kvcache **out, const char *path, int flags)
+{
+	struct kvcache *c;
+	uint64_t features;
+	int fd, err;
+
+	*out = NULL;
+	flags &= ~O_CLOEXEC;
+	if (flags != O_RDONLY && flags != O_WRONLY && flags != O_RDWR)
+		return -EINVAL;
+
+	/* A wrong path may name a FIFO or a terminal: neither must hold us. */
+	fd = open(path ? path : KVCACHE_DEVICE,
+		  flags | O_CLOEXEC | O_NOCTTY | O_NONBLOCK);
+	if (fd < 0)
+		return -errno;
+
+	c = malloc(sizeof(*c));
+	if (!c) {
+		close(fd);
+		return -ENOMEM;
+	}
+	c->fd = fd;
+
+	/* Other drivers refuse a foreign ioctl with assorted errors. */
+	err = kvcache_features(c, &features);
+	if (err) {
+		kvcache_close(c);
+		return -ENOTTY;
+	}
+	*out = c;
+	return 0;
+}
+
+void kvcache_close(struct kvcache *c)
+{
+	if (!c)
+		return;
+	close(c->fd);
+	free(c);
+}
+
+int kvcache_fd(const struct kvcache *c)
+{
+	return c->fd;
+}
+
+int kvcache_features(struct kvcache *c, uint64_t *features)
+{
+	struct kvcache_features arg = { 0 };
+	int err = request(c, KVCACHE_IOC_FEATURES, &arg);
+
+	*features = arg.features;
+	return err;
+}

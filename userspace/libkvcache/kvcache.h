@@ -1,0 +1,227 @@
+/* SPDX-License-Identifier: MIT */
+/*
+ * libkvcache: the C interface to the kvcache kernel module. See libkvcache(3).
+ *
+ * A function that fails returns a negative errno value; <linux/kvcache.h> says
+ * what each means, and kvcache_strerror() puts it in words. Keys and values are
+ * bytes, with no terminator. Only kvcache_open() allocates memory.
+ *
+ * A handle may be shared by threads and inherited across fork(), but one handle
+ * a thread is faster.
+ */
+#ifndef LIBKVCACHE_KVCACHE_H
+#define LIBKVCACHE_KVCACHE_H
+
+#include <fcntl.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <sys/types.h>
+
+#include <linux/kvcache.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+#pragma GCC visibility push(default)
+
+/* The default cache. A named one is KVCACHE_DEVICE "-NAME". */
+#define KVCACHE_DEVICE "/dev/kvcache"
+
+struct kvcache;
+
+/* Handles */
+
+/* @path is NULL for KVCACHE_DEVICE; @flags is O_RDONLY, O_WRONLY or O_RDWR. */
+int kvcache_open(struct kvcache **out, const char *path, int flags);
+void kvcache_close(struct kvcache *c);
+
+/* The handle's descriptor, which is close-on-exec and stays the handle's. */
+int kvcache_fd(const struct kvcache *c);
+
+/* Stores the module's KVCACHE_FEATURE_* bits. */
+int kvcache_features(struct kvcache *c, uint64_t *features);
+
+/* The cause of @error and the next step, as a constant string. */
+const char *kvcache_strerror(int error);
+
+/* The same for an error from kvcache_open(), worded to follow "PATH: ". */
+const char *kvcache_open_strerror(int error);
+
+/* One key. A @ttl_ms of 0 means no TTL, except to kvcache_expire(). */
+
+/*
+ * Returns the value's length, or -ENOENT. A length above @buf_len means that
+ * nothing was copied: call again with a buffer of that size.
+ */
+ssize_t kvcache_get(struct kvcache *c, const void *key, size_t key_len,
+		    void *buf, size_t buf_len);
+int kvcache_set(struct kvcache *c, const void *key, size_t key_len,
+		const void *value, size_t value_len, int64_t ttl_ms);
+
+/* As kvcache_set(), but -EEXIST if the key exists. */
+int kvcache_add(struct kvcache *c, const void *key, size_t key_len,
+		const void *value, size_t value_len, int64_t ttl_ms);
+
+/* These return 1 if the key existed and 0 if it did not. */
+int kvcache_exists(struct kvcache *c, const void *key, size_t key_len);
+int kvcache_del(struct kvcache *c, const void *key, size_t key_len);
+int kvcache_persist(struct kvcache *c, const void *key, size_t key_len);
+/* A @ttl_ms of 0 or less deletes the key. */
+int kvcache_expire(struct kvcache *c, const void *key, size_t key_len,
+		   int64_t ttl_ms);
+
+/* Stores the time left or KVCACHE_NO_DEADLINE, or returns -ENOENT. */
+int kvcache_ttl(struct kvcache *c, const void *key, size_t key_len,
+		int64_t *ttl_ms);
+
+/* Adds @delta to a counter. Only a new one gets @ttl_ms. @sum may be NULL. */
+int kvcache_incr(struct kvcache *c, const void *key, size_t key_len,
+		 int64_t delta, int64_t ttl_ms, int64_t *sum);
+
+/* As kvcache_get(). @version is 0 unless the value was copied. */
+ssize_t kvcache_get_versioned(struct kvcache *c, const void *key,
+			      size_t key_len, void *buf, size_t buf_len,
+			      uint64_t *version);
+
+/* As kvcache_set(), but -ESTALE unless the key is at @version (0: absent). */
+int kvcache_cas(struct kvcache *c, const void *key, size_t key_len,
+		const void *value, size_t value_len, int64_t ttl_ms,
+		uint64_t version);
+
+/* Leases */
+
+/*
+ * On a hit, returns as kvcache_get() does, and @token is 0. On a miss, one
+ * caller gets a nonzero @token, and owes kvcache_fill() or kvcache_unlease().
+ * The others sleep for up to @wait_ms, and then fail with -ETIMEDOUT. A
+ * @lease_ms of 0 means KVCACHE_LEASE_DEFAULT_MS.
+ */
+ssize_t kvcache_lease(struct kvcache *c, const void *key, size_t key_len,
+		      void *buf, size_t buf_len, uint32_t wait_ms,
+		      uint32_t lease_ms, uint64_t *token);
+
+/* These end a lease, or return -ESTALE if it no longer stands. */
+int kvcache_fill(struct kvcache *c, const void *key, size_t key_len,
+		 const void *value, size_t value_len, int64_t ttl_ms,
+		 uint64_t token);
+int kvcache_unlease(struct kvcache *c, const void *key, size_t key_len,
+		    uint64_t token);
+
+/* Many keys */
+
+/* An address, as the fields of struct kvcache_op take it. */
+static inline uint64_t kvcache_ptr(const void *p)
+{
+	return (uintptr_t)p;
+}
+
+int kvcache_batch_sized(struct kvcache *c, const struct kvcache_op *ops,
+			struct kvcache_result *results, size_t count,
+			unsigned int flags, void *buf, size_t buf_len,
+			size_t *buf_needed, size_t op_size, size_t result_size);
+
+/*
+ * Runs @count operations in one system call, and returns how many ran; see
+ * struct kvcache_batch. @flags is 0 or KVCACHE_BATCH_ATOMIC. After -ENOBUFS,
+ * @buf_needed, unless NULL, holds the size that would have been enough.
+ */
+static inline int kvcache_batch(struct kvcache *c, const struct kvcache_op *ops,
+				struct kvcache_result *results, size_t count,
+				unsigned int flags, void *buf, size_t buf_len,
+				size_t *buf_needed)
+{
+	return kvcache_batch_sized(c, ops, results, count, flags, buf, buf_len,
+				   buf_needed, sizeof(*ops), sizeof(*results));
+}
+
+/*
+ * Looks at about @count keys from @cursor on, and puts in @buf those that match
+ * the glob @pattern (NULL: all). Returns their number. @cursor is 0 at the start
+ * and at the end. @buf_used, unless NULL, gets the bytes written or, after
+ * -ENOBUFS, needed.
+ */
+int kvcache_scan(struct kvcache *c, uint64_t *cursor, const void *pattern,
+		 size_t pattern_len, unsigned int count, void *buf,
+		 size_t buf_len, size_t *buf_used);
+
+/* Returns the key at @pos, which starts as kvcache_scan()'s @buf, and steps on. */
+const void *kvcache_scan_key(const void **pos, size_t *key_len);
+
+/* Deletes the keys that start with @prefix. @deleted may be NULL. */
+int kvcache_delprefix(struct kvcache *c, const void *prefix, size_t prefix_len,
+		      uint64_t *deleted);
+
+/* Deletes every key. @flags is 0 or KVCACHE_F_ASYNC. */
+int kvcache_flush(struct kvcache *c, unsigned int flags);
+
+/* Events */
+
+/*
+ * Returns a descriptor to poll(), read() and close(), which gives the
+ * KVCACHE_EVENT_* @kinds for keys that start with @prefix. @queue_len is in
+ * bytes, 0 for the default; @flags is 0 or KVCACHE_WATCH_NONBLOCK.
+ */
+int kvcache_watch(struct kvcache *c, const void *prefix, size_t prefix_len,
+		  unsigned int kinds, size_t queue_len, unsigned int flags);
+
+/*
+ * Steps through the @len bytes that read() put in @buf, which is aligned to 8:
+ * returns the event after @prev (NULL: the first), or NULL at the end.
+ */
+const struct kvcache_event *kvcache_event_next(const void *buf, size_t len,
+					       const struct kvcache_event *prev);
+
+/* Statistics */
+
+int kvcache_stats_sized(struct kvcache *c, struct kvcache_stats *stats,
+			size_t stats_size);
+
+static inline int kvcache_stats(struct kvcache *c, struct kvcache_stats *stats)
+{
+	return kvcache_stats_sized(c, stats, sizeof(*stats));
+}
+
+int kvcache_reset_stats(struct kvcache *c);
+
+/* Settings and named caches */
+
+/* Which setting was refused, counting pairs from 0, and why. */
+struct kvcache_refusal {
+	unsigned int index;
+	char cause[256];	/* empty if the error concerns no setting */
+};
+
+/*
+ * Writes all names and values in turn, each ended by a NUL, and returns their
+ * length. A length above @buf_len means that nothing was copied;
+ * KVCACHE_SETTINGS_MAX is always enough.
+ */
+ssize_t kvcache_config_list(struct kvcache *c, char *buf, size_t buf_len);
+
+/*
+ * Writes one setting's value as a string and returns its length, or fails with
+ * -ENOENT or -ENOBUFS. @name is as kvcache_config_list() gives it, in any case.
+ */
+ssize_t kvcache_config_get(struct kvcache *c, const char *name, char *buf,
+			   size_t buf_len);
+
+/*
+ * @settings holds names and values in turn, and ends with NULL. All of them
+ * change or none. @refusal may be NULL.
+ */
+int kvcache_config_set(struct kvcache *c, const char *const *settings,
+		       struct kvcache_refusal *refusal);
+
+/* @c is the default cache. @settings may be NULL for the defaults. */
+int kvcache_create(struct kvcache *c, const char *name,
+		   const char *const *settings, struct kvcache_refusal *refusal);
+int kvcache_destroy(struct kvcache *c, const char *name);
+
+#pragma GCC visibility pop
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif /* LIBKVCACHE_KVCACHE_H */
