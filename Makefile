@@ -1,0 +1,49 @@
+# SPDX-License-Identifier: GPL-2.0-only
+# docs/contributing.md describes the targets and what a build.mk may declare.
+
+VERSION := 1.0.0
+
+B := build
+KDIR ?= /lib/modules/$(shell uname -r)/build
+export KVCACHE_CACHE ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/kvcache
+LINUX_SOURCE := $(KVCACHE_CACHE)/linux-source-6.12
+KSELFTEST := $(LINUX_SOURCE)/tools/testing/selftests
+
+CFLAGS ?= -O2 -g
+BASE_CFLAGS := -Iuserspace/libkvcache -Iuserspace -D_GNU_SOURCE -Wall -Wextra -Werror
+FUZZ_CC := clang
+FUZZ_CFLAGS := -O1 -g -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all
+COMPILE = $(BASE_CFLAGS) $(CPPFLAGS) -MMD -MP -c -o $@ $<
+LINK = mkdir -p $(@D) && $(CC) $(CFLAGS) $(LDFLAGS) -o $@ $(filter %.o %.a,$^) $(LDLIBS)
+
+MAKEFLAGS += --no-builtin-rules --no-print-directory
+.DEFAULT_GOAL := all
+.DELETE_ON_ERROR:
+.SECONDARY:
+
+include $(wildcard userspace/*/build.mk tests/*/build.mk)
+include scripts/module.mk scripts/test.mk
+
+.PHONY: all userspace setup clean
+all: userspace module
+userspace: $(PROGRAMS) $(LIBRARIES) $(MANPAGES)
+
+setup:
+	@scripts/setup
+
+clean:
+	rm -rf $(B)
+
+$(B)/obj/%.o: %.c
+	@mkdir -p $(@D)
+	$(CC) $(CFLAGS) $(COMPILE)
+
+$(B)/obj32/%.o: %.c
+	@mkdir -p $(@D)
+	$(CC) -m32 $(CFLAGS) $(COMPILE)
+
+$(B)/obj-fuzz/%.o: %.c
+	@mkdir -p $(@D)
+	$(FUZZ_CC) $(FUZZ_CFLAGS) $(COMPILE)
+
+-include $(shell find $(wildcard $(B)/obj*) /dev/null -name '*.d')

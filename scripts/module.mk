@@ -1,0 +1,15 @@
+# SPDX-License-Identifier: GPL-2.0-only
+
+.PHONY: module
+module:
+	+@scripts/build-module $(B)/kmod/host $(KDIR)
+
+MODULE_SOURCES := $(wildcard Kbuild kmod/* kmod/*/* uapi/* tests/kunit/*)
+debug.kbuild := KVCACHE_KUNIT=1
+gcov.kbuild := KVCACHE_KUNIT=1 KVCACHE_GCOV=1
+
+# The module for a test kernel. "gcov" is the debug kernel with a counting module.
+$(B)/kmod/%/kvcache.ko: $(MODULE_SOURCES) $(KVCACHE_CACHE)/%/image
+	+@scripts/build-module $(@D) $(KVCACHE_CACHE)/$*/build -s \
+		CONFIG_DEBUG_INFO_BTF_MODULES= $($*.kbuild)
+	@touch $@

@@ -1,0 +1,38 @@
+# SPDX-License-Identifier: GPL-2.0-only
+
+SUITE ?= $(SUITES)
+JOBS := $(shell nproc)
+RESULTS := $(B)/results
+
+# A run is SUITE@KERNEL. KERNEL= moves guest suites to other kernels.
+kernels_of = $(if $(filter host,$($1.kernels)),host,$(or $(KERNEL),$($1.kernels),6.12))
+RUNS = $(foreach s,$(SUITE),$(addprefix $s@,$(call kernels_of,$s)))
+suite = $(firstword $(subst @, ,$1))
+kernel = $(lastword $(subst @, ,$1))
+built_for = $(filter $(B)/%,$(subst ', ,$($1.run)) $($1.files))
+
+.PHONY: test test-build test-programs test-kcsan fuzz
+test-programs: userspace $(TEST_PROGRAMS)
+
+test-build: userspace $(foreach s,$(SUITE),$(call built_for,$s)) \
+	$(if $(filter file,$(origin SUITE)),$(TEST_PROGRAMS))
+	@:
+
+define run_suite
+	@tests/vm/suite $(RESULTS)/$1.tap $(call kernel,$1) $($2.options) \
+		$(addprefix --file ,$($2.files)) -- $($2.run)
+
+endef
+
+test:
+	$(foreach s,$(SUITE),$(if $($s.run),,$(error no suite is named $s; try one of: $(SUITES))))
+	@$(MAKE) -s -j$(JOBS) test-build
+	@mkdir -p $(RESULTS)
+	$(foreach r,$(RUNS),$(call run_suite,$r,$(call suite,$r)))
+	@awk -f tests/vm/tap.awk $(RUNS:%=$(RESULTS)/%.tap) </dev/null
+
+test-kcsan:
+	@$(MAKE) test SUITE='$(KCSAN_SUITES)' KERNEL=kcsan
+
+fuzz:
+	@$(MAKE) test SUITE='$(FUZZ_SUITES)'
