@@ -7,6 +7,7 @@ B := build
 KDIR ?= /lib/modules/$(shell uname -r)/build
 export KVCACHE_CACHE ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/kvcache
 LINUX_SOURCE := $(KVCACHE_CACHE)/linux-source-6.12
+export PATH := $(PATH):$(KVCACHE_CACHE)/programs/usr/bin:$(KVCACHE_CACHE)/programs/usr/sbin
 KSELFTEST := $(LINUX_SOURCE)/tools/testing/selftests
 
 CFLAGS ?= -O2 -g
@@ -22,14 +23,17 @@ MAKEFLAGS += --no-builtin-rules --no-print-directory
 .SECONDARY:
 
 include $(wildcard userspace/*/build.mk tests/*/build.mk)
-include scripts/module.mk scripts/test.mk
+include $(wildcard scripts/*.mk)
 
 .PHONY: all userspace setup clean
 all: userspace module
 userspace: $(PROGRAMS) $(LIBRARIES) $(MANPAGES)
 
 setup:
-	@scripts/setup
+	@scripts/setup test lint
+
+$(LINUX_SOURCE):
+	@tests/vm/kernel source
 
 clean:
 	rm -rf $(B)

@@ -11,7 +11,7 @@ suite = $(firstword $(subst @, ,$1))
 kernel = $(lastword $(subst @, ,$1))
 built_for = $(filter $(B)/%,$(subst ', ,$($1.run)) $($1.files))
 
-.PHONY: test test-build test-programs test-kcsan fuzz
+.PHONY: test test-build test-programs test-kcsan fuzz coverage demo shell
 test-programs: userspace $(TEST_PROGRAMS)
 
 test-build: userspace $(foreach s,$(SUITE),$(call built_for,$s)) \
@@ -26,6 +26,8 @@ endef
 
 test:
 	$(foreach s,$(SUITE),$(if $($s.run),,$(error no suite is named $s; try one of: $(SUITES))))
+	@scripts/setup test
+	@tests/vm/kernel source $(filter-out host,$(sort $(foreach r,$(RUNS),$(call kernel,$r))))
 	@$(MAKE) -s -j$(JOBS) test-build
 	@mkdir -p $(RESULTS)
 	$(foreach r,$(RUNS),$(call run_suite,$r,$(call suite,$r)))
@@ -36,3 +38,18 @@ test-kcsan:
 
 fuzz:
 	@$(MAKE) test SUITE='$(FUZZ_SUITES)'
+
+COVERAGE_SUITES += $(foreach s,$(SUITES),$(if $(filter debug,$($s.kernels)),$s))
+COVERAGE_MIN_PERCENT := 90
+
+coverage:
+	@scripts/setup coverage
+	@rm -rf $(RESULTS)/*@gcov.out
+	@$(MAKE) test SUITE='$(sort $(COVERAGE_SUITES))' KERNEL=gcov
+	@scripts/coverage $(COVERAGE_MIN_PERCENT) $(RESULTS)/*@gcov.out
+
+demo:
+	@tests/vm/run --no-load scripts/demo
+
+shell:
+	@tests/vm/run --shell $(addprefix --kernel ,$(KERNEL))

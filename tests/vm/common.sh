@@ -4,11 +4,28 @@
 
 root=$(realpath "$(dirname "${BASH_SOURCE[0]}")/../..")
 cache=${KVCACHE_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/kvcache}
+PATH+=:$cache/programs/usr/bin:$cache/programs/usr/sbin:/usr/sbin
 
 die()
 {
 	echo "$0: $*" >&2
 	exit 2
+}
+
+# unpack DIRECTORY PACKAGE...: adds Debian packages' files to DIRECTORY
+unpack()
+{
+	local directory=$1 deb
+
+	shift
+	echo "Unpacking into $directory, without installing: $*"
+	mkdir -p "$directory"
+	(cd "$directory" && apt-get -qq -o APT::Sandbox::User="$(id -un)" download "$@") ||
+		die "the download failed: run 'sudo apt-get update', and try again"
+	for deb in "$directory"/*.deb; do
+		dpkg-deb --extract "$deb" "$directory"
+		rm "$deb"
+	done
 }
 
 # Guests that compete for the host's CPUs time out, so they take turns. The lock

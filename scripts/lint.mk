@@ -1,0 +1,68 @@
+# SPDX-License-Identifier: GPL-2.0-only
+# A stamp in build/lint/ records each check that a file has passed.
+
+ONLY ?= Kbuild kmod uapi userspace tests scripts debian .ci
+LINT_FILES = $(shell find $(wildcard $(ONLY:/=)) -name node_modules -prune -o -type f -print)
+KERNEL_C = $(filter kmod/% uapi/% tests/kunit/% tests/vm/%,$(filter %.c %.h,$(LINT_FILES)))
+USER_C = $(filter-out $(KERNEL_C),$(filter %.c %.h,$(LINT_FILES)))
+with_first_line = $(shell awk 'FNR == 1 && /$1/ { print FILENAME }' $(LINT_FILES) /dev/null)
+SHELL_FILES = $(sort $(filter %.sh %.bash,$(LINT_FILES)) $(call with_first_line,^\043!.*sh$$))
+PYTHON_FILES = $(sort $(filter %.py,$(LINT_FILES)) $(call with_first_line,^\043!.*python))
+MAN_FILES = $(filter %.1 %.3 %.5 %.7 %.8,$(LINT_FILES))
+
+CHECKPATCH := $(LINUX_SOURCE)/scripts/checkpatch.pl --no-tree --strict --terse --show-types --file
+
+# Advice to use what only the kernel has.
+KERNEL_ONLY := PREFER_KERNEL_TYPES PREFER_DEFINED_ATTRIBUTE_MACRO BIT_MACRO ARRAY_SIZE \
+	STRCPY STRNCPY SSCANF_TO_KSTRTO NAKED_SSCANF VOLATILE PREFER_FALLTHROUGH CAMELCASE
+
+.PHONY: lint lint-all lint-module lint-shell lint-python lint-man
+lint:
+	@scripts/setup lint
+	@tests/vm/kernel source 6.12
+	@$(MAKE) -s -k -j$(JOBS) --output-sync lint-all
+	@echo 'lint: clean'
+
+# These lists cost a search of the tree, which other targets are spared.
+ifeq ($(MAKECMDGOALS),lint-all)
+lint-all: $(if $(filter kmod/% tests/kunit/%,$(KERNEL_C)),lint-module) \
+	$(if $(SHELL_FILES),lint-shell) $(if $(PYTHON_FILES),lint-python) \
+	$(if $(MAN_FILES),lint-man) \
+	$(KERNEL_C:%=$(B)/lint/%.kernel-style) $(USER_C:%=$(B)/lint/%.style) \
+	$(patsubst %,$(B)/lint/%.tidy,$(filter %.c,$(USER_C)))
+endif
+
+$(B)/lint/%.kernel-style: % scripts/lint.mk
+	$(CHECKPATCH) $<
+	@mkdir -p $(@D) && touch $@
+
+$(B)/lint/%.style: % scripts/lint.mk
+	$(CHECKPATCH) $(addprefix --ignore ,$(KERNEL_ONLY)) $<
+	@mkdir -p $(@D) && touch $@
+
+TIDY_CFLAGS = $(BASE_CFLAGS) -isystem $(KSELFTEST) $(LINT_CFLAGS)
+
+$(B)/lint/%.tidy: % .clang-tidy
+	@mkdir -p $(@D)
+	$(CC) $(TIDY_CFLAGS) -MM -MP -MT $@ -MF $@.d $<
+	clang-tidy --quiet $< -- $(TIDY_CFLAGS) -fno-caret-diagnostics
+	@touch $@
+
+-include $(shell find $(wildcard $(B)/lint) /dev/null -name '*.tidy.d')
+
+lint-module:
+	+scripts/build-module $(B)/kmod/lint $(KVCACHE_CACHE)/6.12/build KVCACHE_KUNIT=1 \
+		CONFIG_DEBUG_INFO_BTF_MODULES= W=1 KCFLAGS=-Werror C=2 CF=-Wsparse-error
+
+lint-shell:
+	shellcheck --external-sources $(SHELL_FILES)
+
+# One at a time, since scripts in different folders may share a name.
+lint-python:
+	status=0; for file in $(PYTHON_FILES); do \
+		mypy --no-error-summary --cache-dir $(B)/lint/mypy --ignore-missing-imports \
+			$$file || status=1; \
+	done; exit $$status
+
+lint-man:
+	mandoc -T lint -W warning $(MAN_FILES)
