@@ -3,7 +3,7 @@
 
 ONLY ?= Kbuild kmod uapi userspace tests scripts debian .ci
 LINT_FILES = $(shell find $(wildcard $(ONLY:/=)) -name node_modules -prune -o -type f -print)
-KERNEL_C = $(filter kmod/% uapi/% tests/kunit/% tests/vm/%,$(filter %.c %.h,$(LINT_FILES)))
+KERNEL_C = $(filter kmod/% uapi/% tests/kunit/% tests/harness/%,$(filter %.c %.h,$(LINT_FILES)))
 USER_C = $(filter-out $(KERNEL_C),$(filter %.c %.h,$(LINT_FILES)))
 with_first_line = $(shell awk 'FNR == 1 && /$1/ { print FILENAME }' $(LINT_FILES) /dev/null)
 SHELL_FILES = $(sort $(filter %.sh %.bash,$(LINT_FILES)) $(call with_first_line,^\043!.*sh$$))
@@ -16,7 +16,7 @@ CHECKPATCH := $(LINUX_SOURCE)/scripts/checkpatch.pl --no-tree --strict --terse -
 KERNEL_ONLY := PREFER_KERNEL_TYPES PREFER_DEFINED_ATTRIBUTE_MACRO BIT_MACRO ARRAY_SIZE \
 	STRCPY STRNCPY SSCANF_TO_KSTRTO NAKED_SSCANF VOLATILE PREFER_FALLTHROUGH CAMELCASE
 
-.PHONY: lint lint-all lint-module lint-shell lint-python lint-man
+.PHONY: lint lint-all lint-module lint-shell lint-man FORCE
 lint:
 	@scripts/setup lint
 	@tests/vm/kernel source 6.12
@@ -26,14 +26,14 @@ lint:
 # These lists cost a search of the tree, which other targets are spared.
 ifeq ($(MAKECMDGOALS),lint-all)
 lint-all: $(if $(filter kmod/% tests/kunit/%,$(KERNEL_C)),lint-module) \
-	$(if $(SHELL_FILES),lint-shell) $(if $(PYTHON_FILES),lint-python) \
+	$(if $(SHELL_FILES),lint-shell) $(PYTHON_FILES:%=$(B)/lint/%.mypy) \
 	$(if $(MAN_FILES),lint-man) \
 	$(KERNEL_C:%=$(B)/lint/%.kernel-style) $(USER_C:%=$(B)/lint/%.style) \
 	$(patsubst %,$(B)/lint/%.tidy,$(filter %.c,$(USER_C)))
 endif
 
 $(B)/lint/%.kernel-style: % scripts/lint.mk
-	$(CHECKPATCH) $<
+	$(CHECKPATCH) $(if $(filter uapi/%,$<),--ignore BIT_MACRO) $<
 	@mkdir -p $(@D) && touch $@
 
 $(B)/lint/%.style: % scripts/lint.mk
@@ -57,12 +57,10 @@ lint-module:
 lint-shell:
 	shellcheck --external-sources $(SHELL_FILES)
 
-# One at a time, since scripts in different folders may share a name.
-lint-python:
-	status=0; for file in $(PYTHON_FILES); do \
-		mypy --no-error-summary --cache-dir $(B)/lint/mypy --ignore-missing-imports \
-			$$file || status=1; \
-	done; exit $$status
+# One file at a time, since two folders may use one name. Tests need no annotations.
+$(B)/lint/%.mypy: % FORCE
+	mypy --no-error-summary --cache-dir $(B)/lint/mypy/$(<D) --ignore-missing-imports \
+		$(if $(filter tests/%,$<),,--strict) $<
 
 lint-man:
 	mandoc -T lint -W warning $(MAN_FILES)

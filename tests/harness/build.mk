@@ -1,0 +1,17 @@
+# SPDX-License-Identifier: GPL-2.0-only
+# Outside "make test", since it tests no part of the product. CI runs it.
+
+harness.run := tests/harness/run
+harness.kernels := host
+harness.files := $(B)/harness/6.12/faulty.ko $(B)/harness/debug/faulty.ko
+
+KCSAN_SUITES += harness-kcsan
+harness-kcsan.run := 'tests/harness/run kcsan'
+harness-kcsan.kernels := host
+harness-kcsan.files := $(B)/harness/kcsan/faulty.ko
+
+$(B)/harness/%/faulty.ko: tests/harness/faulty.c tests/harness/Kbuild
+	tests/vm/kernel $*
+	mkdir -p $(@D)
+	cp $^ $(@D)
+	$(MAKE) -C $(KVCACHE_CACHE)/$*/build M=$(abspath $(@D)) CONFIG_DEBUG_INFO_BTF_MODULES= modules
