@@ -1,0 +1,56 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* What every part of kvctl shares: messages, options, clocks and the device. */
+#ifndef KVCTL_CLI_H
+#define KVCTL_CLI_H
+
+#include <getopt.h>
+#include <kvcache.h>
+#include <stdbool.h>
+#include <stdlib.h>
+#include <time.h>
+
+#define ARRAY_SIZE(array) (sizeof(array) / sizeof((array)[0]))
+
+#define EXIT_USAGE 2
+
+#define CLEAR_SCREEN "\033[H\033[J"
+
+/* Names the tool that runs, and its help, for usage_error() and next_option(). */
+void set_tool(const char *name, const char *help);
+
+/* These print one line on stderr. fail() returns EXIT_FAILURE. */
+__attribute__((format(printf, 1, 2)))
+void notice(const char *format, ...);
+__attribute__((format(printf, 1, 2)))
+int fail(const char *format, ...);
+__attribute__((format(printf, 1, 2), noreturn))
+void usage_error(const char *format, ...);
+__attribute__((noreturn))
+void out_of_memory(void);
+
+/* Flushes stdout. Returns an exit status, and says once why a write failed. */
+int flush_output(void);
+
+/*
+ * getopt_long(), for @letters that start with ':' or "+:". It exits on a bad
+ * option, and after printing the help for OPTION_HELP.
+ */
+#define OPTION_HELP 0x100
+int next_option(int argc, char **argv, const char *letters, const struct option *options);
+/* For a tool whose only option is --help. */
+void take_no_options(int argc, char **argv);
+void take_no_operands(int argc, char **argv);
+
+/* These exit, naming @option, unless @text is in range. */
+uint64_t parse_number(const char *option, const char *text, uint64_t min, uint64_t max);
+/* Takes seconds, such as "60" or "0.25", and returns at least 1 millisecond. */
+int64_t parse_seconds(const char *option, const char *text, int64_t max_ms);
+
+int64_t clock_ms(clockid_t clock);
+
+/* @device is NULL for the default. These say why before they return NULL. */
+struct kvcache *open_cache(const char *device, int flags);
+/* Opens it with as much access as its mode grants this user. */
+struct kvcache *open_cache_as_allowed(const char *device);
+
+#endif

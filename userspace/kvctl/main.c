@@ -1,0 +1,140 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* kvctl's options, and the choice of what to run. */
+#include <stdio.h>
+#include <unistd.h>
+
+#include "cli.h"
+#include "client.h"
+#include "help.h"
+#include "tools.h"
+
+static const char usage[] =
+	"Usage: kvctl [OPTION...] COMMAND [ARGUMENT...]   run one Redis command\n"
+	"       kvctl [OPTION...]                         run those on stdin, or prompt\n"
+	"       kvctl [-d DEVICE] TOOL [ARGUMENT...]\n"
+	"\n"
+	"Options:\n"
+	"  -d, --device DEVICE   the cache (default: " KVCACHE_DEVICE ")\n"
+	"  -x                    read the command's last argument from stdin\n"
+	"  -e                    stop at the first failed command on stdin, and exit 1\n"
+	"      --raw             print bare replies (the default into a pipe or file)\n"
+	"      --no-raw          print quotes and types (the default on a terminal)\n"
+	"      --version         print the version\n"
+	"  -h, --help            print this help\n"
+	"\n"
+	"Tools:\n";
+
+static const char more_help[] =
+	"\n"
+	"For example: kvctl SET greeting hello EX 60\n"
+	"`kvctl help` lists the commands, and `kvctl TOOL --help` a tool's options.";
+
+struct invocation {
+	const char *device;
+	bool last_from_stdin;
+	struct client client;
+};
+
+static void parse_options(struct invocation *call, int argc, char **argv)
+{
+	static const struct option options[] = {
+		{ "device", required_argument, NULL, 'd' },
+		{ "raw", no_argument, NULL, 'R' },
+		{ "no-raw", no_argument, NULL, 'N' },
+		{ "version", no_argument, NULL, 'V' },
+		{ "help", no_argument, NULL, 'h' },
+		{}
+	};
+	int option;
+
+	while ((option = next_option(argc, argv, "+:d:xeh", options)) != -1) {
+		switch (option) {
+		case 'd':
+			call->device = optarg;
+			break;
+		case 'x':
+			call->last_from_stdin = true;
+			break;
+		case 'e':
+			call->client.stop_on_error = true;
+			break;
+		case 'R':
+		case 'N':
+			call->client.style.raw = option == 'R';
+			break;
+		case 'V':
+			puts("kvctl " VERSION);
+			exit(flush_output());
+		default:
+			fputs(usage, stdout);
+			print_tools();
+			puts(more_help);
+			exit(flush_output());
+		}
+	}
+}
+
+static int run_tool(const struct tool *tool, const struct invocation *call, int argc, char **argv)
+{
+	set_tool(tool->name, tool->help);
+	if (call->last_from_stdin)
+		usage_error("-x is for Redis commands, not for %s", tool->name);
+	optind = 0;
+	return tool->main(call->device, argc, argv);
+}
+
+/* It needs no cache. */
+static int run_help(int argc, char **argv)
+{
+	struct slice words[3];
+	struct request request = { words, 0 };
+
+	for (; request.argc < ARRAY_SIZE(words) && (int)request.argc < argc; request.argc++)
+		words[request.argc] = slice_of(argv[request.argc]);
+	return print_help(request);
+}
+
+static int run_client(struct invocation *call, int argc, char **argv)
+{
+	struct client *client = &call->client;
+	int status;
+
+	if (!argc && call->last_from_stdin)
+		usage_error("-x needs a command, as in `kvctl -x SET key <file`");
+	if (client_open(client, call->device))
+		return EXIT_FAILURE;
+	if (argc)
+		status = run_arguments(client, argc, argv, call->last_from_stdin);
+	else if (isatty(STDIN_FILENO) && client->style.terminal)
+		status = run_prompt(client, call->device ?: KVCACHE_DEVICE);
+	else
+		status = run_script(client);
+	if (!argc && session_in_transaction(client->session))
+		notice("the input ended before EXEC: no command since MULTI was run");
+	client_close(client);
+	return status;
+}
+
+static int run(struct invocation *call, int argc, char **argv)
+{
+	const struct tool *tool = argc ? tool_find(slice_of(argv[0])) : NULL;
+
+	if (tool)
+		return run_tool(tool, call, argc, argv);
+	if (argc && is_help(slice_of(argv[0])))
+		return run_help(argc, argv);
+	return run_client(call, argc, argv);
+}
+
+int main(int argc, char **argv)
+{
+	bool terminal = isatty(STDOUT_FILENO);
+	struct invocation call = { .client.style = { .raw = !terminal, .terminal = terminal } };
+	int status;
+
+	/* One write for each message, so that those of several processes do not mix. */
+	setlinebuf(stderr);
+	parse_options(&call, argc, argv);
+	status = run(&call, argc - optind, argv + optind);
+	return flush_output() && !status ? EXIT_FAILURE : status;
+}

@@ -1,0 +1,19 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Printing replies as redis-cli does. */
+#ifndef KVCTL_PRINT_H
+#define KVCTL_PRINT_H
+
+#include "commands/buffer.h"
+
+struct print_style {
+	bool raw;	/* bare bytes, with no quotes, types or numbering */
+	bool terminal;	/* an error must not carry control characters */
+};
+
+/*
+ * Prints the whole RESP2 reply at the start of @replies, and steps past it. With
+ * @text, a string is printed as it is. Returns whether it is or holds an error.
+ */
+bool print_reply(struct slice *replies, struct print_style style, bool text);
+
+#endif

@@ -1,0 +1,24 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <stdio.h>
+
+#include "cli.h"
+#include "tools.h"
+
+static const struct tool *const tools[] = {
+	&create_tool, &list_tool, &destroy_tool, &memo_tool, &watch_tool,
+	&dump_tool, &restore_tool, &import_tool, &top_tool, &stats_tool,
+};
+
+const struct tool *tool_find(struct slice name)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(tools); i++)
+		if (slice_equal(name, slice_of(tools[i]->name)))
+			return tools[i];
+	return NULL;
+}
+
+void print_tools(void)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(tools); i++)
+		printf("  %-9s %s\n", tools[i]->name, tools[i]->summary);
+}
