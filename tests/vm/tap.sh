@@ -18,5 +18,4 @@ check()
 end_tests()
 {
 	echo "1..$tests_run"
-	exit 0
 }
