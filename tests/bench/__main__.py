@@ -1,0 +1,123 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""Runs the benchmark and reports it, or puts its last figures into docs/."""
+
+import argparse
+import lzma
+import re
+import sys
+import time
+from collections import Counter
+from pathlib import Path
+
+from . import boots, expiry, hits, memory, speed, stores
+from .figures import OUTPUT
+from .section import Section
+
+SECTIONS = {section.name: section for section in (
+    speed.Speed, speed.Values, speed.Gateway, speed.Latency, speed.Scaling, expiry.Expiry,
+    memory.Density, memory.Cap, hits.Traces, hits.EqualRam, hits.Patterns)}
+PAGES = [Path("docs/benchmarks.md"), Path("docs/policies.md")]
+BLOCK = re.compile(r"(<!-- bench:(\S+) -->\n).*?(<!-- /bench -->)", re.DOTALL)
+
+
+def choose_stores(names: list[str]) -> set[str]:
+    """The floor is cheap, and runs always."""
+    chosen = {"floor"}.union(*(stores.SHORTHANDS[name] for name in names or stores.SHORTHANDS))
+    missing = {store for store in chosen if not stores.is_installed(store)}
+    for server in sorted({str(stores.server_of(store)) for store in missing}):
+        print(f"# {server} is not installed, and is left out")
+    return chosen - missing
+
+
+def measure(section: Section, chosen: set[str], traces: Path | None) -> None:
+    run = time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime())
+    section.figures.forget(chosen)
+    for stage in section.stages(run, traces):
+        guests = boots.pack([job for job in stage if job.store in chosen])
+        for count, jobs in enumerate(guests, 1):
+            print(f"# {section.name}: guest {count} of {len(guests)}", flush=True)
+            try:
+                for key, values in boots.boot(jobs, section.guest_options):
+                    section.figures.add(run, key, values)
+            finally:
+                section.figures.save()
+
+
+def blocks_of(section: Section) -> dict[str, str]:
+    report = section.report()
+    if not report.targets:
+        return report.tables
+    return {**report.tables, f"{section.name}-targets": report.target_table(section.figures)}
+
+
+def text_of(section: Section) -> str:
+    return f"\n## {section.name}\n\n" + "\n".join(blocks_of(section).values())
+
+
+def tally(sections: list[Section]) -> str:
+    verdicts = Counter(target.verdict(section.figures)
+                       for section in sections for target in section.report().targets)
+    return (f"Targets: {verdicts['met']} met, {verdicts['MISSED']} missed, "
+            f"{verdicts['not measured']} not measured.\n")
+
+
+def run_sections(names: list[str], chosen: set[str], traces: Path | None) -> bool:
+    """A failed section does not stop the rest. Returns whether all ran."""
+    sections, all_ran = [SECTIONS[name]() for name in names], True
+    OUTPUT.mkdir(parents=True, exist_ok=True)
+    print(f"# peers: {stores.versions()}")
+    for section in sections:
+        try:
+            measure(section, chosen, traces)
+        except ChildProcessError as error:
+            print(f"bench: {section.name}: {error}", file=sys.stderr)
+            all_ran = False
+        print(text_of(section), flush=True)
+        section.draw(OUTPUT / "charts")
+    measured = [section for kind in SECTIONS.values() if (section := kind()).figures.rows]
+    (OUTPUT / "report.md").write_text(
+        f"# Benchmark\n\nPeers: {stores.versions()}.\n{tally(measured)}"
+        + "".join(map(text_of, measured)))
+    print(f"{tally(sections)}Tables and charts: {OUTPUT}/report.md, {OUTPUT}/charts/")
+    return all_ran
+
+
+def update_docs() -> None:
+    sections = [kind() for kind in SECTIONS.values()]
+    if missing := [section.name for section in sections if not section.figures.rows]:
+        raise ValueError(f"figures are missing: run make bench SECTION='{' '.join(missing)}'")
+    blocks = {"peers": f"Peers: {stores.versions()}.\n", "tally": tally(sections)}
+    for section in sections:
+        blocks |= blocks_of(section)
+        section.draw(Path("docs/charts"))
+    for page in PAGES:
+        page.write_text(BLOCK.sub(lambda old: f"{old[1]}\n{blocks[old[2]]}\n{old[3]}",
+                                  page.read_text()))
+
+
+def parse_arguments() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(prog="bench", description=__doc__)
+    parser.add_argument("action", choices=["run", "docs"])
+    parser.add_argument("--section", action="append", default=[], choices=SECTIONS)
+    parser.add_argument("--store", action="append", default=[], choices=stores.SHORTHANDS)
+    parser.add_argument("--traces", type=Path, metavar="FOLDER")
+    arguments = parser.parse_args()
+    if arguments.traces and not arguments.traces.is_dir():
+        parser.error(f"{arguments.traces} is not a folder")
+    return arguments
+
+
+def main() -> None:
+    arguments = parse_arguments()
+    try:
+        if arguments.action == "docs":
+            update_docs()
+        elif not run_sections(arguments.section or list(SECTIONS),
+                              choose_stores(arguments.store), arguments.traces):
+            sys.exit(1)
+    except (OSError, ValueError, lzma.LZMAError) as error:
+        sys.exit(f"bench: {error}")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,144 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <fcntl.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <time.h>
+#include <unistd.h>
+
+#include "measure.h"
+
+const char *figure_store;
+
+__attribute__((format(printf, 3, 0)))
+static void print_figure(const double *values, size_t count, const char *name, va_list args)
+{
+	printf("figure %s ", figure_store);
+	vprintf(name, args);
+	for (size_t i = 0; i < count; i++)
+		printf(" %.9g", values[i]);
+	putchar('\n');
+}
+
+void figure(double value, const char *name, ...)
+{
+	va_list args;
+
+	va_start(args, name);
+	print_figure(&value, 1, name, args);
+	va_end(args);
+}
+
+void figure_series(const double *values, size_t count, const char *name, ...)
+{
+	va_list args;
+
+	va_start(args, name);
+	print_figure(values, count, name, args);
+	va_end(args);
+}
+
+static int64_t read_clock(clockid_t clock)
+{
+	struct timespec time;
+
+	clock_gettime(clock, &time);
+	return time.tv_sec * SECOND + time.tv_nsec;
+}
+
+int64_t now_ns(void)
+{
+	return read_clock(CLOCK_MONOTONIC);
+}
+
+int64_t own_ns(void)
+{
+	return read_clock(CLOCK_THREAD_CPUTIME_ID);
+}
+
+/* Adds up the numbers that follow @label at the start of a line of @path. */
+static int64_t sum_fields(const char *path, const char *label)
+{
+	FILE *file = fopen(path, "re");
+	int64_t sum = 0;
+	int found = 0;
+	char line[256];
+
+	if (!file)
+		err(1, "%s", path);
+	while (fgets(line, sizeof(line), file)) {
+		const char *field = line + strspn(line, " ");
+
+		if (strncmp(field, label, strlen(label)) != 0)
+			continue;
+		field += strlen(label);
+		sum += strtoll(field + strspn(field, " :"), NULL, 10);
+		found++;
+	}
+	fclose(file);
+	if (!found)
+		die("%s has no \"%s\"", path, label);
+	return sum;
+}
+
+int64_t idle_ns(void)
+{
+	return sum_fields("/proc/timer_list", ".idle_sleeptime");
+}
+
+void sleep_until(int64_t deadline_ns)
+{
+	struct timespec time = { deadline_ns / SECOND, deadline_ns % SECOND };
+
+	clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME, &time, NULL);
+}
+
+void sleep_for(int64_t duration_ns)
+{
+	sleep_until(now_ns() + duration_ns);
+}
+
+int64_t free_bytes(void)
+{
+	write_file("/proc/sys/vm/stat_refresh", "1");
+	return sum_fields("/proc/meminfo", "MemFree") * 1024 +
+	       sum_fields("/proc/zoneinfo", "count:") * getpagesize();
+}
+
+void write_file(const char *path, const char *text)
+{
+	int fd = open(path, O_WRONLY | O_TRUNC | O_CLOEXEC);
+
+	if (fd < 0 || write(fd, text, strlen(text)) < 0)
+		err(1, "%s", path);
+	close(fd);
+}
+
+void *resident(size_t bytes)
+{
+	void *memory = mmap(NULL, bytes, PROT_READ | PROT_WRITE,
+			    MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE, -1, 0);
+
+	if (memory == MAP_FAILED)
+		err(1, "mmap of %zu bytes", bytes);
+	return memory;
+}
+
+uint64_t parse_number(const char *text)
+{
+	char *end;
+	uint64_t number = strtoull(text, &end, 10);
+
+	if (end == text || *end)
+		die("\"%s\" is not a number", text);
+	return number;
+}
+
+uint64_t random_below(uint64_t bound)
+{
+	static uint64_t draws;
+
+	return scramble(draws++) % bound;
+}
