@@ -29,6 +29,7 @@ enum command_flags {
 	COMMAND_NO_MULTI = 1 << 7,	/* refused after MULTI */
 	COMMAND_WALK = 1 << 8,		/* goes through the keys in several steps */
 	COMMAND_SPLIT = 1 << 9,		/* may take several batches */
+	COMMAND_SNAPSHOT = 1 << 10,	/* computes the new value from the old, out here */
 };
 
 struct command {
@@ -82,6 +83,7 @@ struct service_config {
 	bool refuse_config;			/* no CONFIG SET or RESETSTAT */
 	size_t reply_max_bytes;			/* of values in one reply; 0 for any */
 	size_t pause_bytes;			/* see session_run(); 0 for never */
+	bool never_sleep;			/* see session_retry_ms() */
 	const struct service_stats *stats;	/* NULL but in a gateway */
 };
 
@@ -94,9 +96,16 @@ void session_free(struct session *session);
 /*
  * Runs @requests in order, in as few system calls as it can, and appends one
  * reply for each to session_output(). Returns how many it ran: fewer than @count
- * after QUIT, or once the output holds @pause_bytes.
+ * after QUIT, once the output holds @pause_bytes, or at one that has to wait.
  */
 size_t session_run(struct session *session, const struct request *requests, size_t count);
+
+/*
+ * With @never_sleep, session_run() stops at a request that would hold up the
+ * thread. This is then the time after which to pass it that request again, and
+ * otherwise 0.
+ */
+unsigned int session_retry_ms(const struct session *session);
 
 /* RESP2 until HELLO 3. The caller removes what it has used. */
 struct reply *session_output(struct session *session);

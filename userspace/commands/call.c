@@ -1,0 +1,203 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* What the handlers of all commands share: arguments, operations and errors. */
+#include <errno.h>
+#include <time.h>
+
+#include "call.h"
+
+#define RETRY_MAX_MS	20
+
+int64_t clock_ms(clockid_t clock)
+{
+	struct timespec now;
+
+	clock_gettime(clock, &now);
+	return (int64_t)now.tv_sec * 1000 + now.tv_nsec / 1000000;
+}
+
+bool call_fail(struct call *call, const char *format, ...)
+{
+	va_list args;
+
+	if (call->failed)
+		return false;
+	call->failed = true;
+	va_start(args, format);
+	reply_verror(call->reply, format, args);
+	va_end(args);
+	return false;
+}
+
+const char *errno_reply(int err)
+{
+	switch (-err) {
+	case E2BIG:
+		return "ERR more than 4096 operations in one atomic step: split it";
+	case EAGAIN:
+		return "TRYAGAIN the key kept changing while its new value was worked out";
+	case EBADF:
+		return "NOPERM this needs read and write permission on the cache's device";
+	case EDOM:
+		return "ERR value is not an integer or out of range";
+	case EFBIG:
+		return "ERR string exceeds maximum allowed size (proto-max-bulk-len)";
+	case EMSGSIZE:
+		return "ERR the reply would be too large: ask for fewer keys at a time";
+	case ENAMETOOLONG:
+		return "ERR key is longer than 4096 bytes";
+	case ENOMEM:
+		return "OOM the host is out of memory";
+	case ENOSPC:
+		return "OOM command not allowed when used memory > 'maxmemory'.";
+	case EOVERFLOW:
+		return "ERR increment or decrement would overflow";
+	case EPERM:
+		return "NOPERM this needs CAP_SYS_ADMIN: run it as root";
+	default:
+		return NULL;
+	}
+}
+
+bool call_fail_errno(struct call *call, int err)
+{
+	const char *text = errno_reply(err);
+
+	if (text)
+		return call_fail(call, "%s", text);
+	if (err == -ERANGE)
+		return call_fail(call, "ERR invalid expire time in '%s' command",
+				 call->command->name);
+	return call_fail(call, "ERR %s", kvcache_strerror(err));
+}
+
+bool call_fail_syntax(struct call *call)
+{
+	return call_fail(call, "ERR syntax error");
+}
+
+bool call_fail_arity(struct call *call)
+{
+	return call_fail(call, "ERR wrong number of arguments for '%s' command",
+			 call->command->name);
+}
+
+bool call_int(struct call *call, size_t index, int64_t *out)
+{
+	return slice_to_int(call->argv[index], out) || call_fail_errno(call, -EDOM);
+}
+
+bool call_uint(struct call *call, size_t index, uint64_t *out)
+{
+	return slice_to_uint(call->argv[index], out) || call_fail_errno(call, -EDOM);
+}
+
+bool call_database(struct call *call, size_t index, size_t *out)
+{
+	const struct service_config *config = &call->session->service->config;
+	int64_t number;
+
+	if (!call_int(call, index, &number))
+		return false;
+	if (number < INT32_MIN || number > INT32_MAX)
+		return call_fail(call, "ERR value is out of range, value must between %d and %d",
+				 INT32_MIN, INT32_MAX);
+	if ((uint64_t)number >= config->database_count || !config->databases[number])
+		return call_fail(call, "ERR DB index is out of range");
+	*out = number;
+	return true;
+}
+
+bool call_key_fits(struct call *call, size_t index)
+{
+	return call->argv[index].len <= KVCACHE_KEY_MAX || call_fail_errno(call, -ENAMETOOLONG);
+}
+
+struct kvcache_op *call_add(struct call *call, enum kvcache_opcode opcode, size_t index)
+{
+	call_key_fits(call, index);
+	return plan_add(call->plan, opcode, call->argv[index]);
+}
+
+void call_set_value(struct call *call, struct kvcache_op *op, size_t index)
+{
+	if (call->argv[index].len > KVCACHE_VALUE_MAX)
+		call_fail_errno(call, -EFBIG);
+	op->value = kvcache_ptr(call->argv[index].data);
+	op->value_len = call->argv[index].len;
+}
+
+void call_set_operand(struct call *call, struct kvcache_op *op, size_t index)
+{
+	if (call->argv[index].len > KVCACHE_VALUE_MAX)
+		call_fail_errno(call, -EFBIG);
+	op->operand = kvcache_ptr(call->argv[index].data);
+	op->operand_len = call->argv[index].len;
+}
+
+void call_prepare(struct call *call, void (*step)(struct call *call))
+{
+	struct plan *plan = call->plan;
+	bool overflowed = plan->overflowed;
+
+	call->first_op = plan->count;
+	call->early_start = plan->early.bytes.len;
+	plan->early.resp3 = call->session->output.resp3;
+	call->reply = &plan->early;
+	step(call);
+	call->reply = &call->session->output;
+	call->early_len = plan->early.bytes.len - call->early_start;
+	if (call->failed) {
+		plan->count = call->first_op;
+		plan->overflowed = overflowed;
+	}
+	call->op_count = plan->count - call->first_op;
+}
+
+static void fail_untracked(struct call *call)
+{
+	bool frequency = call_op(call)->opcode == KVCACHE_OP_FREQ;
+
+	call_fail(call, "ERR An LFU maxmemory policy is %s not tracked. %s",
+		  frequency ? "not selected, access frequency" : "selected, idle time",
+		  "Please note that when switching between policies at runtime LRU and LFU data will take some time to adjust.");
+}
+
+void call_render(struct call *call)
+{
+	const struct kvcache_result *results;
+
+	if (call->early_len) {
+		buffer_append(&call->reply->bytes, call->plan->early.bytes.data + call->early_start,
+			      call->early_len);
+		return;
+	}
+	results = call_results(call);
+	for (size_t i = 0; i < call->op_count; i++) {
+		if (!results[i].status || results[i].status == -ECANCELED)
+			continue;
+		if (results[i].status == -EOPNOTSUPP)
+			fail_untracked(call);
+		else
+			call_fail_errno(call, results[i].status);
+		return;
+	}
+	call->command->render(call);
+}
+
+int64_t call_waited_ms(const struct call *call)
+{
+	int64_t since_ms = call->session->waiting_since_ms;
+
+	return since_ms ? clock_ms(CLOCK_MONOTONIC) - since_ms : 0;
+}
+
+/* Polling adds about an eighth to the wait. */
+void call_retry_later(struct call *call)
+{
+	struct session *session = call->session;
+	int64_t pause_ms = 1 + call_waited_ms(call) / 8;
+
+	if (!session->waiting_since_ms)
+		session->waiting_since_ms = clock_ms(CLOCK_MONOTONIC);
+	session->retry_ms = pause_ms < RETRY_MAX_MS ? pause_ms : RETRY_MAX_MS;
+}

@@ -1,0 +1,145 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Finding a request's command, or saying why there is none. */
+#include <ctype.h>
+
+#include "call.h"
+#include "lookup.h"
+
+#define INDEX_SLOTS	512	/* a power of two, and several for each command */
+
+/* Redis's commands that are left out on purpose, with a space after each. */
+static const struct {
+	const char *cause;
+	const char *names;
+} left_out[] = {
+	{ "kvcache holds only strings, and has no other data type",
+	  "hdel hexists hget hgetall hincrby hincrbyfloat hkeys hlen hmget hmset hscan hset "
+	  "hsetnx hvals blmove blpop brpop brpoplpush lindex linsert llen lmove lpop lpos lpush "
+	  "lrange lrem lset ltrim rpop rpoplpush rpush sadd scard sdiff sinter sismember "
+	  "smembers smove spop srandmember srem sscan sunion zadd zcard zcount zincrby zpopmax "
+	  "zpopmin zrange zrangebyscore zrank zrem zremrangebyrank zremrangebyscore zrevrange "
+	  "zscan zscore xack xadd xdel xgroup xlen xrange xread xreadgroup xtrim pfadd pfcount "
+	  "pfmerge geoadd geosearch bitcount bitfield bitop bitpos getbit setbit sort " },
+	{ "kvcache has no pub/sub; `kvctl watch` shows changes to keys",
+	  "psubscribe publish pubsub punsubscribe spublish ssubscribe subscribe sunsubscribe "
+	  "unsubscribe " },
+	{ "kvcache runs no scripts; use MULTI and WATCH, or SET and DELEX with IFEQ",
+	  "eval eval_ro evalsha evalsha_ro fcall fcall_ro function script " },
+	{ "kvcache keeps nothing on disk; use `kvctl dump`",
+	  "bgrewriteaof bgsave dump lastsave restore save " },
+};
+
+static const struct command *command_index[INDEX_SLOTS];
+
+/* Setting this bit turns a capital into its small letter, and nothing else into a letter. */
+static char fold(char c)
+{
+	return (char)(c | ('a' ^ 'A'));
+}
+
+static size_t first_slot(struct slice name)
+{
+	return (fold(name.data[0]) * 31U + fold(name.data[name.len - 1]) * 7U + name.len * 59) %
+	       INDEX_SLOTS;
+}
+
+__attribute__((constructor))
+static void build_index(void)
+{
+	for (const struct command *command = command_table; command->name; command++) {
+		size_t slot = first_slot(slice_of(command->name));
+
+		while (command_index[slot])
+			slot = (slot + 1) % INDEX_SLOTS;
+		command_index[slot] = command;
+	}
+}
+
+/* @letters holds only small letters. */
+static bool spells(struct slice name, const char *letters)
+{
+	for (size_t i = 0; i < name.len; i++)
+		if (fold(name.data[i]) != letters[i])
+			return false;
+	return !letters[name.len];
+}
+
+const struct command *command_named(struct slice name)
+{
+	if (!name.len)
+		return NULL;
+	for (size_t slot = first_slot(name); command_index[slot]; slot = (slot + 1) % INDEX_SLOTS)
+		if (spells(name, command_index[slot]->name))
+			return command_index[slot];
+	return NULL;
+}
+
+const struct command *command_find(struct request request)
+{
+	const struct command *command = command_named(request.argv[0]);
+
+	if (!command || !command->subcommands || request.argc == 1)
+		return command;
+	for (const struct command *sub = command->subcommands; sub->name; sub++)
+		if (slice_is(request.argv[1], strchr(sub->name, '|') + 1))
+			return sub;
+	return NULL;
+}
+
+const char *command_title(const struct command *command, char out[COMMAND_NAME_BYTES])
+{
+	size_t i;
+
+	for (i = 0; command->name[i] && i < COMMAND_NAME_BYTES - 1; i++)
+		out[i] = (char)(command->name[i] == '|' ? ' ' : toupper(command->name[i]));
+	out[i] = '\0';
+	return out;
+}
+
+static const char *why_left_out(struct slice name)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(left_out); i++) {
+		for (const char *word = left_out[i].names; *word; word = strchr(word, ' ') + 1) {
+			size_t len = strcspn(word, " ");
+
+			if (len == name.len && !strncasecmp(word, name.data, len))
+				return left_out[i].cause;
+		}
+	}
+	return NULL;
+}
+
+static void reply_with_arguments(struct reply *reply, struct request request)
+{
+	struct buffer list = { 0 };
+
+	for (size_t i = 1; i < request.argc && list.len < QUOTED_MAX && !list.failed; i++) {
+		int room = QUOTED_MAX - (int)list.len, len = quoted_len(request.argv[i]);
+
+		buffer_printf(&list, "'%.*s' ", len < room ? len : room, request.argv[i].data);
+	}
+	reply_error(reply, "ERR unknown command '%.*s'%s%.*s", quoted_len(request.argv[0]),
+		    request.argv[0].data, list.len ? ", with args beginning with: " : "",
+		    (int)list.len, list.data ?: "");
+	buffer_release(&list);
+}
+
+void reply_unknown_command(struct reply *reply, struct request request)
+{
+	const struct command *parent = command_named(request.argv[0]);
+	const char *cause = why_left_out(request.argv[0]);
+	char title[COMMAND_NAME_BYTES];
+
+	if (parent && cause)
+		reply_error(reply, "ERR unknown subcommand '%.*s': %s", quoted_len(request.argv[1]),
+			    request.argv[1].data, cause);
+	else if (parent)
+		reply_error(reply, "ERR unknown subcommand '%.*s'. Try %s HELP.",
+			    quoted_len(request.argv[1]), request.argv[1].data,
+			    command_title(parent, title));
+	else if (cause)
+		reply_error(reply, "ERR unknown command '%.*s': %s", quoted_len(request.argv[0]),
+			    request.argv[0].data, cause);
+	else
+		reply_with_arguments(reply, request);
+}

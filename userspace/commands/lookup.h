@@ -1,0 +1,23 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Finding a request's command, or saying why there is none. */
+#ifndef COMMANDS_LOOKUP_H
+#define COMMANDS_LOOKUP_H
+
+#include "commands.h"
+
+#define COMMAND_NAME_BYTES	32
+
+/* A command, not a subcommand, or NULL. */
+const struct command *command_named(struct slice name);
+/* Its name as people write it, such as "CONFIG GET", in @out. */
+const char *command_title(const struct command *command, char out[COMMAND_NAME_BYTES]);
+/* The error for a request of which command_find() makes nothing. */
+void reply_unknown_command(struct reply *reply, struct request request);
+
+static inline bool command_takes(const struct command *command, size_t argc)
+{
+	return command->arity < 0 ? argc >= (size_t)-command->arity :
+				    argc == (size_t)command->arity;
+}
+
+#endif

@@ -1,0 +1,152 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* SCAN and KEYS. */
+#include <errno.h>
+#include <stdlib.h>
+
+#include "handlers.h"
+
+#define SCAN_DEFAULT_COUNT	10
+/* Keys to look at in one system call, and the room that they get at first. */
+#define STEP_KEYS		1024
+#define STEP_BYTES		(128 << 10)
+/* SCAN may return fewer keys than COUNT, and does once it has this much. */
+#define SCAN_ENOUGH_BYTES	(16 << 20)
+
+struct walk {
+	uint64_t cursor;
+	const struct slice *pattern;	/* NULL for every key */
+	int64_t budget;			/* keys still to look at */
+	bool other_type;		/* so no key matches */
+	struct buffer keys;		/* as kvcache_scan() writes them */
+	size_t count;
+};
+
+static int step(struct kvcache *cache, struct walk *walk)
+{
+	unsigned int count = walk->budget < STEP_KEYS ? walk->budget : STEP_KEYS;
+	struct slice pattern = { 0 };
+	size_t used = STEP_BYTES;
+	int found;
+
+	if (walk->pattern)
+		pattern = walk->pattern->len ? *walk->pattern : slice_of("");
+	do {
+		void *room = buffer_reserve(&walk->keys, used);
+
+		if (!room)
+			return -ENOMEM;
+		found = kvcache_scan(cache, &walk->cursor, pattern.data, pattern.len, count, room,
+				     walk->keys.size - walk->keys.len, &used);
+	} while (found == -ENOBUFS);
+	if (found < 0)
+		return found;
+	walk->budget -= count;
+	if (!walk->other_type) {
+		walk->keys.len += used;
+		walk->count += found;
+	}
+	return 0;
+}
+
+/* Goes on to the end of the keys, of the budget, or of @max_bytes. */
+static bool gather(struct call *call, struct walk *walk, size_t max_bytes)
+{
+	int err;
+
+	if (walk->pattern && walk->pattern->len > KVCACHE_PATTERN_MAX)
+		return call_fail(call, "ERR pattern is longer than %d bytes", KVCACHE_PATTERN_MAX);
+	if (walk->pattern && slice_is(*walk->pattern, "*"))
+		walk->pattern = NULL;
+	do
+		err = step(call->session->cache, walk);
+	while (!err && walk->cursor && walk->budget && walk->keys.len <= max_bytes);
+	return !err || call_fail_errno(call, err);
+}
+
+static struct slice next_key(const void **position)
+{
+	struct slice key;
+
+	key.data = kvcache_scan_key(position, &key.len);
+	return key;
+}
+
+static bool parse_scan(struct call *call, struct walk *walk)
+{
+	if (!slice_to_uint(call->argv[1], &walk->cursor))
+		return call_fail(call, "ERR invalid cursor");
+	for (size_t i = 2; i < call->argc; i += 2) {
+		struct slice option = call->argv[i];
+
+		if (i + 1 == call->argc)
+			return call_fail_syntax(call);
+		if (slice_is(option, "match"))
+			walk->pattern = &call->argv[i + 1];
+		else if (slice_is(option, "type"))
+			walk->other_type = !slice_is(call->argv[i + 1], "string");
+		else if (!slice_is(option, "count") || !call_int(call, i + 1, &walk->budget) ||
+			 walk->budget < 1)
+			return call_fail_syntax(call);
+	}
+	return true;
+}
+
+void run_scan(struct call *call)
+{
+	struct walk walk = { .budget = SCAN_DEFAULT_COUNT };
+
+	if (parse_scan(call, &walk) && gather(call, &walk, SCAN_ENOUGH_BYTES)) {
+		const void *position = walk.keys.data;
+
+		reply_array(call->reply, 2);
+		reply_decimal(call->reply, walk.cursor);
+		reply_array(call->reply, walk.count);
+		for (size_t i = 0; i < walk.count; i++)
+			reply_bulk(call->reply, next_key(&position));
+	}
+	buffer_release(&walk.keys);
+}
+
+static int compare_keys(const void *left, const void *right)
+{
+	const struct slice *a = left, *b = right;
+	int order = memcmp(a->data, b->data, a->len < b->len ? a->len : b->len);
+
+	return order ?: (a->len > b->len) - (a->len < b->len);
+}
+
+/* A scan may meet a key twice while the index shrinks, but KEYS lists it once. */
+static void reply_distinct(struct call *call, const struct walk *walk)
+{
+	struct slice *keys = calloc(walk->count + 1, sizeof(*keys));
+	const void *position = walk->keys.data;
+	size_t count = 0;
+
+	if (!keys) {
+		call_fail_errno(call, -ENOMEM);
+		return;
+	}
+	for (size_t i = 0; i < walk->count; i++)
+		keys[i] = next_key(&position);
+	qsort(keys, walk->count, sizeof(*keys), compare_keys);
+	for (size_t i = 0; i < walk->count; i++)
+		if (!count || !slice_equal(keys[i], keys[count - 1]))
+			keys[count++] = keys[i];
+	reply_array(call->reply, count);
+	for (size_t i = 0; i < count; i++)
+		reply_bulk(call->reply, keys[i]);
+	free(keys);
+}
+
+void run_keys(struct call *call)
+{
+	struct walk walk = { .pattern = &call->argv[1], .budget = INT64_MAX };
+
+	if (gather(call, &walk, call->plan->values_max_bytes)) {
+		if (walk.cursor)
+			call_fail(call, "ERR the reply would be too large: use SCAN");
+		else
+			reply_distinct(call, &walk);
+	}
+	buffer_release(&walk.keys);
+}

@@ -1,0 +1,199 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Services and sessions, and the way of a request through them. */
+#include <stdlib.h>
+
+#include "atomic.h"
+#include "handlers.h"
+#include "lookup.h"
+
+/* Commands in one plain batch. More would only spill out of the CPU's cache. */
+#define PIPELINE_MAX	128
+
+struct service *service_new(const struct service_config *config)
+{
+	struct service *service = calloc(1, sizeof(*service));
+
+	if (!service)
+		return NULL;
+	service->config = *config;
+	service->config.pause_bytes = config->pause_bytes ?: SIZE_MAX;
+	service->plan.values_max_bytes = config->reply_max_bytes ?: SIZE_MAX;
+	return service;
+}
+
+void service_free(struct service *service)
+{
+	if (!service)
+		return;
+	deletion_finish(&service->deletion);
+	plan_release(&service->plan);
+	free(service);
+}
+
+void session_reset(struct session *session)
+{
+	const struct service_config *config = &session->service->config;
+
+	transaction_discard(session);
+	leases_release(session);
+	session->database = 0;
+	session->cache = config->databases[0];
+	session->output.resp3 = false;
+	session->authenticated = !config->password.len;
+	session->name[0] = '\0';
+}
+
+struct session *session_new(struct service *service)
+{
+	struct session *session = calloc(1, sizeof(*session));
+
+	if (!session)
+		return NULL;
+	session->service = service;
+	session->id = ++service->last_session_id;
+	session_reset(session);
+	return session;
+}
+
+void session_free(struct session *session)
+{
+	if (!session)
+		return;
+	session_reset(session);
+	deletion_abandon(&session->service->deletion, session);
+	buffer_release(&session->output.bytes);
+	free(session);
+}
+
+/* Whether the command is one operation, and so atomic in a plain batch too. */
+static bool is_simple(const struct command *command, size_t argc)
+{
+	return command && command->compile && command_takes(command, argc) &&
+	       !(command->flags & COMMAND_SNAPSHOT) && (command->keys.last >= 0 || argc == 2);
+}
+
+/* Compiles the simple commands at the start of @requests. Returns their number. */
+static size_t compile_pipeline(struct session *session, const struct request *requests,
+			       size_t count, struct call *calls)
+{
+	size_t i;
+
+	plan_reset(&session->service->plan);
+	for (i = 0; i < count && i < PIPELINE_MAX; i++) {
+		const struct command *command = command_find(requests[i]);
+
+		if (!is_simple(command, requests[i].argc))
+			break;
+		call_init(&calls[i], session, command, requests[i]);
+		call_prepare(&calls[i], command->compile);
+	}
+	return i;
+}
+
+/* Returns how many requests it answered: none unless the first is simple. */
+static size_t run_pipeline(struct session *session, const struct request *requests, size_t count)
+{
+	struct call calls[PIPELINE_MAX];
+	size_t done;
+	int ran;
+
+	if (!session->authenticated || session->transaction.open ||
+	    watches_count(&session->watches))
+		return 0;
+	count = compile_pipeline(session, requests, count, calls);
+	ran = plan_run(&session->service->plan, session->cache, 0);
+	/* Nothing has run. The first request, tried alone, will meet the error itself. */
+	if (ran < 0)
+		return 0;
+	for (done = 0; done < count; done++) {
+		if (calls[done].first_op + calls[done].op_count > (size_t)ran)
+			break;
+		call_render(&calls[done]);
+	}
+	return done;
+}
+
+/* An error at this stage spoils a transaction. */
+static bool admit(struct call *call)
+{
+	struct session *session = call->session;
+
+	if (!call->command) {
+		reply_unknown_command(call->reply, (struct request){ call->argv, call->argc });
+		return false;
+	}
+	if (call->command->run == run_exec && call->argc > 1) {
+		transaction_discard(session);
+		return call_fail(call, "EXECABORT Transaction discarded because of: wrong number of arguments for 'exec' command");
+	}
+	if (!command_takes(call->command, call->argc))
+		return call_fail_arity(call);
+	return session->authenticated || call->command->flags & COMMAND_NO_AUTH ||
+	       call_fail(call, "NOAUTH Authentication required.");
+}
+
+/* Returns 1, or 0 if the request has to wait. */
+static size_t run_one(struct session *session, struct request request)
+{
+	struct call call;
+
+	call_init(&call, session, command_find(request), request);
+	if (!admit(&call))
+		session->transaction.refused = session->transaction.open;
+	else if (session->transaction.open && !(call.command->flags & COMMAND_NO_QUEUE))
+		transaction_queue(&call);
+	else if (call.command->compile)
+		atomic_run_alone(&call);
+	else
+		call.command->run(&call);
+	if (session->retry_ms)
+		return 0;
+	session->waiting_since_ms = 0;
+	return 1;
+}
+
+size_t session_run(struct session *session, const struct request *requests, size_t count)
+{
+	struct service *service = session->service;
+	size_t done = 0;
+
+	session->retry_ms = 0;
+	while (done < count && !session->quit && !session->retry_ms &&
+	       session->output.bytes.len < service->config.pause_bytes)
+		done += run_pipeline(session, requests + done, count - done) ?:
+			run_one(session, requests[done]);
+	plan_trim(&service->plan);
+	return done;
+}
+
+unsigned int session_retry_ms(const struct session *session)
+{
+	return session->retry_ms;
+}
+
+struct reply *session_output(struct session *session)
+{
+	return &session->output;
+}
+
+bool session_in_transaction(const struct session *session)
+{
+	return session->transaction.open;
+}
+
+bool session_authenticated(const struct session *session)
+{
+	return session->authenticated;
+}
+
+bool session_has_quit(const struct session *session)
+{
+	return session->quit;
+}
+
+size_t session_bytes(const struct session *session)
+{
+	return sizeof(*session) + session->output.bytes.size +
+	       session->transaction.queue.bytes.size + session->watches.list.size +
+	       session->watches.keys.size;
+}

@@ -1,0 +1,64 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* The state of a service and of its sessions. */
+#ifndef COMMANDS_SESSION_H
+#define COMMANDS_SESSION_H
+
+#include <pthread.h>
+
+#include "commands.h"
+#include "plan.h"
+#include "watch.h"
+
+/* The release whose replies these commands give. Clients choose features by it. */
+#define REDIS_VERSION	"8.8.0"
+
+#define CLIENT_NAME_MAX	256
+
+/* A DELPREFIX on a thread of its own. */
+struct deletion {
+	bool running;
+	uint64_t session_id;	/* who is to get the result, or 0 */
+	pthread_t thread;
+	struct kvcache *cache;
+	char prefix[KVCACHE_KEY_MAX];
+	size_t prefix_len;
+	uint64_t deleted;
+	int err;
+};
+
+struct service {
+	struct service_config config;
+	uint64_t last_session_id;
+	struct deletion deletion;
+	struct plan plan;
+};
+
+struct transaction {
+	bool open;		/* after MULTI */
+	bool refused;		/* a command could not be queued */
+	bool wrote;		/* a write is queued */
+	bool walked;		/* and after it, a walk through the keys */
+	struct reply queue;	/* requests, in RESP */
+	size_t queued;
+};
+
+struct session {
+	struct service *service;
+	uint64_t id;
+	size_t database;
+	struct kvcache *cache;
+	struct reply output;
+	bool authenticated;
+	bool quit;
+	unsigned int retry_ms;
+	int64_t waiting_since_ms;
+	struct transaction transaction;
+	struct watches watches;
+	struct kvcache **lease_handles;	/* by database, or NULL before the first lease */
+	char name[CLIENT_NAME_MAX + 1];
+};
+
+/* Returns the session to how it began, but for its output. */
+void session_reset(struct session *session);
+
+#endif

@@ -1,0 +1,202 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Reading and writing values. */
+#include <errno.h>
+
+#include "deadline.h"
+#include "handlers.h"
+
+#define CONDITIONS (KVCACHE_F_NX | KVCACHE_F_XX | KVCACHE_F_IF_EQUAL | KVCACHE_F_IF_VERSION)
+
+struct set_options {
+	uint32_t flags;
+	enum time_unit unit;
+	size_t time_index;
+	size_t condition_index;
+};
+
+void compile_get(struct call *call)
+{
+	for (size_t i = 1; i < call->argc; i++)
+		call_add(call, KVCACHE_OP_GET, i);
+}
+
+void render_getversion(struct call *call)
+{
+	reply_array(call->reply, 2);
+	render_value(call);
+	reply_decimal(call->reply, call_results(call)->version);
+}
+
+void compile_getdel(struct call *call)
+{
+	call_add(call, KVCACHE_OP_DEL, 1)->flags = KVCACHE_F_GET;
+}
+
+void compile_getrange(struct call *call)
+{
+	struct kvcache_op *op;
+	int64_t start, end;
+
+	if (!call_int(call, 2, &start) || !call_int(call, 3, &end))
+		return;
+	op = call_add(call, KVCACHE_OP_GETRANGE, 1);
+	op->number = start;
+	op->end = end;
+}
+
+static struct kvcache_op *add_set(struct call *call, size_t key_index, size_t value_index)
+{
+	struct kvcache_op *op = call_add(call, KVCACHE_OP_SET, key_index);
+
+	call_set_value(call, op, value_index);
+	return op;
+}
+
+static uint32_t set_flag_of(struct slice option)
+{
+	static const struct {
+		const char *option;
+		uint32_t flag;
+	} flags[] = {
+		{ "nx", KVCACHE_F_NX },
+		{ "xx", KVCACHE_F_XX },
+		{ "get", KVCACHE_F_GET },
+		{ "keepttl", KVCACHE_F_KEEP_TTL },
+		{ "ifeq", KVCACHE_F_IF_EQUAL },
+		{ "ifversion", KVCACHE_F_IF_VERSION },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(flags); i++)
+		if (slice_is(option, flags[i].option))
+			return flags[i].flag;
+	return 0;
+}
+
+/* An option may be repeated, and then its last argument counts. */
+static bool parse_set_options(const struct call *call, struct set_options *options)
+{
+	size_t i;
+
+	for (i = 3; i < call->argc; i++) {
+		enum time_unit unit = time_unit_of(call->argv[i]);
+		uint32_t flag = unit ? 0 : set_flag_of(call->argv[i]);
+
+		if (unit && (!options->unit || options->unit == unit)) {
+			options->unit = unit;
+			options->time_index = ++i;
+		} else if (!flag) {
+			return false;
+		}
+		options->flags |= flag;
+		if (flag & (KVCACHE_F_IF_EQUAL | KVCACHE_F_IF_VERSION))
+			options->condition_index = ++i;
+	}
+	return i == call->argc && __builtin_popcount(options->flags & CONDITIONS) <= 1 &&
+	       !(options->unit && options->flags & KVCACHE_F_KEEP_TTL);
+}
+
+static void apply_set_options(struct call *call, struct kvcache_op *op)
+{
+	struct set_options options = { 0 };
+	uint64_t version;
+
+	if (!parse_set_options(call, &options)) {
+		call_fail_syntax(call);
+		return;
+	}
+	op->flags = options.flags;
+	if (options.unit)
+		deadline_parse_positive(call, options.time_index, options.unit, op);
+	if (op->flags & KVCACHE_F_IF_EQUAL)
+		call_set_operand(call, op, options.condition_index);
+	if (op->flags & KVCACHE_F_IF_VERSION && call_uint(call, options.condition_index, &version))
+		op->version = version;
+}
+
+void compile_set(struct call *call)
+{
+	struct kvcache_op *op = add_set(call, 1, 2);
+
+	if (call->argc > 3)
+		apply_set_options(call, op);
+}
+
+void render_set(struct call *call)
+{
+	if (call_op(call)->flags & KVCACHE_F_GET)
+		render_value(call);
+	else if (call_applied(call))
+		render_ok(call);
+	else
+		reply_null(call->reply);
+}
+
+void compile_setnx(struct call *call)
+{
+	add_set(call, 1, 2)->flags = KVCACHE_F_NX;
+}
+
+void compile_getset(struct call *call)
+{
+	add_set(call, 1, 2)->flags = KVCACHE_F_GET;
+}
+
+void compile_setex(struct call *call)
+{
+	deadline_parse_positive(call, 2, TIME_EX, add_set(call, 1, 3));
+}
+
+void compile_psetex(struct call *call)
+{
+	deadline_parse_positive(call, 2, TIME_PX, add_set(call, 1, 3));
+}
+
+void compile_mset(struct call *call)
+{
+	if (call->argc % 2 == 0) {
+		call_fail_arity(call);
+		return;
+	}
+	for (size_t i = 1; i < call->argc; i += 2)
+		add_set(call, i, i + 1);
+}
+
+/* A check for each key, and any of them can cancel all the writes. */
+void compile_msetnx(struct call *call)
+{
+	size_t end;
+
+	for (size_t i = 1; i + 1 < call->argc; i += 2)
+		call_add(call, KVCACHE_OP_CHECK, i);
+	end = call->plan->count;
+	compile_mset(call);
+	for (size_t i = call->first_op; i < end; i++)
+		plan_guard_rest(call->plan, i);
+}
+
+void render_msetnx(struct call *call)
+{
+	reply_integer(call->reply, !call_results(call)[call->op_count - 1].status);
+}
+
+void compile_append(struct call *call)
+{
+	call_set_value(call, call_add(call, KVCACHE_OP_APPEND, 1), 2);
+}
+
+void compile_setrange(struct call *call)
+{
+	size_t len = call->argv[3].len;
+	struct kvcache_op *op;
+	int64_t offset;
+
+	if (!call_int(call, 2, &offset))
+		return;
+	if (offset < 0)
+		call_fail(call, "ERR offset is out of range");
+	else if (len && (uint64_t)offset + len > KVCACHE_VALUE_MAX)
+		call_fail_errno(call, -EFBIG);
+	op = call_add(call, KVCACHE_OP_SETRANGE, 1);
+	op->number = len ? offset : 0;
+	call_set_value(call, op, 3);
+}

@@ -1,0 +1,38 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * A session's watched keys, each with the version and deadline that it had.
+ *
+ * A key that is made and deleted again looks untouched. So they are checked in
+ * the same batch as every read, and not only at EXEC: whatever the client saw, it
+ * saw while they were as they had been.
+ */
+#ifndef COMMANDS_WATCH_H
+#define COMMANDS_WATCH_H
+
+#include "plan.h"
+
+#define WATCHES_MAX	1024
+
+struct watch {
+	uint64_t version;
+	int64_t expire_at_ms;
+	size_t key_start, key_len;
+};
+
+struct watches {
+	struct buffer list;	/* struct watch */
+	struct buffer keys;
+	bool changed;
+};
+
+static inline size_t watches_count(const struct watches *watches)
+{
+	return watches->list.len / sizeof(struct watch);
+}
+
+/* Returns 0, -E2BIG or -ENOMEM. A key that is watched already keeps its first state. */
+int watches_add(struct watches *watches, struct slice key, const struct kvcache_result *state);
+void watches_add_checks(const struct watches *watches, struct plan *plan);
+void watches_release(struct watches *watches);
+
+#endif
