@@ -129,14 +129,6 @@ int64_t parse_seconds(const char *option, const char *text, int64_t max_ms)
 	return (int64_t)(ms * 2 + 1) / 2;
 }
 
-int64_t clock_ms(clockid_t clock)
-{
-	struct timespec now;
-
-	clock_gettime(clock, &now);
-	return (int64_t)now.tv_sec * 1000 + now.tv_nsec / 1000000;
-}
-
 static void explain_open(const char *device, int err)
 {
 	if (err == -ENOENT && device && !strchr(device, '/'))

@@ -46,6 +46,7 @@ uint64_t parse_number(const char *option, const char *text, uint64_t min, uint64
 /* Takes seconds, such as "60" or "0.25", and returns at least 1 millisecond. */
 int64_t parse_seconds(const char *option, const char *text, int64_t max_ms);
 
+/* The command layer defines it. */
 int64_t clock_ms(clockid_t clock);
 
 /* @device is NULL for the default. These say why before they return NULL. */

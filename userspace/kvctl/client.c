@@ -103,7 +103,7 @@ void client_run(struct client *client, struct request request)
 }
 
 /* As in redis-cli, "3 INCR n" runs the command three times. */
-static void repeat(struct client *client, struct request request, int64_t times)
+static void run_repeatedly(struct client *client, struct request request, int64_t times)
 {
 	struct request rest = { request.argv + 1, request.argc - 1 };
 
@@ -133,7 +133,7 @@ static bool run_special(struct client *client, struct request request)
 	else if (clear)
 		fputs(client->style.terminal ? CLEAR_SCREEN : "", stdout);
 	else if (repeats)
-		repeat(client, request, times);
+		run_repeatedly(client, request, times);
 	else if (!is_help(name))
 		client_run(client, request);
 	else if (print_help(request))

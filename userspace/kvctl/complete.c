@@ -30,8 +30,8 @@ static void offer(struct slice word)
 	for (size_t i = 0; i < len; i++)
 		upper = isalpha((unsigned char)typed[i]) ? isupper((unsigned char)typed[i]) : upper;
 	buffer_append(&matches, typed, len);
-	for (size_t i = len; i < word.len; i++)
-		buffer_printf(&matches, "%c", upper ? toupper(word.data[i]) : tolower(word.data[i]));
+	for (const char *pos = word.data + len; pos < word.data + word.len; pos++)
+		buffer_printf(&matches, "%c", upper ? toupper(*pos) : tolower(*pos));
 	buffer_append(&matches, "", 1);
 }
 

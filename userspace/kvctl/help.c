@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include <ctype.h>
-
 #include "cli.h"
+#include "commands/lookup.h"
 #include "help.h"
 #include "quote.h"
 #include "tools.h"
@@ -18,8 +17,9 @@ const char *command_word(const struct command *command)
 
 static void print_name(const struct command *command)
 {
-	for (const char *pos = command->name; *pos; pos++)
-		putchar(*pos == '|' ? ' ' : toupper(*pos));
+	char title[COMMAND_NAME_BYTES];
+
+	fputs(command_title(command, title), stdout);
 }
 
 static void print_entry(const struct command *command)

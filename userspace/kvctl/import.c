@@ -157,8 +157,7 @@ static void skip_type(struct import *import, struct slice type)
 
 static bool is_wrong_type(const struct resp_item *item)
 {
-	return item->type == RESP_ERROR && item->text.len >= strlen("WRONGTYPE") &&
-	       !memcmp(item->text.data, "WRONGTYPE", strlen("WRONGTYPE"));
+	return item->type == RESP_ERROR && starts_with(item->text, "WRONGTYPE");
 }
 
 /* Reads the replies to TYPE and STRLEN. The key may have changed between them. */

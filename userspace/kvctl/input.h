@@ -38,11 +38,14 @@ static inline void input_use(struct input *input, size_t len)
 	input->offset += len;
 }
 
-static inline bool input_starts_with(const struct input *input, const char *text)
+static inline bool starts_with(struct slice text, const char *start)
 {
-	struct slice unused = input_unused(input);
+	return text.len >= strlen(start) && !memcmp(text.data, start, strlen(start));
+}
 
-	return unused.len >= strlen(text) && !memcmp(unused.data, text, strlen(text));
+static inline bool input_starts_with(const struct input *input, const char *start)
+{
+	return starts_with(input_unused(input), start);
 }
 
 static inline void input_release(struct input *input)

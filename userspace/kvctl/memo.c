@@ -104,7 +104,8 @@ static int collect(struct memo *memo, struct input *output)
 	while ((len = input_fill(output)) > 0) {
 		if (memo->token && input_unused(output).len > KVCACHE_VALUE_MAX) {
 			give_up_lease(memo);
-			notice("not cached: the output is longer than %d MiB", KVCACHE_VALUE_MAX >> 20);
+			notice("not cached: the output is longer than %d MiB",
+			       KVCACHE_VALUE_MAX >> 20);
 		}
 		if (!memo->token) {
 			print_bytes(input_unused(output));

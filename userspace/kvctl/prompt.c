@@ -72,7 +72,7 @@ static void set_up_editor(struct kvcache *cache, const char *history)
 	/* In an ASCII locale, libedit would silently drop every other byte. */
 	if (!setlocale(LC_CTYPE, "") || !strcmp(nl_langinfo(CODESET), "ANSI_X3.4-1968"))
 		setlocale(LC_CTYPE, "C.UTF-8");
-	umask(S_IRWXG | S_IRWXO);
+	umask(0077);
 	rl_readline_name = "kvctl";
 	completion_install(cache);
 	using_history();

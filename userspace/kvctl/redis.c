@@ -156,8 +156,9 @@ int redis_check(const struct redis *redis, const char *command, const struct res
 	if (item->type != RESP_ERROR)
 		return fail("%s does not answer %s as Redis does: check the address", redis->name,
 			    command);
-	if (text.len >= strlen("NOAUTH") && !memcmp(text.data, "NOAUTH", strlen("NOAUTH")))
-		return fail("%s needs a password: put it in the variable REDISCLI_AUTH", redis->name);
+	if (starts_with(text, "NOAUTH"))
+		return fail("%s needs a password: put it in the variable REDISCLI_AUTH",
+			    redis->name);
 	return fail("%s refused %s: %.*s", redis->name, command, (int)text.len, text.data);
 }
 

@@ -41,7 +41,8 @@ static int reject(const struct restore *restore, const char *format, ...)
 static int reject_syntax(const struct restore *restore, const char *cause)
 {
 	if (restore->records || input_starts_with(&restore->input, "*"))
-		return reject(restore, "the dump is damaged (%s): fetch it again, as binary", cause);
+		return reject(restore, "the dump is damaged (%s): fetch it again, as binary",
+			      cause);
 	return reject(restore, "this is no dump, for it starts with %s: give the output of `kvctl dump`, uncompressed",
 		      quoted(input_unused(&restore->input)).text);
 }
@@ -93,17 +94,13 @@ static int restore_key(struct restore *restore)
 	return EXIT_SUCCESS;
 }
 
-static bool starts_with(struct slice text, const char *start)
-{
-	return text.len >= strlen(start) && !memcmp(text.data, start, strlen(start));
-}
-
 static int check_trailer(const struct restore *restore, struct slice trailer)
 {
 	char expected[DUMP_TRAILER_MAX];
 
 	if (!starts_with(trailer, DUMP_MAGIC))
-		return reject(restore, "the dump is damaged: it closes with %s", quoted(trailer).text);
+		return reject(restore, "the dump is damaged: it closes with %s",
+			      quoted(trailer).text);
 	if (!starts_with(trailer, DUMP_MAGIC DUMP_FORMAT " "))
 		return reject(restore, "%s is not of format " DUMP_FORMAT ": restore it with a newer kvctl",
 			      quoted(trailer).text);

@@ -118,7 +118,8 @@ static int replace_file(const char *path, format_fn format, const struct samples
 	char *draft;
 
 	if (!lstat(path, &old) && !S_ISREG(old.st_mode))
-		return fail("%s is not a regular file: give --output one, or redirect stdout", path);
+		return fail("%s is not a regular file: give --output one, or redirect stdout",
+			    path);
 	if (asprintf(&draft, "%s.XXXXXX", path) < 0)
 		out_of_memory();
 	fd = mkstemp(draft);

@@ -31,6 +31,12 @@ static void stop(int number __attribute__((unused)))
 	stopped = true;
 }
 
+static void subtract(__u64 *count, __u64 old)
+{
+	if (old <= *count)
+		*count -= old;
+}
+
 /* What each counter gained since @before; all of it, for a cache that is new or was reset. */
 static struct kvcache_stats gains(const struct sample *now, const struct samples *before)
 {
@@ -42,15 +48,13 @@ static struct kvcache_stats gains(const struct sample *now, const struct samples
 		if (strcmp(before->caches[i].device, now->device) != 0 ||
 		    old->uptime_ms > gain.uptime_ms)
 			continue;
-#define SUBTRACT(field) (gain.field -= old->field <= gain.field ? old->field : 0)
-		SUBTRACT(uptime_ms);
-		SUBTRACT(operations);
-		SUBTRACT(keyspace_hits);
-		SUBTRACT(keyspace_misses);
-		SUBTRACT(expired_keys);
-		SUBTRACT(evicted_keys);
-		SUBTRACT(rejected_writes);
-#undef SUBTRACT
+		subtract(&gain.uptime_ms, old->uptime_ms);
+		subtract(&gain.operations, old->operations);
+		subtract(&gain.keyspace_hits, old->keyspace_hits);
+		subtract(&gain.keyspace_misses, old->keyspace_misses);
+		subtract(&gain.expired_keys, old->expired_keys);
+		subtract(&gain.evicted_keys, old->evicted_keys);
+		subtract(&gain.rejected_writes, old->rejected_writes);
 	}
 	return gain;
 }
@@ -110,7 +114,8 @@ static void draw(struct view *view, const struct samples *now, const struct samp
 		if (view->size.ws_row > 4 && rows > view->size.ws_row - 4U)
 			rows = view->size.ws_row - 4U;
 		fputs(CLEAR_SCREEN, stdout);
-		print_line(view, "kvctl top: every %g s; q quits", (double)view->interval_ms / 1000);
+		print_line(view, "kvctl top: every %g s; q quits",
+			   (double)view->interval_ms / 1000);
 	} else if (before->count) {
 		putchar('\n');
 	}

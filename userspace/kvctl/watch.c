@@ -82,7 +82,7 @@ static int print_events(int fd, uint64_t count)
 	return EXIT_SUCCESS;
 }
 
-static int watch(const char *device, const char *prefix, unsigned int bits, uint64_t count)
+static int follow(const char *device, const char *prefix, unsigned int bits, uint64_t count)
 {
 	struct kvcache *cache = open_cache(device, O_RDONLY);
 	int fd, status;
@@ -126,7 +126,7 @@ static int watch_main(const char *device, int argc, char **argv)
 			count = parse_number("--count", optarg, 1, INT64_MAX);
 	}
 	take_no_operands(argc, argv);
-	return watch(device, prefix, bits ?: KEY_EVENTS | KVCACHE_EVENT_FLUSHED, count);
+	return follow(device, prefix, bits ?: KEY_EVENTS | KVCACHE_EVENT_FLUSHED, count);
 }
 
 const struct tool watch_tool = {

@@ -1,0 +1,13 @@
+# SPDX-License-Identifier: GPL-2.0-only
+KVCTL_OBJS := $(patsubst %.c,$(B)/obj/%.o,$(wildcard userspace/kvctl/*.c))
+KVCTL_LIBS := -ledit -lz -lm -pthread
+KVCTL_VERSION := -DVERSION='"$(VERSION)"'
+
+$(B)/obj/userspace/kvctl/main.o: override CPPFLAGS += $(KVCTL_VERSION)
+$(B)/obj/userspace/kvctl/main.o: Makefile
+LINT_CFLAGS += $(KVCTL_VERSION)
+
+$(B)/bin/kvctl: $(KVCTL_OBJS) $(B)/lib/libcommands.a $(B)/lib/libkvcache.a
+	$(LINK) $(KVCTL_LIBS)
+
+PROGRAMS += $(B)/bin/kvctl
