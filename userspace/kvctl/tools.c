@@ -1,12 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <stdio.h>
 
+#include "bench.h"
 #include "cli.h"
+#include "replay.h"
 #include "tools.h"
 
 static const struct tool *const tools[] = {
 	&create_tool, &list_tool, &destroy_tool, &memo_tool, &watch_tool,
 	&dump_tool, &restore_tool, &import_tool, &top_tool, &stats_tool,
+	&replay_tool, &bench_tool,
 };
 
 const struct tool *tool_find(struct slice name)

@@ -1,0 +1,24 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Plays a trace at each cap under each policy, in caches made for the purpose. */
+#ifndef KVCTL_REPLAY_SIZES_H
+#define KVCTL_REPLAY_SIZES_H
+
+#include <stddef.h>
+
+#define SWEEP_LIST_MAX 64
+
+struct word_list {
+	const char *words[SWEEP_LIST_MAX];
+	size_t count;
+};
+
+struct sweep {
+	struct word_list sizes;
+	struct word_list policies;
+	size_t value_size;
+};
+
+/* @device lends its sampling and LFU settings, and is only read. Returns an exit status. */
+int replay_sizes(const char *device, const struct sweep *sweep, const char *path);
+
+#endif
