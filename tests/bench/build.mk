@@ -18,3 +18,7 @@ bench: $(KVBENCH)
 
 bench-docs:
 	@$(BENCH_PYTHON) -m bench docs
+
+SUITES += bench-report
+bench-report.run := '$(BENCH_PYTHON) -m bench.selftest'
+bench-report.kernels := host

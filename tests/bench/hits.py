@@ -50,7 +50,7 @@ def gap(title: str, bound: str, limit: float, rows: list[str], pair: tuple[str, 
 
 
 def widest(gaps: list[float]) -> float:
-    return max(map(abs, gaps))
+    return max(abs(each) for each in gaps)
 
 
 class Traces(Section):

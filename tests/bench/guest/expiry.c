@@ -50,7 +50,7 @@ static int64_t next_sample(int64_t after_deadline)
 	return after_deadline + step < BURST_WATCH ? after_deadline + step : BURST_WATCH;
 }
 
-static void burst(const char *mode)
+static void watch_burst(const char *mode)
 {
 	double times_ms[BURST_SAMPLES], dead[BURST_SAMPLES], lag_ms = INFINITY;
 	int64_t deadline = now_ns() + 5 * SECOND, background;
@@ -77,7 +77,7 @@ static void burst(const char *mode)
 }
 
 /* Dead keys are counted every 7 ms, which is in step with no expiry cycle. */
-static void steady(const char *mode)
+static void watch_steady(const char *mode)
 {
 	const double alive = STEADY_TTL_MS * STEADY_WRITES_PER_MS;
 	double dead = 0, samples = 0, entry_bytes = 0;
@@ -115,7 +115,7 @@ static double lone_lag_ms(uint64_t trial)
 	return (double)(now_ns() - deadline) / MS;
 }
 
-static void lone(const char *mode)
+static void watch_lone(const char *mode)
 {
 	double worst_ms = 0;
 
@@ -132,8 +132,8 @@ void run_expiry(char **args)
 	for (; *args; args++) {
 		if (cache)
 			cache_configure("expiry", *args);
-		burst(*args);
-		steady(*args);
-		lone(*args);
+		watch_burst(*args);
+		watch_steady(*args);
+		watch_lone(*args);
 	}
 }

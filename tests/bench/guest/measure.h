@@ -12,7 +12,7 @@
 #define SECOND (1000 * MS)
 #define MIB (1 << 20)
 
-#define ARRAY_SIZE(array) (sizeof(array) / sizeof(*(array)))
+#define ARRAY_SIZE(array) (sizeof(array) / sizeof((array)[0]))
 #define die(...) errx(1, __VA_ARGS__)
 
 /* The first column of each figure: the store, as the command line named it. */

@@ -68,8 +68,8 @@ void run_shift(char **args)
 	uint64_t cap = parse_number(args[0]) * MIB, writes = parse_number(args[2]);
 	size_t len = parse_number(args[1]);
 	uint64_t old_keys = cap / (KEY_LEN + VALUE_LEN), round = cap / ROUNDS_PER_CAP / len;
-	struct found old_held, new_held;
-	uint64_t hot_keys;
+	uint64_t hot_keys, old_held;
+	struct found held;
 
 	snprintf(load.name, sizeof(load.name), "shift.%zu", len);
 	start_load(cap);
@@ -83,11 +83,11 @@ void run_shift(char **args)
 	}
 	figure(100.0 * (double)store_read('o', old_keys, HOT_STEP).keys / (double)hot_keys,
 	       "%s.hot", load.name);
-	new_held = store_read('n', writes, 1);
-	old_held.keys = store->count() - new_held.keys;
-	old_held.bytes = old_held.keys * VALUE_LEN;
-	report_load((struct found){ old_held.keys + new_held.keys,
-				    old_held.bytes + new_held.bytes });
+	held = store_read('n', writes, 1);
+	old_held = store->count() - held.keys;
+	held.keys += old_held;
+	held.bytes += old_held * VALUE_LEN;
+	report_load(held);
 }
 
 /* Sizes from 20 bytes to 100 KB, even on a logarithmic scale, over random keys. */
