@@ -5,6 +5,8 @@ VERSION := 1.0.0
 
 B := build
 KDIR ?= /lib/modules/$(shell uname -r)/build
+# A container has no headers for its kernel, and still wants the tools.
+HAVE_HEADERS := $(or $(filter-out file,$(origin KDIR)),$(wildcard $(KDIR)/Makefile))
 export KVCACHE_CACHE ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/kvcache
 LINUX_SOURCE := $(KVCACHE_CACHE)/linux-source-6.12
 export PATH := $(PATH):$(KVCACHE_CACHE)/programs/usr/bin:$(KVCACHE_CACHE)/programs/usr/sbin
@@ -22,11 +24,16 @@ MAKEFLAGS += --no-builtin-rules --no-print-directory
 .DELETE_ON_ERROR:
 .SECONDARY:
 
+define newline
+
+
+endef
+
 include $(wildcard userspace/*/build.mk tests/*/build.mk)
 include $(wildcard scripts/*.mk)
 
-.PHONY: all userspace setup clean
-all: userspace module
+.PHONY: all userspace setup clean FORCE
+all: userspace $(if $(HAVE_HEADERS),module,skip-module)
 userspace: $(PROGRAMS) $(LIBRARIES) $(MANPAGES)
 
 setup:

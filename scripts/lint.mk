@@ -16,7 +16,7 @@ CHECKPATCH := $(LINUX_SOURCE)/scripts/checkpatch.pl --no-tree --strict --terse -
 KERNEL_ONLY := PREFER_KERNEL_TYPES PREFER_DEFINED_ATTRIBUTE_MACRO BIT_MACRO ARRAY_SIZE \
 	STRCPY STRNCPY SSCANF_TO_KSTRTO NAKED_SSCANF VOLATILE PREFER_FALLTHROUGH CAMELCASE
 
-.PHONY: lint lint-all lint-module lint-shell lint-man FORCE
+.PHONY: lint lint-all lint-module lint-shell lint-man
 lint:
 	@scripts/setup lint
 	@tests/vm/kernel source 6.12

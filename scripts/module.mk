@@ -1,8 +1,12 @@
 # SPDX-License-Identifier: GPL-2.0-only
 
-.PHONY: module
+.PHONY: module skip-module
 module:
 	+@scripts/build-module $(B)/kmod/host $(KDIR)
+
+skip-module:
+	@echo "The module is left out: $(KDIR) does not exist." \
+		"Install linux-headers-$$(uname -r), or set KDIR." >&2
 
 MODULE_SOURCES := $(wildcard Kbuild kmod/* kmod/*/* uapi/* tests/kunit/*)
 debug.kbuild := KVCACHE_KUNIT=1

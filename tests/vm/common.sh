@@ -6,6 +6,15 @@ root=$(realpath "$(dirname "${BASH_SOURCE[0]}")/../..")
 cache=${KVCACHE_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/kvcache}
 PATH+=:$cache/programs/usr/bin:$cache/programs/usr/sbin:/usr/sbin
 
+accel=${ACCEL:-tcg,thread=multi}
+cpu=qemu64,+smap,+smep,+rdrand,+popcnt,+ssse3,+sse4.1,+sse4.2
+[ "$accel" != kvm ] || cpu=host
+
+# The first report ends the guest. Checks that time the hardware are skipped,
+# since an emulator on a busy host fails them.
+kernel_args='console=ttyS0 quiet panic=-1 panic_on_warn=1 oops=panic printk.devkmsg=on'
+kernel_args+=' no_timer_check tsc=reliable lpj=10000000 cryptomgr.notests'
+
 die()
 {
 	echo "$0: $*" >&2
