@@ -12,11 +12,13 @@ MAN_FILES = $(filter %.1 %.3 %.5 %.7 %.8,$(LINT_FILES))
 
 CHECKPATCH := $(LINUX_SOURCE)/scripts/checkpatch.pl --no-tree --strict --terse --show-types --file
 
-# Advice to use what only the kernel has.
+# Advice to use what only the kernel has. LONG_LINE_STRING: checkpatch lets a
+# message stay whole, so that grep finds it, but knows only the kernel's printk().
 KERNEL_ONLY := PREFER_KERNEL_TYPES PREFER_DEFINED_ATTRIBUTE_MACRO BIT_MACRO ARRAY_SIZE \
-	STRCPY STRNCPY SSCANF_TO_KSTRTO NAKED_SSCANF VOLATILE PREFER_FALLTHROUGH CAMELCASE
+	STRCPY STRNCPY SSCANF_TO_KSTRTO NAKED_SSCANF VOLATILE PREFER_FALLTHROUGH CAMELCASE \
+	LONG_LINE_STRING
 
-.PHONY: lint lint-all lint-module lint-shell lint-man
+.PHONY: lint lint-all lint-module lint-shell lint-python lint-man
 lint:
 	@scripts/setup lint
 	@tests/vm/kernel source 6.12
@@ -26,7 +28,7 @@ lint:
 # These lists cost a search of the tree, which other targets are spared.
 ifeq ($(MAKECMDGOALS),lint-all)
 lint-all: $(if $(filter kmod/% tests/kunit/%,$(KERNEL_C)),lint-module) \
-	$(if $(SHELL_FILES),lint-shell) $(PYTHON_FILES:%=$(B)/lint/%.mypy) \
+	$(if $(SHELL_FILES),lint-shell) $(if $(PYTHON_FILES),lint-python) \
 	$(if $(MAN_FILES),lint-man) \
 	$(KERNEL_C:%=$(B)/lint/%.kernel-style) $(USER_C:%=$(B)/lint/%.style) \
 	$(patsubst %,$(B)/lint/%.tidy,$(filter %.c,$(USER_C)))
@@ -57,10 +59,13 @@ lint-module:
 lint-shell:
 	shellcheck --external-sources $(SHELL_FILES)
 
-# One file at a time, since two folders may use one name. Tests need no annotations.
-$(B)/lint/%.mypy: % FORCE
-	mypy --no-error-summary --cache-dir $(B)/lint/mypy/$(<D) --ignore-missing-imports \
-		$(if $(filter tests/%,$<),,--strict) $<
+# One folder at a time, since two may use one name. Tests need no annotations.
+lint-python:
+	$(foreach d,$(sort $(dir $(PYTHON_FILES))),$(call mypy,$d)$(newline))
+
+mypy = mypy --no-error-summary --cache-dir $(B)/lint/mypy/$1 --ignore-missing-imports \
+	--scripts-are-modules $(if $(filter tests/%,$1),,--strict) \
+	$(foreach f,$(PYTHON_FILES),$(if $(filter $1,$(dir $f)),$f))
 
 lint-man:
 	mandoc -T lint -W warning $(MAN_FILES)
