@@ -37,7 +37,10 @@ all: userspace $(if $(HAVE_HEADERS),module,skip-module)
 userspace: $(PROGRAMS) $(LIBRARIES) $(MANPAGES)
 
 setup:
-	@scripts/setup test lint
+	@scripts/setup lint test
+
+setup-%: FORCE
+	@scripts/setup $*
 
 $(LINUX_SOURCE):
 	@tests/vm/kernel source
