@@ -76,7 +76,7 @@ static int attempt(struct session *session, struct call *calls, size_t count, bo
 	for (size_t i = conditional ? 0 : watch_count; i < plan->guard_count; i++)
 		plan_guard_rest(plan, i);
 	err = plan_run(plan, session->cache,
-		       conditional || plan->guard_count || plan->count > 1 ? KVCACHE_BATCH_ATOMIC : 0);
+		       plan->guard_count || plan->count > 1 ? KVCACHE_BATCH_ATOMIC : 0);
 	if (err < 0)
 		return err;
 	if (find_failed_guard(plan, 0) < watch_count) {

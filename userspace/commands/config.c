@@ -125,7 +125,8 @@ void run_config_get(struct call *call)
 static bool may_configure(struct call *call)
 {
 	return !call->session->service->config.refuse_config ||
-	       call_fail(call, "NOPERM '%s' is off: start kvcache-gateway with --allow-config, or use kvctl",
+	       call_fail(call,
+			 "NOPERM '%s' is off: start kvcache-gateway with --allow-config, or use kvctl",
 			 call->command->name);
 }
 
@@ -152,7 +153,8 @@ static bool resolve_names(struct call *call, const struct settings *settings, co
 		const char *name = find_setting(settings, wanted);
 
 		if (!name)
-			return call_fail(call, "ERR Unknown option or number of arguments for CONFIG SET - '%.*s'",
+			return call_fail(call,
+					 "ERR Unknown option or number of arguments for CONFIG SET - '%.*s'",
 					 quoted_len(wanted), wanted.data);
 		if (name >= settings->text.data + settings->kernel_bytes)
 			return refuse_setting(call, wanted, "can't set immutable config");

@@ -73,7 +73,8 @@ static bool authenticate(struct call *call, struct slice user, struct slice gues
 
 	if (!slice_equal(user, slice_of("default")) ||
 	    (password.len && !password_matches(password, guess)))
-		return call_fail(call, "WRONGPASS invalid username-password pair or user is disabled.");
+		return call_fail(call,
+				 "WRONGPASS invalid username-password pair or user is disabled.");
 	call->session->authenticated = true;
 	return true;
 }
@@ -85,7 +86,8 @@ void run_auth(struct call *call)
 	if (call->argc > 3)
 		call_fail_syntax(call);
 	else if (call->argc == 2 && !call->session->service->config.password.len)
-		call_fail(call, "ERR AUTH <password> called without any password configured for the default user. Are you sure your configuration is correct?");
+		call_fail(call,
+			  "ERR AUTH <password> called without any password configured for the default user. Are you sure your configuration is correct?");
 	else if (authenticate(call, user, call->argv[call->argc - 1]))
 		render_ok(call);
 }
@@ -103,7 +105,8 @@ static bool name_is_good(struct call *call, struct slice name)
 	if (name.len > CLIENT_NAME_MAX)
 		return call_fail(call, "ERR client name is longer than %d bytes", CLIENT_NAME_MAX);
 	return is_one_word(name) ||
-	       call_fail(call, "ERR Client names cannot contain spaces, newlines or special characters.");
+	       call_fail(call,
+			 "ERR Client names cannot contain spaces, newlines or special characters.");
 }
 
 static void set_name(struct session *session, struct slice name)
@@ -170,7 +173,8 @@ void run_hello(struct call *call)
 	if (hello.credentials && !authenticate(call, hello.credentials[0], hello.credentials[1]))
 		return;
 	if (!call->session->authenticated) {
-		call_fail(call, "NOAUTH HELLO must be called with the client already authenticated, otherwise the HELLO <proto> AUTH <user> <pass> option can be used to authenticate the client and select the RESP protocol version at the same time");
+		call_fail(call,
+			  "NOAUTH HELLO must be called with the client already authenticated, otherwise the HELLO <proto> AUTH <user> <pass> option can be used to authenticate the client and select the RESP protocol version at the same time");
 		return;
 	}
 	/* kvctl prints replies itself, and reads only RESP2. */

@@ -52,7 +52,8 @@ static void delete_on_thread(struct call *call)
 		int err = start(deletion, call);
 
 		if (err) {
-			call_fail(call, "ERR cannot start a thread for DELPREFIX: %s", strerror(-err));
+			call_fail(call,
+				  "ERR cannot start a thread for DELPREFIX: %s", strerror(-err));
 			return;
 		}
 	}

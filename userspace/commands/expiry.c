@@ -25,7 +25,8 @@ static bool parse_conditions(struct call *call, struct kvcache_op *op)
 		op->flags |= flag;
 	}
 	if (op->flags & KVCACHE_F_NX && op->flags != KVCACHE_F_NX)
-		return call_fail(call, "ERR NX and XX, GT or LT options at the same time are not compatible");
+		return call_fail(call,
+				 "ERR NX and XX, GT or LT options at the same time are not compatible");
 	if (op->flags & KVCACHE_F_GT && op->flags & KVCACHE_F_LT)
 		return call_fail(call, "ERR GT and LT options at the same time are not compatible");
 	return true;
@@ -70,7 +71,8 @@ static bool getex_options_agree(const struct call *call, enum time_unit unit)
 	size_t i;
 
 	for (i = 2; i < call->argc; i += unit ? 2 : 1)
-		if (unit ? time_unit_of(call->argv[i]) != unit : !slice_is(call->argv[i], "persist"))
+		if (unit ? time_unit_of(call->argv[i]) != unit :
+			   !slice_is(call->argv[i], "persist"))
 			return false;
 	return i == call->argc;
 }

@@ -178,8 +178,8 @@ static void put_keyspace(struct report *report)
 
 		if (config->databases[i] && !kvcache_stats(config->databases[i], &stats) &&
 		    stats.keys)
-			buffer_printf(&report->text, "db%zu:keys=%llu,expires=%llu,avg_ttl=0\r\n", i,
-				      stats.keys, stats.expires);
+			buffer_printf(&report->text, "db%zu:keys=%llu,expires=%llu,avg_ttl=0\r\n",
+				      i, stats.keys, stats.expires);
 	}
 }
 

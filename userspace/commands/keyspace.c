@@ -2,7 +2,7 @@
 /* Commands on keys, whatever their values. */
 #include "handlers.h"
 
-static const struct slice no_key;
+static const struct slice no_key = { NULL, 0 };
 
 static void add_for_each_key(struct call *call, enum kvcache_opcode opcode, uint32_t flags)
 {
@@ -119,7 +119,8 @@ void compile_copy(struct call *call)
 			call_fail_syntax(call);
 	}
 	if (database != call->session->database)
-		call_fail(call, "ERR COPY cannot reach another database: each is a cache of its own");
+		call_fail(call,
+			  "ERR COPY cannot reach another database: each is a cache of its own");
 	if (slice_equal(call->argv[1], call->argv[2]))
 		call_fail(call, "ERR source and destination objects are the same");
 	add_transfer(call, KVCACHE_OP_COPY, flags);

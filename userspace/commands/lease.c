@@ -127,7 +127,8 @@ void run_getlease(struct call *call)
 		   call_waited_ms(call) < options.wait_ms) {
 		call_retry_later(call);
 	} else {
-		call_fail(call, "TIMEOUT another client holds the lease and has not filled the key");
+		call_fail(call,
+			  "TIMEOUT another client holds the lease and has not filled the key");
 	}
 }
 
@@ -177,5 +178,6 @@ void run_unlease(struct call *call)
 		return;
 	cache = lease_handle(call);
 	if (cache)
-		reply_ended(call, token ? kvcache_unlease(cache, key.data, key.len, token) : -ESTALE);
+		reply_ended(call, token ? kvcache_unlease(cache, key.data, key.len, token) :
+					  -ESTALE);
 }

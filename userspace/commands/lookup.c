@@ -7,26 +7,42 @@
 
 #define INDEX_SLOTS	512	/* a power of two, and several for each command */
 
-/* Redis's commands that are left out on purpose, with a space after each. */
+static const char * const other_types[] = {
+	"hdel", "hexists", "hget", "hgetall", "hincrby", "hincrbyfloat", "hkeys", "hlen", "hmget",
+	"hmset", "hscan", "hset", "hsetnx", "hvals", "blmove", "blpop", "brpop", "brpoplpush",
+	"lindex", "linsert", "llen", "lmove", "lpop", "lpos", "lpush", "lrange", "lrem", "lset",
+	"ltrim", "rpop", "rpoplpush", "rpush", "sadd", "scard", "sdiff", "sinter", "sismember",
+	"smembers", "smove", "spop", "srandmember", "srem", "sscan", "sunion", "zadd", "zcard",
+	"zcount", "zincrby", "zpopmax", "zpopmin", "zrange", "zrangebyscore", "zrank", "zrem",
+	"zremrangebyrank", "zremrangebyscore", "zrevrange", "zscan", "zscore", "xack", "xadd",
+	"xdel", "xgroup", "xlen", "xrange", "xread", "xreadgroup", "xtrim", "pfadd", "pfcount",
+	"pfmerge", "geoadd", "geosearch", "bitcount", "bitfield", "bitop", "bitpos", "getbit",
+	"setbit", "sort", NULL
+};
+
+static const char * const pub_sub[] = {
+	"psubscribe", "publish", "pubsub", "punsubscribe", "spublish", "ssubscribe", "subscribe",
+	"sunsubscribe", "unsubscribe", NULL
+};
+
+static const char * const scripting[] = {
+	"eval", "eval_ro", "evalsha", "evalsha_ro", "fcall", "fcall_ro", "function", "script",
+	NULL
+};
+
+static const char * const persistence[] = {
+	"bgrewriteaof", "bgsave", "dump", "lastsave", "restore", "save", NULL
+};
+
+/* Redis's commands that are left out on purpose. */
 static const struct {
+	const char * const *names;
 	const char *cause;
-	const char *names;
 } left_out[] = {
-	{ "kvcache holds only strings, and has no other data type",
-	  "hdel hexists hget hgetall hincrby hincrbyfloat hkeys hlen hmget hmset hscan hset "
-	  "hsetnx hvals blmove blpop brpop brpoplpush lindex linsert llen lmove lpop lpos lpush "
-	  "lrange lrem lset ltrim rpop rpoplpush rpush sadd scard sdiff sinter sismember "
-	  "smembers smove spop srandmember srem sscan sunion zadd zcard zcount zincrby zpopmax "
-	  "zpopmin zrange zrangebyscore zrank zrem zremrangebyrank zremrangebyscore zrevrange "
-	  "zscan zscore xack xadd xdel xgroup xlen xrange xread xreadgroup xtrim pfadd pfcount "
-	  "pfmerge geoadd geosearch bitcount bitfield bitop bitpos getbit setbit sort " },
-	{ "kvcache has no pub/sub; `kvctl watch` shows changes to keys",
-	  "psubscribe publish pubsub punsubscribe spublish ssubscribe subscribe sunsubscribe "
-	  "unsubscribe " },
-	{ "kvcache runs no scripts; use MULTI and WATCH, or SET and DELEX with IFEQ",
-	  "eval eval_ro evalsha evalsha_ro fcall fcall_ro function script " },
-	{ "kvcache keeps nothing on disk; use `kvctl dump`",
-	  "bgrewriteaof bgsave dump lastsave restore save " },
+	{ other_types, "kvcache holds only strings, and has no other data type" },
+	{ pub_sub, "kvcache has no pub/sub; `kvctl watch` shows changes to keys" },
+	{ scripting, "kvcache runs no scripts; use MULTI and WATCH, or SET and DELEX with IFEQ" },
+	{ persistence, "kvcache keeps nothing on disk; use `kvctl dump`" },
 };
 
 static const struct command *command_index[INDEX_SLOTS];
@@ -98,14 +114,10 @@ const char *command_title(const struct command *command, char out[COMMAND_NAME_B
 
 static const char *why_left_out(struct slice name)
 {
-	for (size_t i = 0; i < ARRAY_SIZE(left_out); i++) {
-		for (const char *word = left_out[i].names; *word; word = strchr(word, ' ') + 1) {
-			size_t len = strcspn(word, " ");
-
-			if (len == name.len && !strncasecmp(word, name.data, len))
+	for (size_t i = 0; i < ARRAY_SIZE(left_out); i++)
+		for (const char * const *known = left_out[i].names; *known; known++)
+			if (slice_is(name, *known))
 				return left_out[i].cause;
-		}
-	}
 	return NULL;
 }
 

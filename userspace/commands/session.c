@@ -124,7 +124,8 @@ static bool admit(struct call *call)
 	}
 	if (call->command->run == run_exec && call->argc > 1) {
 		transaction_discard(session);
-		return call_fail(call, "EXECABORT Transaction discarded because of: wrong number of arguments for 'exec' command");
+		return call_fail(call,
+				 "EXECABORT Transaction discarded because of: wrong number of arguments for 'exec' command");
 	}
 	if (!command_takes(call->command, call->argc))
 		return call_fail_arity(call);

@@ -119,7 +119,10 @@ void snapshot_advance(struct call *call)
 {
 	const struct plan *plan = call->plan;
 
-	for (size_t i = plan->guard_count; i < plan->count; i++)
-		if (concerns(&plan->ops[i], call->argv[1]) && !follow(call->snapshot, &plan->ops[i]))
+	for (size_t i = plan->guard_count; i < plan->count; i++) {
+		const struct kvcache_op *op = &plan->ops[i];
+
+		if (concerns(op, call->argv[1]) && !follow(call->snapshot, op))
 			call->snapshot->unknown = true;
+	}
 }

@@ -44,7 +44,8 @@ static bool may_queue(struct call *call, const struct transaction *transaction)
 	if (call->command->flags & COMMAND_NO_MULTI)
 		return call_fail(call, "ERR Command not allowed inside a transaction");
 	if (call->command->flags & COMMAND_WRITE && transaction->walked)
-		return call_fail(call, "ERR KEYS and SCAN must come before or after all the writes of a transaction");
+		return call_fail(call,
+				 "ERR KEYS and SCAN must come before or after all the writes of a transaction");
 	if (transaction->queued == KVCACHE_BATCH_MAX || call->argc > RESP_ARGS_MAX)
 		return call_fail_errno(call, -E2BIG);
 	for (size_t i = 0; i < call->argc; i++) {
@@ -126,7 +127,7 @@ static void reply_aborted(struct call *call, int err)
 	const char *cause = errno_reply(err) ?: kvcache_strerror(err);
 
 	if (err == -EOPNOTSUPP)
-		cause = "INCRBYFLOAT cannot follow that kind of write to its key in one transaction";
+		cause = "INCRBYFLOAT cannot follow that kind of write to its key";
 	if (!strncmp(cause, "ERR ", 4))
 		cause += 4;
 	call_fail(call, ABORTED ": %s", cause);

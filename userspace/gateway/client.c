@@ -1,0 +1,327 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * One connection. In the usual case a wake-up is one read into a shared buffer,
+ * one batch and one write, and changes nothing in the event loop.
+ *
+ * When a client does not take its replies, its requests wait. They are still
+ * read, up to a limit, because many clients write a whole pipeline before they
+ * read any of it.
+ */
+#include <err.h>
+#include <errno.h>
+#include <event2/event_struct.h>
+#include <stdlib.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+#include "client.h"
+
+#define BACKLOG_MAX_BYTES			RESP_REQUEST_MAX
+#define UNAUTHENTICATED_BACKLOG_MAX_BYTES	READ_BYTES
+#define LARGE_READ_BYTES			(1 << 20)
+#define KEPT_OUTPUT_BYTES			(64 << 10)
+
+struct client {
+	struct gateway *gateway;
+	struct session *session;
+	int fd;
+
+	struct buffer input;
+	size_t input_done;
+	struct resp_parser parser;
+	enum input_state state;
+	bool input_closed;
+
+	struct buffer *output;
+	size_t output_sent;
+	bool output_closed;
+
+	bool reading, writing, retrying, on_notice;
+	struct event readable, writable, retry, deadline;
+
+	size_t charged_bytes;
+
+	LIST_ENTRY(client) link;
+};
+
+static void client_close(struct client *client)
+{
+	struct service_stats *stats = &client->gateway->stats;
+
+	event_del(&client->readable);
+	event_del(&client->writable);
+	event_del(&client->retry);
+	event_del(&client->deadline);
+	close(client->fd);
+	LIST_REMOVE(client, link);
+	stats->connected_clients--;
+	stats->client_bytes -= client->charged_bytes;
+	session_free(client->session);
+	buffer_release(&client->input);
+	free(client);
+}
+
+void clients_close(struct gateway *gateway)
+{
+	for (struct client *client = LIST_FIRST(&gateway->clients), *next; client; client = next) {
+		next = LIST_NEXT(client, link);
+		client_close(client);
+	}
+}
+
+static void evict_largest(struct gateway *gateway)
+{
+	struct client *largest = LIST_FIRST(&gateway->clients);
+
+	for (struct client *client = largest; client; client = LIST_NEXT(client, link))
+		if (client->charged_bytes > largest->charged_bytes)
+			largest = client;
+	if (!largest)
+		return;
+	warnx("dropped a client with %zu bytes of buffers: past --maxmemory-clients",
+	      largest->charged_bytes);
+	gateway->stats.evicted_clients++;
+	client_close(largest);
+}
+
+/* May close @client. One eviction is enough: it frees at least what @client added. */
+static void charge(struct client *client)
+{
+	size_t bytes = sizeof(*client) + client->input.size + session_bytes(client->session);
+	struct gateway *gateway = client->gateway;
+
+	gateway->stats.client_bytes += bytes - client->charged_bytes;
+	client->charged_bytes = bytes;
+	if (gateway->stats.client_bytes > gateway->options.clients_max_bytes)
+		evict_largest(gateway);
+}
+
+static void set_event(struct event *event, bool *is_on, bool on, const struct timeval *timeout)
+{
+	if (*is_on == on)
+		return;
+	*is_on = on;
+	if (on)
+		event_add(event, timeout);
+	else
+		event_del(event);
+}
+
+static bool may_run(const struct client *client)
+{
+	return client->state != INPUT_ENDED && !client->retrying &&
+	       client->output->len < OUTPUT_PAUSE_BYTES;
+}
+
+static void run_requests(struct client *client, struct slice *input)
+{
+	if (!may_run(client)) {
+		if (client->state == INPUT_WANTED)
+			client->state = INPUT_LEFT;
+		return;
+	}
+	client->state = requests_run(&client->gateway->round, &client->parser, client->session,
+				     input);
+	if (client->state == INPUT_LEFT && session_retry_ms(client->session)) {
+		struct timeval pause = { .tv_usec = 1000L * session_retry_ms(client->session) };
+
+		set_event(&client->retry, &client->retrying, true, &pause);
+	}
+}
+
+static void run_backlog(struct client *client)
+{
+	struct buffer *input = &client->input;
+	struct slice rest = { input->data + client->input_done, input->len - client->input_done };
+
+	run_requests(client, &rest);
+	client->input_done = input->len - rest.len;
+	if (!rest.len || client->state == INPUT_ENDED) {
+		buffer_release(input);
+		client->input_done = 0;
+	} else if (client->input_done >= rest.len) {
+		buffer_consume(input, client->input_done);
+		client->input_done = 0;
+	}
+}
+
+static bool is_transient(int err)
+{
+	return err == EAGAIN || err == EINTR;
+}
+
+/* Returns whether the connection is still good. */
+static bool send_output(struct client *client)
+{
+	struct buffer *output = client->output;
+	ssize_t len;
+
+	if (output->failed || client->input.failed) {
+		warnx("dropped a client: out of memory");
+		return false;
+	}
+	if (!output->len)
+		return true;
+	len = send(client->fd, output->data + client->output_sent,
+		   output->len - client->output_sent, MSG_NOSIGNAL);
+	if (len < 0)
+		return is_transient(errno);
+	client->gateway->stats.output_bytes += len;
+	client->output_sent += len;
+	set_event(&client->deadline, &client->on_notice, false, NULL);
+	if (client->output_sent < output->len)
+		return true;
+	client->output_sent = 0;
+	output->len = 0;
+	if (output->size > KEPT_OUTPUT_BYTES && client->state != INPUT_LEFT)
+		buffer_release(output);
+	return true;
+}
+
+static bool backlog_is_full(const struct client *client)
+{
+	return client->state == INPUT_LEFT &&
+	       client->input.len - client->input_done >=
+	       (session_authenticated(client->session) ? BACKLOG_MAX_BYTES :
+							 UNAUTHENTICATED_BACKLOG_MAX_BYTES);
+}
+
+/* Sends what it can, and sets what to wait for next. May close @client. */
+static void settle(struct client *client)
+{
+	struct timeval timeout = { .tv_sec = client->gateway->options.stall_timeout_s };
+	bool reading;
+
+	if (!send_output(client) ||
+	    (client->input_closed && !client->output->len && client->state != INPUT_LEFT)) {
+		client_close(client);
+		return;
+	}
+	/* To close now would reset a client that is still writing, and lose its reply. */
+	if (client->state == INPUT_ENDED && !client->output->len && !client->output_closed) {
+		shutdown(client->fd, SHUT_WR);
+		client->output_closed = true;
+	}
+	reading = !client->input_closed && !backlog_is_full(client);
+	set_event(&client->readable, &client->reading, reading, NULL);
+	/* Being writable is also what gives a client with requests left its next turn. */
+	set_event(&client->writable, &client->writing,
+		  client->output->len || (client->state == INPUT_LEFT && !client->retrying), NULL);
+	set_event(&client->deadline, &client->on_notice, !reading || client->state == INPUT_ENDED,
+		  &timeout);
+	charge(client);
+}
+
+static ssize_t receive_fresh(struct client *client)
+{
+	char *shared = client->gateway->input;
+	ssize_t len = recv(client->fd, shared, READ_BYTES, 0);
+	struct slice rest = { shared, len };
+
+	if (len <= 0)
+		return len;
+	run_requests(client, &rest);
+	if (rest.len && client->state != INPUT_ENDED)
+		buffer_append(&client->input, rest.data, rest.len);
+	return len;
+}
+
+/* The buffer grows with what has come, not with what a request says will come. */
+static ssize_t receive_more(struct client *client)
+{
+	size_t size = client->input.len < LARGE_READ_BYTES ? READ_BYTES : LARGE_READ_BYTES;
+	char *room = buffer_reserve(&client->input, size);
+	ssize_t len = room ? recv(client->fd, room, size, 0) : 0;
+
+	if (len <= 0)
+		return len;
+	client->input.len += len;
+	run_backlog(client);
+	return len;
+}
+
+static void on_readable(int fd __attribute__((unused)), short what __attribute__((unused)),
+			void *context)
+{
+	struct client *client = context;
+	ssize_t len = client->input.len ? receive_more(client) : receive_fresh(client);
+
+	if (len < 0 && !is_transient(errno)) {
+		client_close(client);
+		return;
+	}
+	if (len > 0)
+		client->gateway->stats.input_bytes += len;
+	client->input_closed = !len;
+	settle(client);
+}
+
+/* The socket is writable, or the time to retry has come. */
+static void on_turn(int fd __attribute__((unused)), short what, void *context)
+{
+	struct client *client = context;
+
+	if (what & EV_TIMEOUT)
+		client->retrying = false;
+	if (client->state == INPUT_LEFT)
+		run_backlog(client);
+	settle(client);
+}
+
+static void on_deadline(int fd __attribute__((unused)), short what __attribute__((unused)),
+			void *context)
+{
+	struct client *client = context;
+
+	if (client->state != INPUT_ENDED && !client->input_closed)
+		warnx("dropped a client that sends requests and reads no replies");
+	client_close(client);
+}
+
+static void turn_away(struct gateway *gateway, int fd, const char *reply)
+{
+	gateway->stats.rejected_connections++;
+	send(fd, reply, strlen(reply), MSG_NOSIGNAL);
+	close(fd);
+}
+
+static struct client *client_new(struct gateway *gateway, int fd)
+{
+	struct client *client = calloc(1, sizeof(*client));
+	struct event_base *events = gateway->events;
+
+	if (!client)
+		return NULL;
+	client->session = session_new(gateway->service);
+	if (!client->session) {
+		free(client);
+		return NULL;
+	}
+	client->gateway = gateway;
+	client->fd = fd;
+	client->output = &session_output(client->session)->bytes;
+	event_assign(&client->readable, events, fd, EV_READ | EV_PERSIST, on_readable, client);
+	event_assign(&client->writable, events, fd, EV_WRITE | EV_PERSIST, on_turn, client);
+	evtimer_assign(&client->retry, events, on_turn, client);
+	evtimer_assign(&client->deadline, events, on_deadline, client);
+	return client;
+}
+
+void client_accept(struct gateway *gateway, int fd)
+{
+	struct client *client;
+
+	if (gateway->stats.connected_clients >= gateway->stats.max_clients) {
+		turn_away(gateway, fd, "-ERR max number of clients reached\r\n");
+		return;
+	}
+	client = client_new(gateway, fd);
+	if (!client) {
+		turn_away(gateway, fd, "-OOM the gateway is out of memory\r\n");
+		return;
+	}
+	LIST_INSERT_HEAD(&gateway->clients, client, link);
+	gateway->stats.connected_clients++;
+	gateway->stats.accepted_connections++;
+	settle(client);
+}

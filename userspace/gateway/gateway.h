@@ -1,0 +1,32 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* What the parts of a running gateway share. It has one thread for all its clients. */
+#ifndef GATEWAY_GATEWAY_H
+#define GATEWAY_GATEWAY_H
+
+#include <event2/event.h>
+#include <sys/queue.h>
+
+#include "commands/commands.h"
+#include "options.h"
+#include "requests.h"
+
+/* A client's requests wait while it has this much to read. */
+#define OUTPUT_PAUSE_BYTES	(1 << 20)
+#define REPLY_MAX_BYTES		(2 * KVCACHE_VALUE_MAX)
+#define READ_BYTES		(64 << 10)
+
+struct client;
+
+struct gateway {
+	struct options options;
+	struct event_base *events;
+	struct kvcache *databases[DATABASES_MAX];
+	struct service *service;
+	struct service_stats stats;
+
+	LIST_HEAD(, client) clients;
+	struct round round;
+	char input[READ_BYTES];		/* for a client that has none left over */
+};
+
+#endif

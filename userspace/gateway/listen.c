@@ -1,0 +1,231 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* The sockets that clients connect to. */
+#include <err.h>
+#include <errno.h>
+#include <event2/listener.h>
+#include <netdb.h>
+#include <netinet/in.h>
+#include <netinet/tcp.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <sys/un.h>
+#include <systemd/sd-daemon.h>
+#include <unistd.h>
+
+#include "client.h"
+#include "listen.h"
+
+#define LISTENERS_MAX	64
+#define KEEPALIVE_S	300
+#define SOCKET_TYPE	(SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC)
+
+union address {
+	struct sockaddr any;
+	struct sockaddr_in v4;
+	struct sockaddr_in6 v6;
+	struct sockaddr_un local;
+};
+
+static struct evconnlistener *listeners[LISTENERS_MAX];
+static size_t listener_count;
+
+static void set_option(int fd, int level, int name, int value)
+{
+	setsockopt(fd, level, name, &value, sizeof(value));
+}
+
+static void on_connection(struct evconnlistener *listener __attribute__((unused)), int fd,
+			  struct sockaddr *peer, int peer_len __attribute__((unused)), void *gateway)
+{
+	if (peer->sa_family != AF_UNIX) {
+		set_option(fd, IPPROTO_TCP, TCP_NODELAY, 1);
+		set_option(fd, SOL_SOCKET, SO_KEEPALIVE, 1);
+		set_option(fd, IPPROTO_TCP, TCP_KEEPIDLE, KEEPALIVE_S);
+	}
+	client_accept(gateway, fd);
+}
+
+static void on_rested(int fd __attribute__((unused)), short what __attribute__((unused)),
+		      void *listener)
+{
+	evconnlistener_enable(listener);
+}
+
+/* Out of descriptors, say. The connection stays queued, so to try again at once would spin. */
+static void on_accept_error(struct evconnlistener *listener, void *context)
+{
+	const struct timeval rest = { .tv_sec = 1 };
+	struct gateway *gateway = context;
+
+	warn("cannot accept a connection");
+	if (!event_base_once(gateway->events, -1, EV_TIMEOUT, on_rested, listener, &rest))
+		evconnlistener_disable(listener);
+}
+
+/* @backlog is 0 for a socket that listens already. */
+static void serve_socket(struct gateway *gateway, int fd, int backlog)
+{
+	struct evconnlistener *listener;
+
+	if (listener_count == LISTENERS_MAX)
+		errx(EXIT_FAILURE, "more than %d sockets to listen on", LISTENERS_MAX);
+	listener = evconnlistener_new(gateway->events, on_connection, gateway,
+				      LEV_OPT_CLOSE_ON_FREE | LEV_OPT_CLOSE_ON_EXEC, backlog, fd);
+	if (!listener)
+		err(EXIT_FAILURE, "cannot listen");
+	evconnlistener_set_error_cb(listener, on_accept_error);
+	listeners[listener_count++] = listener;
+}
+
+static bool stays_on_host(const union address *address)
+{
+	const struct in6_addr *v6 = &address->v6.sin6_addr;
+
+	switch (address->any.sa_family) {
+	case AF_UNIX:
+		return true;
+	case AF_INET:
+		return ntohl(address->v4.sin_addr.s_addr) >> IN_CLASSA_NSHIFT == IN_LOOPBACKNET;
+	case AF_INET6:
+		return IN6_IS_ADDR_LOOPBACK(v6) ||
+		       (IN6_IS_ADDR_V4MAPPED(v6) && v6->s6_addr[12] == IN_LOOPBACKNET);
+	default:
+		return false;
+	}
+}
+
+static void check_exposure(const struct gateway *gateway, const union address *address,
+			   const char *name)
+{
+	if (!stays_on_host(address) && !gateway->options.password.len)
+		errx(EXIT_USAGE,
+		     "%s is not a loopback address, so it needs a password: give --password-file",
+		     name);
+}
+
+static void serve_inherited(struct gateway *gateway, int fd)
+{
+	union address address = { 0 };
+	socklen_t len = sizeof(address);
+
+	if (sd_is_socket(fd, AF_UNSPEC, SOCK_STREAM, 1) <= 0 || getsockname(fd, &address.any, &len))
+		errx(EXIT_FAILURE,
+		     "systemd passed no listening stream socket: use ListenStream= and Accept=no");
+	check_exposure(gateway, &address, "the address of a socket from systemd");
+	if (address.any.sa_family == AF_INET || address.any.sa_family == AF_INET6)
+		gateway->stats.port = ntohs(address.v4.sin_port);
+	evutil_make_socket_nonblocking(fd);
+	serve_socket(gateway, fd, 0);
+}
+
+static socklen_t parse_address(const char *text, unsigned int port, union address *address)
+{
+	const struct addrinfo hints = { .ai_flags = AI_NUMERICHOST, .ai_socktype = SOCK_STREAM };
+	struct addrinfo *found;
+	char service[16];
+	socklen_t len;
+
+	snprintf(service, sizeof(service), "%u", port);
+	if (getaddrinfo(strcmp(text, "localhost") ? text : "127.0.0.1", service, &hints, &found))
+		errx(EXIT_USAGE, "--bind takes an IPv4 or IPv6 address, not '%s'", text);
+	len = found->ai_addrlen;
+	memcpy(address, found->ai_addr, len);
+	freeaddrinfo(found);
+	return len;
+}
+
+/* An @optional address is passed over on a host that lacks it. */
+static void serve_tcp(struct gateway *gateway, const char *text, bool optional)
+{
+	unsigned int port = gateway->options.port;
+	union address address = { 0 };
+	socklen_t len = parse_address(text, port, &address);
+	int fd;
+
+	check_exposure(gateway, &address, text);
+	fd = socket(address.any.sa_family, SOCKET_TYPE, 0);
+	if (fd >= 0) {
+		set_option(fd, SOL_SOCKET, SO_REUSEADDR, 1);
+		if (address.any.sa_family == AF_INET6)
+			set_option(fd, IPPROTO_IPV6, IPV6_V6ONLY, 1);
+	}
+	if (fd >= 0 && !bind(fd, &address.any, len))
+		serve_socket(gateway, fd, SOMAXCONN);
+	else if (!optional || (errno != EAFNOSUPPORT && errno != EADDRNOTAVAIL))
+		err(EXIT_FAILURE, "cannot listen on %s port %u", text, port);
+	else if (fd >= 0)
+		close(fd);
+	gateway->stats.port = port;
+}
+
+/* A gateway that was killed leaves its socket behind. Nothing else is removed. */
+static void remove_stale_socket(const union address *address)
+{
+	const char *path = address->local.sun_path;
+	struct stat file;
+	int fd;
+
+	if (lstat(path, &file))
+		return;
+	if (!S_ISSOCK(file.st_mode))
+		errx(EXIT_FAILURE, "%s exists and is not a socket: choose another path", path);
+	fd = socket(AF_UNIX, SOCKET_TYPE, 0);
+	if (fd < 0)
+		err(EXIT_FAILURE, "cannot make a socket");
+	if (!connect(fd, &address->any, sizeof(address->local)) || errno == EAGAIN)
+		errx(EXIT_FAILURE, "another server listens on %s: stop it or choose another path",
+		     path);
+	if (errno != ECONNREFUSED || unlink(path))
+		err(EXIT_FAILURE, "cannot replace the socket %s", path);
+	close(fd);
+}
+
+static void serve_unix(struct gateway *gateway, const char *path)
+{
+	union address address = { .local.sun_family = AF_UNIX };
+	size_t len = strlen(path);
+	mode_t old_mask;
+	int fd;
+
+	if (!len || len >= sizeof(address.local.sun_path))
+		errx(EXIT_USAGE, "--unixsocket takes a path of 1 to %zu bytes",
+		     sizeof(address.local.sun_path) - 1);
+	memcpy(address.local.sun_path, path, len);
+	remove_stale_socket(&address);
+	/* By the mask, so that the socket is never more open than was asked. */
+	old_mask = umask(~gateway->options.socket_mode & 0777);
+	fd = socket(AF_UNIX, SOCKET_TYPE, 0);
+	if (fd < 0 || bind(fd, &address.any, sizeof(address.local)))
+		err(EXIT_FAILURE, "cannot listen on %s", path);
+	umask(old_mask);
+	serve_socket(gateway, fd, SOMAXCONN);
+}
+
+void listen_start(struct gateway *gateway)
+{
+	const struct options *options = &gateway->options;
+	int inherited = sd_listen_fds(true);
+
+	for (int i = 0; i < inherited; i++)
+		serve_inherited(gateway, SD_LISTEN_FDS_START + i);
+	for (size_t i = 0; i < options->address_count; i++)
+		serve_tcp(gateway, options->addresses[i], false);
+	if (options->port && !options->address_count) {
+		serve_tcp(gateway, "127.0.0.1", false);
+		serve_tcp(gateway, "::1", true);
+	}
+	/* Last, so that no failure leaves the file behind. */
+	if (options->socket_path)
+		serve_unix(gateway, options->socket_path);
+	if (!listener_count)
+		errx(EXIT_USAGE, "nothing to listen on: give --unixsocket PATH or --port N");
+}
+
+void listen_stop(struct gateway *gateway)
+{
+	if (gateway->options.socket_path)
+		unlink(gateway->options.socket_path);
+	while (listener_count)
+		evconnlistener_free(listeners[--listener_count]);
+}

@@ -1,0 +1,12 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* The sockets that clients connect to. */
+#ifndef GATEWAY_LISTEN_H
+#define GATEWAY_LISTEN_H
+
+#include "gateway.h"
+
+/* Listens on the sockets of systemd and of the options, or ends the program. */
+void listen_start(struct gateway *gateway);
+void listen_stop(struct gateway *gateway);
+
+#endif

@@ -1,0 +1,125 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* kvcache-gateway: serves kvcache to Redis clients, and holds no data itself. */
+#include <err.h>
+#include <errno.h>
+#include <inttypes.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <sys/resource.h>
+#include <systemd/sd-daemon.h>
+
+#include "client.h"
+#include "listen.h"
+
+/* For the databases, the listeners and the event loop. */
+#define RESERVED_DESCRIPTORS	160
+
+static struct kvcache *open_database(const char *device)
+{
+	struct kvcache *cache;
+	int err = kvcache_open(&cache, device, O_RDWR);
+
+	if (err == -EACCES && !kvcache_open(&cache, device, O_RDONLY))
+		warnx("%s: no permission to write, so it is served read-only", device);
+	else if (err)
+		errx(EXIT_FAILURE, "%s: %s", device, kvcache_open_strerror(err));
+	return cache;
+}
+
+/* Raises the limit on open files as far as it goes, and returns the clients that fit. */
+static uint64_t fit_clients(uint64_t wanted)
+{
+	struct rlimit files;
+
+	if (getrlimit(RLIMIT_NOFILE, &files))
+		err(EXIT_FAILURE, "cannot read the limit on open files");
+	files.rlim_cur = files.rlim_max;
+	if (setrlimit(RLIMIT_NOFILE, &files))
+		err(EXIT_FAILURE, "cannot raise the limit on open files");
+	if (files.rlim_max >= wanted + RESERVED_DESCRIPTORS)
+		return wanted;
+	if (files.rlim_max <= RESERVED_DESCRIPTORS)
+		errx(EXIT_FAILURE, "the limit on open files must be above %d: raise `ulimit -Hn`",
+		     RESERVED_DESCRIPTORS);
+	wanted = files.rlim_max - RESERVED_DESCRIPTORS;
+	warnx("serving at most %" PRIu64 " clients: raise `ulimit -Hn` for more", wanted);
+	return wanted;
+}
+
+static void start_service(struct gateway *gateway)
+{
+	const struct options *options = &gateway->options;
+	const struct service_config config = {
+		.databases = gateway->databases,
+		.database_count = options->database_count,
+		.password = options->password,
+		.refuse_config = !options->allow_config,
+		.reply_max_bytes = REPLY_MAX_BYTES,
+		.pause_bytes = OUTPUT_PAUSE_BYTES,
+		.never_sleep = true,
+		.stats = &gateway->stats,
+	};
+
+	for (size_t i = 0; i < options->database_count; i++)
+		if (options->devices[i])
+			gateway->databases[i] = open_database(options->devices[i]);
+	gateway->service = service_new(&config);
+	gateway->events = event_base_new();
+	if (!gateway->service || !gateway->events)
+		errx(EXIT_FAILURE, "out of memory");
+}
+
+static void stop_service(struct gateway *gateway)
+{
+	event_base_free(gateway->events);
+	service_free(gateway->service);
+	args_release(&gateway->round.args);
+	for (size_t i = 0; i < gateway->options.database_count; i++)
+		kvcache_close(gateway->databases[i]);
+}
+
+static void on_signal(int number __attribute__((unused)), short what __attribute__((unused)),
+		      void *events)
+{
+	event_base_loopbreak(events);
+}
+
+static struct event *stop_on(struct event_base *events, int number)
+{
+	struct event *event = evsignal_new(events, number, on_signal, events);
+
+	if (!event || event_add(event, NULL))
+		errx(EXIT_FAILURE, "cannot catch signal %d", number);
+	return event;
+}
+
+static int serve(struct gateway *gateway)
+{
+	struct event *interrupt = stop_on(gateway->events, SIGINT);
+	struct event *terminate = stop_on(gateway->events, SIGTERM);
+	int status;
+
+	listen_start(gateway);
+	gateway->stats.max_clients = fit_clients(gateway->options.max_clients);
+	sd_notify(true, "READY=1");
+	status = event_base_dispatch(gateway->events) < 0 ? EXIT_FAILURE : EXIT_SUCCESS;
+	listen_stop(gateway);
+	clients_close(gateway);
+	event_free(terminate);
+	event_free(interrupt);
+	return status;
+}
+
+int main(int argc, char **argv)
+{
+	static struct gateway gateway;
+	int status;
+
+	/* The log may be a pipe whose reader has gone. */
+	signal(SIGPIPE, SIG_IGN);
+	options_parse(&gateway.options, argc, argv);
+	start_service(&gateway);
+	status = serve(&gateway);
+	stop_service(&gateway);
+	return status;
+}

@@ -1,0 +1,211 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* The command line. */
+#include <err.h>
+#include <getopt.h>
+#include <inttypes.h>
+#include <kvcache.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "options.h"
+
+#define BYTE_ORDER_MARK	"\xef\xbb\xbf"
+
+static const char * const usage[] = {
+	"Usage: kvcache-gateway [OPTION...]",
+	"Serves kvcache to Redis clients.",
+	"",
+	"  --unixsocket PATH         listen on a Unix socket",
+	"  --unixsocketperm MODE     its mode, in octal (600)",
+	"  --port N                  listen on TCP, on loopback unless --bind is given",
+	"  --bind ADDRESS            listen on this IP address; may be repeated.",
+	"                            Any but a loopback address needs --password-file.",
+	"  --password-file FILE      make clients give this password with AUTH",
+	"  --db N=DEVICE             serve a cache as database N (0=" KVCACHE_DEVICE ")",
+	"  --allow-config            allow CONFIG SET and RESETSTAT; needs CAP_SYS_ADMIN",
+	"  --maxclients N            connections at one time (10000)",
+	"  --maxmemory-clients SIZE  buffers of all connections together (1gb)",
+	"  --stall-timeout SECONDS   drop a stuck connection after this long (30)",
+	"  --help, --version",
+	"",
+	"Sockets that systemd passes are served too. See kvcache-gateway(8).",
+	NULL
+};
+
+static const struct option long_options[] = {
+	{ "unixsocket", required_argument, NULL, 's' },
+	{ "unixsocketperm", required_argument, NULL, 'm' },
+	{ "port", required_argument, NULL, 'p' },
+	{ "bind", required_argument, NULL, 'b' },
+	{ "password-file", required_argument, NULL, 'a' },
+	{ "db", required_argument, NULL, 'd' },
+	{ "allow-config", no_argument, NULL, 'C' },
+	{ "maxclients", required_argument, NULL, 'c' },
+	{ "maxmemory-clients", required_argument, NULL, 'M' },
+	{ "stall-timeout", required_argument, NULL, 't' },
+	{ "help", no_argument, NULL, 'h' },
+	{ "version", no_argument, NULL, 'V' },
+	{ 0 }
+};
+
+static uint64_t parse_number(const char *option, const char *text, uint64_t min, uint64_t max)
+{
+	uint64_t number;
+
+	if (!slice_to_uint(slice_of(text), &number) || number < min || number > max)
+		errx(EXIT_USAGE, "%s takes a number from %" PRIu64 " to %" PRIu64 ", not '%s'",
+		     option, min, max, text);
+	return number;
+}
+
+static uint64_t parse_size(const char *option, const char *text)
+{
+	static const struct {
+		const char *name;
+		uint64_t bytes;
+	} units[] = {
+		{ "", 1 }, { "b", 1 }, { "k", 1000 }, { "kb", 1 << 10 }, { "m", 1000000 },
+		{ "mb", 1 << 20 }, { "g", 1000000000 }, { "gb", 1 << 30 }, { 0 }
+	};
+	struct slice digits = { text, strspn(text, "0123456789") };
+	uint64_t bytes;
+
+	for (size_t i = 0; units[i].name; i++)
+		if (slice_is(slice_of(text + digits.len), units[i].name) &&
+		    slice_to_uint(digits, &bytes) &&
+		    !__builtin_mul_overflow(bytes, units[i].bytes, &bytes) && bytes >= 1 << 20)
+			return bytes;
+	errx(EXIT_USAGE, "%s takes a size of 1mb or more, such as 256mb, not '%s'", option, text);
+}
+
+static mode_t parse_mode(const char *text)
+{
+	unsigned long mode = strtoul(text, NULL, 8);
+
+	if (!text[0] || text[strspn(text, "01234567")] || mode > 0777)
+		errx(EXIT_USAGE, "--unixsocketperm takes an octal mode, such as 660, not '%s'",
+		     text);
+	return mode;
+}
+
+static void add_database(struct options *options, const char *text)
+{
+	struct slice digits = { text, strcspn(text, "=") };
+	uint64_t number;
+
+	if (!text[digits.len] || !text[digits.len + 1] || !slice_to_uint(digits, &number) ||
+	    number >= DATABASES_MAX)
+		errx(EXIT_USAGE, "--db takes N=DEVICE, with N from 0 to %d, not '%s'",
+		     DATABASES_MAX - 1, text);
+	if (options->devices[number])
+		errx(EXIT_USAGE, "--db names database %" PRIu64 " twice", number);
+	options->devices[number] = text + digits.len + 1;
+	if (number >= options->database_count)
+		options->database_count = number + 1;
+}
+
+static void add_address(struct options *options, const char *address)
+{
+	if (options->address_count == ADDRESSES_MAX)
+		errx(EXIT_USAGE, "--bind may be given at most %d times", ADDRESSES_MAX);
+	options->addresses[options->address_count++] = address;
+}
+
+/* Without what editors add: a byte order mark, and line ends. */
+static struct slice strip_password(struct slice text)
+{
+	size_t mark_len = strlen(BYTE_ORDER_MARK);
+
+	if (text.len >= mark_len && !memcmp(text.data, BYTE_ORDER_MARK, mark_len))
+		text = (struct slice){ text.data + mark_len, text.len - mark_len };
+	while (text.len && (text.data[text.len - 1] == '\n' || text.data[text.len - 1] == '\r'))
+		text.len--;
+	return text;
+}
+
+static struct slice read_password(const char *path)
+{
+	static char text[2 * PASSWORD_MAX_BYTES];
+	FILE *file = fopen(path, "re");
+	struct slice password;
+	size_t len;
+
+	len = file ? fread(text, 1, sizeof(text), file) : 0;
+	if (!file || ferror(file))
+		err(EXIT_FAILURE, "cannot read the password from %s", path);
+	fclose(file);
+	password = strip_password((struct slice){ text, len });
+	if (!password.len || password.len > PASSWORD_MAX_BYTES || len == sizeof(text) ||
+	    memchr(password.data, '\n', password.len))
+		errx(EXIT_FAILURE, "%s must hold one line: a password of 1 to %d bytes", path,
+		     PASSWORD_MAX_BYTES);
+	return password;
+}
+
+static void take_option(struct options *options, int option, const char *text)
+{
+	switch (option) {
+	case 's':
+		if (options->socket_path)
+			errx(EXIT_USAGE, "--unixsocket may be given only once");
+		options->socket_path = text;
+		break;
+	case 'm':
+		options->socket_mode = parse_mode(text);
+		break;
+	case 'p':
+		options->port = parse_number("--port", text, 0, UINT16_MAX);
+		break;
+	case 'b':
+		add_address(options, text);
+		break;
+	case 'a':
+		options->password = read_password(text);
+		break;
+	case 'd':
+		add_database(options, text);
+		break;
+	case 'C':
+		options->allow_config = true;
+		break;
+	case 'c':
+		options->max_clients = parse_number("--maxclients", text, 1, 1000000);
+		break;
+	case 'M':
+		options->clients_max_bytes = parse_size("--maxmemory-clients", text);
+		break;
+	case 't':
+		options->stall_timeout_s = parse_number("--stall-timeout", text, 1, 86400);
+		break;
+	case 'h':
+		for (const char * const *line = usage; *line; line++)
+			puts(*line);
+		exit(EXIT_SUCCESS);
+	case 'V':
+		puts("kvcache-gateway " KVCACHE_VERSION);
+		exit(EXIT_SUCCESS);
+	default:
+		errx(EXIT_USAGE, "try --help");
+	}
+}
+
+void options_parse(struct options *options, int argc, char **argv)
+{
+	int option;
+
+	*options = (struct options){
+		.socket_mode = 0600,
+		.database_count = 1,
+		.max_clients = 10000,
+		.clients_max_bytes = 1 << 30,
+		.stall_timeout_s = 30,
+	};
+	while ((option = getopt_long(argc, argv, "h", long_options, NULL)) != -1)
+		take_option(options, option, optarg);
+	if (optind < argc)
+		errx(EXIT_USAGE, "unexpected argument '%s': try --help", argv[optind]);
+	if (options->address_count && !options->port)
+		errx(EXIT_USAGE, "--bind needs --port");
+	if (!options->devices[0])
+		options->devices[0] = KVCACHE_DEVICE;
+}

@@ -1,0 +1,34 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* The command line. */
+#ifndef GATEWAY_OPTIONS_H
+#define GATEWAY_OPTIONS_H
+
+#include <sys/types.h>
+
+#include "commands/buffer.h"
+
+#define EXIT_USAGE		2
+
+#define ADDRESSES_MAX		16
+#define DATABASES_MAX		64
+#define PASSWORD_MAX_BYTES	512
+
+struct options {
+	const char *socket_path;
+	mode_t socket_mode;
+	unsigned int port;		/* 0 for no TCP */
+	const char *addresses[ADDRESSES_MAX];
+	size_t address_count;
+	const char *devices[DATABASES_MAX];
+	size_t database_count;
+	struct slice password;
+	bool allow_config;
+	uint64_t max_clients;
+	uint64_t clients_max_bytes;
+	unsigned int stall_timeout_s;
+};
+
+/* Ends the program after --help, or at a mistake. */
+void options_parse(struct options *options, int argc, char **argv);
+
+#endif
