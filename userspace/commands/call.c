@@ -1,19 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* What the handlers of all commands share: arguments, operations and errors. */
 #include <errno.h>
-#include <time.h>
 
 #include "call.h"
 
 #define RETRY_MAX_MS	20
-
-int64_t clock_ms(clockid_t clock)
-{
-	struct timespec now;
-
-	clock_gettime(clock, &now);
-	return (int64_t)now.tv_sec * 1000 + now.tv_nsec / 1000000;
-}
 
 bool call_fail(struct call *call, const char *format, ...)
 {

@@ -12,8 +12,7 @@
 #define COMMANDS_CALL_H
 
 #include "session.h"
-
-#define ARRAY_SIZE(array) (sizeof(array) / sizeof(*(array)))
+#include "util.h"
 
 struct snapshot;
 
@@ -107,7 +106,5 @@ static inline struct slice call_data(const struct call *call, const struct kvcac
 int64_t call_waited_ms(const struct call *call);
 /* In place of a reply: asks to be run again. See session_retry_ms(). */
 void call_retry_later(struct call *call);
-
-int64_t clock_ms(clockid_t clock);
 
 #endif

@@ -47,6 +47,7 @@ void run_select(struct call *call)
 
 void run_quit(struct call *call)
 {
+	session_reset(call->session);
 	call->session->quit = true;
 	render_ok(call);
 }

@@ -92,9 +92,8 @@ static void store_float(struct snapshot *snapshot, long double number)
 
 static bool add_float(struct call *call, struct snapshot *snapshot)
 {
+	long double sum = 0, increment;
 	struct slice old = { snapshot->text, snapshot->len };
-	long double increment;
-	long double sum = 0;
 
 	if ((snapshot->found && !parse_float(old, &sum)) || !parse_float(call->argv[2], &increment))
 		return call_fail(call, "ERR value is not a valid float");

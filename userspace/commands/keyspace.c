@@ -2,7 +2,7 @@
 /* Commands on keys, whatever their values. */
 #include "handlers.h"
 
-static const struct slice no_key = { NULL, 0 };
+#define NO_KEY	((struct slice){ 0 })
 
 static void add_for_each_key(struct call *call, enum kvcache_opcode opcode, uint32_t flags)
 {
@@ -128,12 +128,12 @@ void compile_copy(struct call *call)
 
 void compile_randomkey(struct call *call)
 {
-	plan_add(call->plan, KVCACHE_OP_RANDOMKEY, no_key);
+	plan_add(call->plan, KVCACHE_OP_RANDOMKEY, NO_KEY);
 }
 
 void compile_dbsize(struct call *call)
 {
-	plan_add(call->plan, KVCACHE_OP_COUNT, no_key);
+	plan_add(call->plan, KVCACHE_OP_COUNT, NO_KEY);
 }
 
 void compile_flush(struct call *call)
@@ -141,7 +141,7 @@ void compile_flush(struct call *call)
 	bool async = call->argc == 2 && slice_is(call->argv[1], "async");
 
 	if (call->argc == 1 || async || (call->argc == 2 && slice_is(call->argv[1], "sync")))
-		plan_add(call->plan, KVCACHE_OP_FLUSH, no_key)->flags = async ? KVCACHE_F_ASYNC : 0;
+		plan_add(call->plan, KVCACHE_OP_FLUSH, NO_KEY)->flags = async ? KVCACHE_F_ASYNC : 0;
 	else
 		call_fail_syntax(call);
 }

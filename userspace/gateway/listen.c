@@ -36,7 +36,8 @@ static void set_option(int fd, int level, int name, int value)
 }
 
 static void on_connection(struct evconnlistener *listener __attribute__((unused)), int fd,
-			  struct sockaddr *peer, int peer_len __attribute__((unused)), void *gateway)
+			  struct sockaddr *peer, int peer_len __attribute__((unused)),
+			  void *gateway)
 {
 	if (peer->sa_family != AF_UNIX) {
 		set_option(fd, IPPROTO_TCP, TCP_NODELAY, 1);
