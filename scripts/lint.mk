@@ -38,8 +38,10 @@ $(B)/lint/%.kernel-style: % scripts/lint.mk
 	$(CHECKPATCH) $(if $(filter uapi/%,$<),--ignore BIT_MACRO) $<
 	@mkdir -p $(@D) && touch $@
 
+# In the selftests, one macro argument gives both a pointer and its length.
 $(B)/lint/%.style: % scripts/lint.mk
-	$(CHECKPATCH) $(addprefix --ignore ,$(KERNEL_ONLY)) $<
+	$(CHECKPATCH) $(addprefix --ignore ,$(KERNEL_ONLY)) \
+		$(if $(filter tests/selftests/%,$<),--ignore MACRO_ARG_REUSE) $<
 	@mkdir -p $(@D) && touch $@
 
 TIDY_CFLAGS = $(BASE_CFLAGS) -isystem $(KSELFTEST) $(LINT_CFLAGS)
