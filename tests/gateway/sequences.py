@@ -1,0 +1,191 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""Seeded sequences of commands on which kvcache and Redis must agree.
+
+The two run at different moments, so no key may expire by itself. A deadline is long
+past, or it is absolute and compared exactly, or it is relative. No two relative ones
+are close, so GT and LT do not depend on timing.
+"""
+import random
+
+MAX = 2**63 - 1
+EXACT_FROM_S = 4_000_000_000
+
+KEYS = ["a", "b", "c", "A", "", "a\0b", "a\r\nb", b"\xff\xfe", "k*", "k[1]", "long" * 200]
+INTEGERS = [0, 1, -1, 2, 7, -7, 100, 2**31, 2**32 + 1, MAX - 1, MAX, -MAX, -MAX - 1]
+NOT_INTEGERS = ["", " 1", "1 ", "+1", "01", "-0", "-", "1.0", "1e3", "0x10", "1\0", MAX + 1,
+                -MAX - 2, 2**64, "x"]
+FLOATS = ["0.1", "-2.5", "3", "1e3", "1e-20", ".5", "5.", "1e308", "inf", "nan", "", "1,5", " 1"]
+OFFSETS = [0, 1, 2, 5, 30, -1, -2, -5, -30, 4090, MAX, -MAX - 1]
+PATTERNS = ["*", "?", "a*", "*b", "[ab]", "[^a]", "[a-c]", "[c-a]", "k\\*", "k[[]1]", "a?b", "[",
+            "k\\", "*o*g", "", "[]", "[^]", "a[\0-\r]*", "\\a"]
+SETTINGS = {
+    "maxmemory": ["0", "1gb", "900MB", "2g", "1000000000b", "1.5gb", "-1", "1tb", "x"],
+    "maxmemory-samples": [1, 64, 0, 65, "x", "05"],
+    "lfu-log-factor": [0, 100, -1, 2**31 - 1, 2**31],
+    "lfu-decay-time": [0, 5, -1, ""],
+    "hz": [0, 1, 500, 501, -1, 2**31, "1.5"],
+    "lazyfree-lazy-expire": ["yes", "NO", "1", ""],
+}
+ONE_KEY = ["GET", "GET", "GETDEL", "STRLEN", "TYPE", "INCR", "DECR", "PERSIST"]
+MANY_KEYS = ["MGET", "EXISTS", "TOUCH", "DEL", "UNLINK"]
+CLOCKS = ["TTL", "PTTL", "EXPIRETIME", "PEXPIRETIME"]
+
+
+class Generator:
+    def __init__(self, seed, redis_major):
+        self.random = random.Random(seed)
+        self.pick = self.random.choice
+        self.modern = redis_major >= 8
+        self.ttls_s = [100_000 + 1000 * i for i in range(100_000)]
+        self.random.shuffle(self.ttls_s)
+
+    def chance(self, probability):
+        return self.random.random() < probability
+
+    def key(self):
+        return self.pick(KEYS[:3] if self.chance(0.6) else KEYS)
+
+    def keys(self):
+        return [self.key() for _ in range(self.random.randint(1, 4))]
+
+    def number(self, usual=INTEGERS):
+        return self.pick(NOT_INTEGERS if self.chance(0.1) else usual)
+
+    def value(self):
+        if self.chance(0.3):
+            return self.random.randbytes(self.pick([1, 8, 100, 1000, 5000]))
+        return self.pick([1, 2, self.number(), self.pick(FLOATS)])
+
+    def time(self, unit):
+        scale = 1000 if unit.startswith("P") else 1
+        if self.chance(0.25):
+            return self.pick([0, -1, -MAX - 1, -MAX // 1000 - 1, *NOT_INTEGERS] +
+                             ([1, 1_000_000_000] if unit.endswith("AT") else [MAX]) +
+                             ([MAX // 1000 + 1] if scale == 1 else []))
+        if unit.endswith("AT"):
+            return EXACT_FROM_S * scale + self.pick([0, 1, 499, 500, 1000, 2**40])
+        return self.ttls_s.pop() * scale
+
+    def deadline(self):
+        unit = self.pick(["EX", "PX", "EXAT", "PXAT"])
+        return [unit, self.time(unit)]
+
+    def options(self, makers):
+        groups = [self.pick(makers)() for _ in range(self.pick([0, 1, 1, 2, 2, 3]))]
+        return [word for group in groups for word in group]
+
+    def words(self, *words):
+        return lambda: [self.pick(words)]
+
+    def set(self):
+        makers = [self.deadline, self.words("GET", "KEEPTTL", "get")]
+        # Redis 8.8 takes NX or XX after IFEQ, though not before it.
+        if self.modern and self.chance(0.2):
+            makers.append(lambda: ["IFEQ", self.pick([1, 2, ""])])
+        else:
+            makers.append(self.words("NX", "XX", "nx", "NX", "XX", "PERSIST"))
+        return ["SET", self.key(), self.value(), *self.options(makers)]
+
+    def expire(self):
+        name, unit = self.pick([("EXPIRE", "EX"), ("PEXPIRE", "PX"), ("EXPIREAT", "EXAT"),
+                                ("PEXPIREAT", "PXAT")])
+        conditions = self.options([self.words("NX", "XX", "GT", "LT", "gt", "lt", "SOON")])
+        return [name, self.key(), self.time(unit), *conditions[:self.pick([0, 1, 3])]]
+
+    def delex(self):
+        return ["DELEX", self.key(), "IFEQ", self.pick([1, 2])] if self.modern else ["DBSIZE"]
+
+    def pairs(self):
+        return [word for key in self.keys() for word in (key, self.value())]
+
+    def exact(self):
+        """A command whose reply is the same at any time, and that a transaction may hold."""
+        pick, key = self.pick, self.key
+        return pick([
+            self.set, self.set, self.set, self.expire, self.expire, self.delex,
+            lambda: [pick(ONE_KEY), key()],
+            lambda: [pick(ONE_KEY), key()],
+            lambda: [pick(MANY_KEYS), *self.keys()],
+            lambda: [pick(["MSET", "MSETNX"]), *self.pairs()],
+            lambda: [pick(["SETNX", "GETSET", "APPEND"]), key(), self.value()],
+            lambda: [pick(["INCRBY", "DECRBY"]), key(), self.number()],
+            lambda: pick([["SETEX", key(), self.time("EX"), 1], ["PSETEX", key(), self.time("PX"), 2]]),
+            lambda: ["GETEX", key(), *self.options([self.deadline, self.words("PERSIST", "NX")])],
+            lambda: ["GETRANGE", key(), self.number(OFFSETS), self.number(OFFSETS)],
+            lambda: ["SETRANGE", key(), self.number(OFFSETS[:-2] + [2**40]), self.value()],
+            lambda: [pick(["RENAME", "RENAMENX"]), key(), key()],
+            lambda: ["COPY", key(), key(), *self.options([self.words("REPLACE", "replace", "NOW")])],
+            lambda: pick([["DBSIZE"], ["PING"], ["ECHO", self.value()]]),
+        ])()
+
+    def malformed(self):
+        command = self.exact()
+        if command[0] in ("DELEX", "ECHO"):
+            return ["FROB", *self.keys()]
+        if self.chance(0.5):
+            return command[:self.random.randint(1, len(command))]
+        return command + ["extra"]
+
+    def transaction(self):
+        body = [self.malformed() if self.chance(0.03) else self.exact()
+                for _ in range(self.random.randint(0, 6))]
+        if self.chance(0.3):
+            body.insert(0, ["INCRBYFLOAT", self.key(), self.pick(FLOATS)])
+        watch = []
+        if self.chance(0.5):
+            watch = [["WATCH", *self.keys()], self.pick([
+                ["SET", self.key(), 1], ["DEL", self.key()], ["INCR", self.key()],
+                ["GET", self.key()], ["PERSIST", self.key()], ["UNWATCH"]])]
+        return [*watch, ["MULTI"], *body, ["DISCARD" if self.chance(0.1) else "EXEC"]]
+
+    def config(self):
+        names = self.random.sample(sorted(SETTINGS), self.pick([1, 1, 2]))
+        change = [word for name in names for word in (name, self.pick(SETTINGS[name]))]
+        return [["CONFIG", "SET", *change], *[["CONFIG", "GET", name] for name in names]]
+
+    def when_full(self):
+        """Redis refuses even a write that would do nothing, so these all would do something."""
+        pick, key = self.pick, self.key
+        return pick([
+            lambda: ["SET", key(), self.value()],
+            lambda: ["MSET", *self.pairs()],
+            lambda: [pick(["APPEND", "GETSET"]), key(), "x"],
+            lambda: [pick(["SETNX", "INCRBY", "INCRBYFLOAT"]), "new", 1],
+            lambda: ["SETRANGE", key(), 3, "x"],
+            lambda: [pick(["GET", "STRLEN", "GETDEL", "PERSIST", *CLOCKS]), key()],
+            lambda: [pick(MANY_KEYS), *self.keys()],
+            lambda: ["EXPIREAT", key(), pick([1, EXACT_FROM_S]), "XX"],
+        ])()
+
+    def full_cache(self):
+        policy = self.pick(["noeviction", "volatile-lru"])
+        persist = [["PERSIST", key] for key in KEYS] if policy != "noeviction" else []
+        return [*persist, ["CONFIG", "SET", "maxmemory-policy", policy, "maxmemory", 1],
+                *[self.when_full() for _ in range(12)], ["CONFIG", "SET", "maxmemory", 0]]
+
+    def steps(self):
+        roll = self.random.random()
+        for bound, make in [
+            (0.60, lambda: [self.exact()]),
+            (0.75, lambda: [[self.pick(CLOCKS), self.key()]]),
+            (0.80, lambda: [self.malformed()]),
+            (0.85, lambda: [["INCRBYFLOAT", self.key(), self.pick(FLOATS)]]),
+            (0.88, lambda: [["KEYS", self.pick(PATTERNS)]]),
+            (0.90, lambda: [["SCAN", 0, "MATCH", self.pick(PATTERNS), "COUNT", 100000]]),
+            (0.97, self.transaction),
+            (0.99, self.config),
+            (0.995, self.full_cache),
+        ]:
+            if roll < bound:
+                return make()
+        return [[self.pick(["FLUSHALL", "FLUSHDB"]), *self.options([self.words("SYNC", "ASYNC")])]]
+
+
+def generate(seed, count, redis_major):
+    generator = Generator(seed, redis_major)
+    reset = ["CONFIG", "SET", "maxmemory", 0, "maxmemory-samples", 5, "hz", 10,
+             "lfu-log-factor", 10, "lfu-decay-time", 1, "lazyfree-lazy-expire", "no"]
+    commands = [["FLUSHALL"], reset]
+    while len(commands) < count:
+        commands += generator.steps()
+    return commands + [["MGET", *KEYS], reset]

@@ -1,0 +1,130 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""Real clients from Debian do their usual work."""
+import os
+import subprocess
+import urllib.error
+import urllib.request
+
+import django.conf
+import django.core.cache
+import redis
+
+from guest import PASSWORD, GatewayTest, free_ports, wait_until
+
+
+class ClientTest(GatewayTest):
+    def url(self, database=0):
+        return f"redis://:{PASSWORD}@127.0.0.1:{self.guest.port}/{database}"
+
+    def run_program(self, *command, data=b""):
+        done = subprocess.run([str(word) for word in command], input=data, timeout=120,
+                              env={**os.environ, "REDISCLI_AUTH": PASSWORD}, check=False,
+                              stdout=subprocess.PIPE, stderr=subprocess.STDOUT)
+        self.assertEqual(done.returncode, 0, done.stdout.decode())
+        return done.stdout.decode()
+
+
+class RedisTools(ClientTest):
+    def cli(self, *options, data=b""):
+        return self.run_program("redis-cli", "-p", self.guest.port, *options, data=data)
+
+    def test_redis_cli(self):
+        self.client("CONFIG", "SET", "maxmemory-policy", "allkeys-lfu")
+        lines = "".join(f"SET key:{i} {'x' * (5000 if i == 77 else 10)}\n" for i in range(300))
+        self.assertIn("errors: 0, replies: 300", self.cli("--pipe", data=lines.encode()))
+        self.assertEqual(set(self.cli("--scan", "--pattern", "key:1?").split()),
+                         {f"key:{i}" for i in range(10, 20)})
+        self.assertRegex(self.cli("--bigkeys"), r"Biggest string found .*key:77.* has 5000 bytes")
+        self.assertRegex(self.cli("--memkeys"), r"Biggest string found .*key:77.* has 5\d\d\d bytes")
+        self.client.pipeline([["GET", "key:5"]] * 100)
+        self.assertRegex(self.cli("--hotkeys"), r"summary[^:]*hot key found with counter: .*key:5\b")
+        self.assertEqual(self.cli("-3", "--no-raw", "CONFIG", "GET", "hz"), '1# "hz" => "10"\n')
+
+    def test_redis_benchmark(self):
+        for pipeline in (1, 32):
+            output = self.run_program(
+                "redis-benchmark", "-p", self.guest.port, "-a", PASSWORD, "-q", "-c", 8,
+                "-n", 256, "-P", pipeline, "-t", "ping_inline,ping_mbulk,set,get,incr,mset")
+            self.assertEqual(output.count("requests per second"), 6, output)
+            self.assertNotIn("WARNING", output)
+        self.assertGreaterEqual(int(self.client("GET", "counter:__rand_int__")), 512)
+
+
+class Python(ClientTest):
+    def test_redis_py(self):
+        cache = redis.Redis.from_url(self.url())
+        self.addCleanup(cache.close)
+        self.assertTrue(cache.set("k", b"\0\xff", ex=1000, nx=True))
+        self.assertEqual(cache.pipeline().get("k").incr("n").incrbyfloat("f", 0.5).execute(),
+                         [b"\0\xff", 1, 0.5])
+        self.assertEqual(sorted(cache.scan_iter()), [b"f", b"k", b"n"])
+        self.assertEqual(cache.info()["db0"]["expires"], 1)
+        self.assertIn("get", cache.command())
+        seen = []
+
+        def double(pipe):
+            seen.append(int(pipe.get("n")))
+            if len(seen) == 1:
+                self.guest.sh("kvctl SET n 21")
+            pipe.multi()
+            pipe.set("n", 2 * seen[-1])
+        cache.transaction(double, "n")
+        self.assertEqual((seen, cache.get("n")), ([1, 21], b"42"))
+        with self.assertRaisesRegex(redis.ResponseError, "only strings"):
+            cache.hset("h", "f", "v")
+
+    def test_django_redis(self):
+        django.conf.settings.configure(CACHES={
+            "default": {"BACKEND": "django_redis.cache.RedisCache", "LOCATION": self.url(1)}})
+        cache = django.core.cache.cache
+        cache.set("page", {"title": "żółw"}, timeout=1000)
+        self.assertFalse(cache.add("page", 1))
+        self.assertEqual(cache.get("page"), {"title": "żółw"})
+        self.assertTrue(cache.touch("page", 5000))
+        self.assertGreater(cache.ttl("page"), 4000)
+        self.assertTrue(cache.persist("page"))
+        cache.set_many({"n:1": 1, "n:2": 2})
+        self.assertEqual(cache.incr("n:1", 10), 11)
+        self.assertEqual(cache.get_many(["n:1", "n:2", "n:3"]), {"n:1": 11, "n:2": 2})
+        self.assertEqual(cache.delete_pattern("n:*"), 2)
+        self.assertEqual(self.guest.sh("kvctl -d /dev/kvcache-one KEYS '*'"), ":1:page\n")
+        cache.clear()
+        self.assertIsNone(cache.get("page"))
+
+
+class Others(ClientTest):
+    def test_php_sessions(self):
+        def visit(work):
+            return self.run_program(
+                "php", "-d", "session.save_handler=redis", "-d", "session.gc_maxlifetime=1000",
+                "-d", f'session.save_path="tcp://127.0.0.1:{self.guest.port}?auth={PASSWORD}"',
+                "-r", "session_id('visitor'); session_start(); " + work)
+        count = "echo $_SESSION['n'] = ($_SESSION['n'] ?? 0) + 1;"
+        self.assertEqual([visit(count), visit(count), visit("echo $_SESSION['n'];")], ["1", "2", "2"])
+        self.assertIn(self.client("TTL", "PHPREDIS_SESSION:visitor"), range(900, 1001))
+        visit("session_destroy();")
+        self.assertEqual(self.client("DBSIZE"), 0)
+
+    def test_prometheus_exporter(self):
+        self.client.pipeline([["SET", "a", 1, "EX", 1000], ["SET", "b", 1], ["GET", "a"],
+                              ["CONFIG", "SET", "maxmemory", 5000000]])
+        address = f"127.0.0.1:{free_ports(1)[0]}"
+        exporter = self.enterContext(subprocess.Popen(
+            ["prometheus-redis-exporter", "-web.listen-address", address,
+             "-redis.addr", f"redis://127.0.0.1:{self.guest.port}", "-redis.password", PASSWORD],
+            stderr=subprocess.DEVNULL))
+        self.addCleanup(exporter.terminate)
+        opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+        metrics = []
+
+        def scrape():
+            try:
+                with opener.open(f"http://{address}/metrics") as page:
+                    metrics.extend(page.read().decode().splitlines())
+            except urllib.error.URLError:
+                pass
+            return metrics
+        wait_until(scrape, "the exporter")
+        for line in ["redis_up 1", 'redis_db_keys{db="db0"} 2', 'redis_db_keys_expiring{db="db0"} 1',
+                     "redis_keyspace_hits_total 1", "redis_memory_max_bytes 5e+06"]:
+            self.assertIn(line, metrics)

@@ -1,0 +1,120 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""Each stated limit, and clients that stall, flood or never read."""
+from guest import PASSWORD, SOCKET, SPARE_PORT, GatewayTest, wait_until
+from resp import NIL, OK, PONG, Error, encode
+
+
+def pairs(count, prefix=""):
+    return [word for i in range(count) for word in (f"{prefix}{i}", i)]
+
+
+class Sizes(GatewayTest):
+    def test_keys_and_patterns(self):
+        longest, too_long = "k" * 4096, "k" * 4097
+        self.assertEqual(self.client("SET", longest, 1), OK)
+        for command in [["GET", too_long], ["MSET", "a", 1, too_long, 1], ["WATCH", too_long],
+                        ["RENAME", longest, too_long], ["INCRBYFLOAT", too_long, 1],
+                        ["DEL", longest, *range(5000), too_long], ["GETLEASE", too_long]]:
+            self.assertEqual(self.client(*command), Error("ERR key is longer than 4096 bytes"))
+        self.assertEqual(self.client("KEYS", "*k" * 512), [longest.encode()])
+        self.assertEqual(self.client("KEYS", "*k" * 511 + "*x"), [])
+        self.assertError(self.client("KEYS", "*" * 1025), "longer than 1024")
+        self.assertEqual(self.client("CONFIG", "GET", "*?" * 511 + "x"), [])
+        self.assertError(self.client("DELPREFIX", too_long), "longer than 4096")
+        self.assertEqual(self.client("DBSIZE"), 1)
+
+    def test_the_largest_value_and_reply(self):
+        cli = f"redis-cli -s {SOCKET} -a {PASSWORD} --no-auth-warning"
+        self.assertEqual(self.guest.sh(f"head -c 67108864 /dev/zero | {cli} -x SET k"), "OK\n")
+        self.assertEqual(self.guest.sh(f"printf 'AUTH {PASSWORD}\\nGET k\\n' | "
+                                       "nc 10.0.2.15 6379 | wc -c"), f"{5 + 11 + (64 << 20) + 2}\n")
+        self.assertError(self.client("APPEND", "k", "x"), "exceeds maximum allowed size")
+        self.assertError(self.client("MGET", "k", "k", "k"), "too large")
+
+    def test_an_atomic_step_holds_4096_operations(self):
+        self.assertError(self.client("MSET", *pairs(4097)), "more than 4096 operations")
+        self.assertError(self.client("MSETNX", *pairs(2049)), "more than 4096 operations")
+        replies = self.client.pipeline([["MULTI"], *[["INCR", "n"]] * 4097, ["EXEC"]])
+        self.assertError(replies[-2], "more than 4096 operations")
+        self.assertError(replies[-1], "EXECABORT")
+        replies = self.client.pipeline([["MULTI"], *[["MSET", *pairs(3000)]] * 2, ["EXEC"]])
+        self.assertError(replies[-1], "EXECABORT Transaction discarded because of: more than 4096")
+        self.assertEqual(self.client("DBSIZE"), 0)
+        self.assertEqual(self.client("MSETNX", *pairs(2048)), 1)
+        replies = self.client.pipeline([["MULTI"], *[["INCR", "n"]] * 4096, ["EXEC"]])
+        self.assertEqual(replies[-1], list(range(1, 4097)))
+
+    def test_reads_and_deletions_take_more_keys_than_a_batch(self):
+        self.assertEqual(self.client("MSET", *pairs(4096)), OK)
+        self.client("SET", 9000, 9000)
+        keys = range(9001)
+        expected = [b"%d" % i if i < 4096 or i == 9000 else NIL for i in keys]
+        self.assertTrue(self.client("MGET", *keys) == expected)
+        self.assertEqual(self.client.pipeline([["EXISTS", *keys], ["DEL", *keys], ["DBSIZE"]]),
+                         [4097, 4097, 0])
+
+    def test_walks_through_many_keys(self):
+        self.client.pipeline([["MSET", *pairs(4000, prefix)] for prefix in ("a:", "b:", "c:")])
+        expected = sorted(b"b:%d" % i for i in range(4000))
+        self.assertTrue(self.client("KEYS", "b:*") == expected)
+        cursor, found = 0, set()
+        while cursor != b"0":
+            cursor, keys = self.client("SCAN", cursor, "MATCH", "b:*", "COUNT", 1500)
+            found.update(keys)
+        self.assertTrue(sorted(found) == expected)
+        leaver, other = self.connect(), self.connect()
+        leaver.send(encode("DELPREFIX", "nothing"))
+        leaver.close()
+        other.send(encode("DELPREFIX", "a:"))
+        self.assertEqual(self.client.pipeline([["DELPREFIX", "b:"], ["GET", "b:1"]]), [4000, NIL])
+        self.assertEqual([other.read(), other("DBSIZE")], [4000, 4000])
+
+
+class BadClients(GatewayTest):
+    def buffered_bytes(self):
+        return int(self.client.info("memory")["mem_clients_normal"])
+
+    def test_one_that_stalls_or_never_reads_delays_no_other(self):
+        self.client("SET", "big", bytes(100000))
+        stalled, deaf = self.connect(), self.connect()
+        stalled.send(b"*3\r\n$3\r\nSET\r\n$1\r\nk\r\n$60000000\r\nabc")
+        deaf.send(encode("GET", "big") * 20000)
+        wait_until(lambda: self.buffered_bytes() > 1 << 20, "the replies to back up")
+        self.assertEqual([self.client("INCR", "n") for _ in range(100)][-1], 100)
+        self.assertLess(self.buffered_bytes(), 8 << 20)
+        deaf.close()
+        stalled.close()
+        wait_until(lambda: self.buffered_bytes() < 1 << 20, "the buffers to be freed")
+        self.assertEqual(self.client("GET", "k"), NIL)
+
+    def test_one_that_reads_late_gets_every_reply(self):
+        self.client("SET", "k", bytes(50000))
+        self.client.send((encode("GET", "k") + encode("INCR", "n")) * 200)
+        self.assertEqual(self.connect()("PING"), PONG)
+        for i in range(1, 201):
+            self.assertTrue([self.client.read(), self.client.read()] == [bytes(50000), i])
+
+    def test_a_stuck_one_is_dropped(self):
+        self.start_spare("--stall-timeout 1")
+        self.guest.sh("nc 10.0.2.15 6380 -e yes PING || true")
+        self.assertIn("reads no replies", self.guest.sh("cat /tmp/spare.sock.log"))
+        self.assertEqual(self.connect(SPARE_PORT)("PING"), PONG)
+
+    def test_the_largest_goes_when_the_buffers_are_full(self):
+        self.start_spare("--maxmemory-clients 1mb")
+        small, large = self.connect(SPARE_PORT), self.connect(SPARE_PORT)
+        small.send(b"ECHO hal")
+        with self.assertRaises((ConnectionError, EOFError)):
+            large("SET", "k", bytes(2 << 20))
+        small.send(b"f\r\n")
+        self.assertEqual(small.read(), b"half")
+        self.assertEqual(small.info("stats")["evicted_clients"], "1")
+
+    def test_maxclients(self):
+        self.start_spare("--maxclients 2")
+        first, second = self.connect(SPARE_PORT), self.connect(SPARE_PORT)
+        self.assertEqual(self.connect(SPARE_PORT, authenticate=False).read(),
+                         Error("ERR max number of clients reached"))
+        second.close()
+        wait_until(lambda: first.info("clients")["connected_clients"] == "1", "the close")
+        self.assertEqual(self.connect(SPARE_PORT)("PING"), PONG)

@@ -1,0 +1,110 @@
+# SPDX-License-Identifier: GPL-2.0-only
+"""Options, sockets, privileges and signals."""
+from guest import SPARE_PORT, GatewayTest
+from resp import OK
+
+AS_NOBODY = "/usr/local/bin/setpriv --reuid 65534 --regid 65534 --clear-groups"
+
+
+class Startup(GatewayTest):
+    def start(self, options):
+        pid = self.guest.start_gateway(options)
+        self.addCleanup(self.guest.end_process, pid)
+        return pid
+
+    def listening(self, pid):
+        lines = self.guest.sh("netstat -ltnp").splitlines()
+        return sorted(line.split()[3] for line in lines if f" {pid}/" in line)
+
+    def test_a_mistake_is_named(self):
+        self.guest.sh("echo data >/tmp/file; : >/tmp/empty; printf 'a\\nb\\n' >/tmp/two")
+        for options, status, cause in [
+            ("", 2, "nothing to listen on"),
+            ("--frob", 2, "try --help"),
+            ("--port 1 6379", 2, "unexpected argument '6379'"),
+            ("--port 65536", 2, "--port takes a number from 0 to 65535"),
+            ("--bind 127.0.0.1", 2, "--bind needs --port"),
+            ("--port 1 --bind nowhere", 2, "takes an IPv4 or IPv6 address"),
+            ("--port 1 --bind 0.0.0.0", 2, "needs a password"),
+            ("--port 1 --bind ::", 2, "needs a password"),
+            ("--port 1 --db 1", 2, "--db takes N=DEVICE"),
+            ("--port 1 --db 1=a --db 1=b", 2, "database 1 twice"),
+            ("--port 1 --maxmemory-clients 1.5gb", 2, "takes a size"),
+            ("--unixsocket /tmp/s --unixsocketperm 888", 2, "octal mode"),
+            ("--unixsocket /tmp/" + "s" * 200, 2, "a path of 1 to 107 bytes"),
+            ("--port 1 --db 1=/dev/kvcache-none", 1, "/dev/kvcache-none: does not exist"),
+            ("--port 1 --db 0=/dev/null", 1, "is not a kvcache device"),
+            ("--port 1 --password-file /tmp/none", 1, "cannot read the password"),
+            ("--port 1 --password-file /tmp/empty", 1, "must hold one line"),
+            ("--port 1 --password-file /tmp/two", 1, "must hold one line"),
+            ("--port 7000", 1, "Address already in use"),
+            ("--unixsocket /tmp/file", 1, "is not a socket"),
+            ("--unixsocket /tmp/gateway.sock", 1, "another server listens"),
+        ]:
+            with self.subTest(options[:50]):
+                found_status, output = self.guest.run("timeout 10 kvcache-gateway " + options)
+                self.assertIn(cause, output)
+                self.assertEqual(found_status, status)
+        self.assertEqual(self.guest.sh("cat /tmp/file"), "data\n")
+
+    def test_tcp_is_off_unless_asked_for_and_then_on_loopback(self):
+        self.assertEqual(self.listening(self.start("--unixsocket /tmp/a.sock")), [])
+        pid = self.start("--port 6400 --unixsocketperm 660 --unixsocket /tmp/b.sock")
+        self.assertEqual(self.listening(pid), ["127.0.0.1:6400", "::1:6400"])
+        self.assertEqual(self.guest.sh("redis-cli -p 6400 PING; stat -c %a /tmp/[ab].sock"),
+                         "PONG\n600\n660\n")
+
+    def test_a_password_file_from_another_system(self):
+        self.guest.sh("cat >/tmp/windows", b"\xef\xbb\xbftwo words\r\n\r\n")
+        self.start("--password-file /tmp/windows --unixsocket /tmp/a.sock")
+        self.assertEqual(self.guest.sh("redis-cli -s /tmp/a.sock AUTH 'two words'"), "OK\n")
+
+    def test_socket_activation(self):
+        def activate(address):
+            return self.guest.sh(
+                f"systemd-socket-activate -l {address}:6401 $(which kvcache-gateway) & "
+                "until netstat -ltn | grep -q :6401; do sleep 0.02; done; "
+                "redis-cli -p 6401 PING; kill $!; wait $!; echo status $?")
+        self.assertRegex(activate("127.0.0.1"), r"PONG\nstatus 0\n$")
+        self.assertRegex(activate("0.0.0.0"), r"(?s)needs a password.*status 2\n$")
+
+    def test_killing_it_loses_no_data(self):
+        pid = self.start_spare()
+        self.assertEqual(self.connect(SPARE_PORT)("SET", "k", "v", "EXAT", 4100000000), OK)
+        self.guest.end_process(pid, "KILL")
+        pid = self.start_spare()
+        self.assertEqual(self.connect(SPARE_PORT).pipeline([["GET", "k"], ["EXPIRETIME", "k"]]),
+                         [b"v", 4100000000])
+        self.guest.end_process(pid)
+        self.guest.sh("test ! -e /tmp/spare.sock")
+
+
+class Privileges(GatewayTest):
+    def assertCannotConfigure(self, client, cause):
+        self.assertError(client("CONFIG", "SET", "hz", 20), cause)
+        self.assertError(client("CONFIG", "RESETSTAT"), cause)
+        self.assertEqual(client("CONFIG", "GET", "hz"), [b"hz", b"10"])
+
+    def connect_as_nobody(self, mode):
+        self.guest.sh(f"chmod {mode} /dev/kvcache")
+        self.addCleanup(self.guest.sh, "chmod 600 /dev/kvcache")
+        self.start_spare("--allow-config", AS_NOBODY)
+        return self.connect(SPARE_PORT)
+
+    def test_config_set_needs_the_option(self):
+        self.start_spare()
+        self.assertCannotConfigure(self.connect(SPARE_PORT), "--allow-config")
+
+    def test_config_set_needs_the_capability(self):
+        client = self.connect_as_nobody(666)
+        self.assertEqual(client("SET", "k", "v"), OK)
+        self.assertEqual(client("FILL", "j", client("GETLEASE", "j")[1], "v"), 1)
+        self.assertCannotConfigure(client, "CAP_SYS_ADMIN")
+
+    def test_a_device_that_it_may_only_read(self):
+        self.client("SET", "k", 1)
+        client = self.connect_as_nobody(644)
+        for command in [["SET", "k", 2], ["DEL", "k", "j"], ["INCRBYFLOAT", "k", 1], ["FLUSHALL"],
+                        ["DELPREFIX", "k"], ["GETLEASE", "j"]]:
+            self.assertError(client(*command), "NOPERM")
+        self.assertEqual(client("MGET", "k", "k"), [b"1", b"1"])
