@@ -14,8 +14,6 @@
 
 #define LARGE_VALUE_BYTES	(300 << 10)
 
-int __wrap_ioctl(int fd, unsigned long number, void *arg);
-
 static char *bytes_at(uint64_t address, size_t len)
 {
 	char *bytes = (char *)(uintptr_t)address;
@@ -42,7 +40,7 @@ static struct kvcache_result answer(const struct kvcache_op *op)
 	if (kind == 'W' && op->opcode == KVCACHE_OP_CHECK && op->flags)
 		return (struct kvcache_result){ 0 };
 	if (kind == 'M')
-		return (struct kvcache_result){ .flags = KVCACHE_R_APPLIED, .ttl_ms = KVCACHE_NO_KEY };
+		return (struct kvcache_result){ .flags = KVCACHE_R_APPLIED };
 	return (struct kvcache_result){
 		.flags = KVCACHE_R_FOUND | KVCACHE_R_APPLIED,
 		.data_len = returns_bytes ? len : 0,
@@ -87,7 +85,7 @@ static int batch(struct kvcache_batch *arg)
 
 static int scan(struct kvcache_scan *arg)
 {
-	static const char keys[] = "\2\0\0\0\r\n" "\0\0\0\0" "\2\0\0\0\r\n";
+	static const char keys[] = "\2\0\0\0\r\n\0\0\0\0\2\0\0\0\r\n";
 
 	assert(arg->count && arg->pattern_len <= KVCACHE_PATTERN_MAX);
 	bytes_at(arg->pattern, arg->pattern_len);

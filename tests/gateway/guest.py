@@ -94,7 +94,7 @@ class Guest:
                 f"while [ -e /proc/{pid}/exe ]; do sleep 0.02; done")
 
 
-shared = []
+shared: list[Guest] = []
 
 
 def shared_guest():

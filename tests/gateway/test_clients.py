@@ -7,7 +7,7 @@ import urllib.request
 
 import django.conf
 import django.core.cache
-import redis
+import redis  # type: ignore[import]
 
 from guest import PASSWORD, GatewayTest, free_ports, wait_until
 

@@ -4,7 +4,7 @@
 
 #define NO_KEY	((struct slice){ 0 })
 
-static void add_for_each_key(struct call *call, enum kvcache_opcode opcode, uint32_t flags)
+static void add_on_every_key(struct call *call, enum kvcache_opcode opcode, uint32_t flags)
 {
 	for (size_t i = 1; i < call->argc; i++)
 		call_add(call, opcode, i)->flags = flags;
@@ -12,17 +12,17 @@ static void add_for_each_key(struct call *call, enum kvcache_opcode opcode, uint
 
 void compile_stat(struct call *call)
 {
-	add_for_each_key(call, KVCACHE_OP_STAT, 0);
+	add_on_every_key(call, KVCACHE_OP_STAT, 0);
 }
 
 void compile_touch(struct call *call)
 {
-	add_for_each_key(call, KVCACHE_OP_STAT, KVCACHE_F_TOUCH);
+	add_on_every_key(call, KVCACHE_OP_STAT, KVCACHE_F_TOUCH);
 }
 
 void compile_del(struct call *call)
 {
-	add_for_each_key(call, KVCACHE_OP_DEL, 0);
+	add_on_every_key(call, KVCACHE_OP_DEL, 0);
 }
 
 /* The kernel compares values only to store one; a deadline long past makes that a deletion. */
