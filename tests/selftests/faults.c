@@ -1,0 +1,266 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * Fails each allocation and each user copy of each request in turn. The request
+ * must then fail and change nothing or, if it could retry or do without, succeed
+ * and leave exactly what it leaves when undisturbed.
+ */
+#include "lib/contract.h"
+#include "lib/harness.h"
+#include "lib/inject.h"
+
+#define DEADLINE_MS	(INT64_MAX / 4)
+#define LARGE_LEN	9000
+
+static char large[LARGE_LEN], long_key[1000], output[64 * KB];
+static struct kvcache_result results[8];
+
+struct attempt {
+	const char *name;
+	unsigned long request;
+	void *argument;
+	/* The request is not atomic, so an error may come after its effect. */
+	bool may_fail_late;
+};
+
+static void set_scene(int fd)
+{
+	require(!RUN(fd, FLUSH).status && !configure(fd, "policy=noeviction hz=10"));
+	RUN(fd, SET, KEY("k"), VALUE("41"), .flags = F(EXPIRE_AT), .time_ms = DEADLINE_MS);
+	RUN(fd, SET, KEY("large"), BYTES(large, LARGE_LEN));
+	RUN(fd, SET, KEY(long_key), VALUE("v"));
+}
+
+static uint64_t state_of(int fd)
+{
+	const char *const keys[] = { "k", "o", "large", "new", long_key };
+	uint64_t facts[2 * ARRAY_SIZE(keys) + 3];
+	uint64_t *fact = facts;
+
+	for (size_t i = 0; i < ARRAY_SIZE(keys); i++) {
+		struct kvcache_result result = RUN(fd, GET, KEY(keys[i]));
+
+		*fact++ = hash_bytes(returned(), result.data_len);
+		*fact++ = result.expire_at_ms == DEADLINE_MS || result.expire_at_ms < 0 ?
+			  result.expire_at_ms : 0;
+	}
+	*fact++ = stats(fd).keys << 32 | stats(fd).expires;
+	*fact++ = strlen(setting(fd, "hz")) << 8 | strlen(setting(fd, "maxmemory-policy"));
+	*fact = access(DEVICE "-t", F_OK);
+	return hash_bytes(facts, sizeof(facts));
+}
+
+static long try_once(int fd, const struct attempt *attempt, unsigned int nth, bool *injected)
+{
+	static uint64_t argument[64];
+	long result;
+
+	memcpy(argument, attempt->argument, _IOC_SIZE(attempt->request));
+	memset(output, 0, sizeof(output));
+	memset(results, 0, sizeof(results));
+	fail_nth(nth);
+	result = call(fd, attempt->request, argument);
+	*injected = fault_was_injected();
+	if (attempt->request == KVCACHE_IOC_BATCH && result == 1 && results->status)
+		return results->status;
+	return result;
+}
+
+/* Undoes what a flush does not. */
+static void clean_up(int fd, const struct attempt *attempt, long result)
+{
+	if (attempt->request == KVCACHE_IOC_WATCH && result >= 0)
+		require(!close(result));
+	if (attempt->request == KVCACHE_IOC_CREATE && !result)
+		require(!destroy_cache(fd, "t"));
+}
+
+static uint64_t outcome_of(int fd, long result)
+{
+	return state_of(fd) ^ hash_bytes(output, LARGE_LEN) ^ result;
+}
+
+static void fail_each_step(int fd, struct attempt attempt)
+{
+	unsigned int errors = 0, nth;
+	uint64_t before, expected;
+	bool injected;
+	long result;
+
+	set_scene(fd);
+	before = state_of(fd);
+	result = try_once(fd, &attempt, 0, &injected);
+	if (result < 0)
+		die("%s gave %ld undisturbed", attempt.name, result);
+	expected = outcome_of(fd, result);
+	for (nth = 1; injected; nth++) {
+		clean_up(fd, &attempt, result);
+		if (result >= 0 || attempt.may_fail_late || stats(fd).used_memory_pending)
+			set_scene(fd);
+		result = try_once(fd, &attempt, nth, &injected);
+		if (result >= 0 ? outcome_of(fd, result) != expected :
+		    !injected || (result != -ENOMEM && result != -EFAULT) ||
+		    (state_of(fd) != before && !attempt.may_fail_late))
+			die("%s gave %ld and the wrong state at fault %u", attempt.name, result, nth);
+		errors += result < 0;
+	}
+	clean_up(fd, &attempt, result);
+	ksft_print_msg("%s: %u faults, %u errors\n", attempt.name, nth - 2, errors);
+	require(errors && !RUN(fd, FLUSH).status);
+	require(!stats(fd).used_memory_payload && !stats(fd).used_memory_slack);
+}
+
+static void fail_batch(int fd, const struct kvcache_op *ops, unsigned int count, unsigned int flags)
+{
+	struct kvcache_batch batch = batch_of(ops, results, count, flags);
+	char name[64];
+
+	snprintf(name, sizeof(name), "%s%s", flags ? "atomic " : "",
+		 count > 1 ? "batch" : contracts[ops->opcode].name);
+	batch.buf = address(output);
+	batch.buf_len = sizeof(output);
+	fail_each_step(fd, (struct attempt){ name, KVCACHE_IOC_BATCH, &batch });
+}
+
+static int faulty_cache(void)
+{
+	stamp(large, sizeof(large), "large", 1);
+	memset(long_key, 'k', sizeof(long_key) - 1);
+	prepare_injection();
+	return fresh_cache("");
+}
+
+#define ATTEMPT(name, ...) \
+	((struct attempt){ #name, KVCACHE_IOC_##name, __VA_ARGS__ })
+
+TEST(get_and_set)
+{
+	struct kvcache_get read_large = { KEY("large"), .buf = address(output), .buf_len = 64 * KB };
+	struct kvcache_set write_large = { KEY("k"), BYTES(large, LARGE_LEN) };
+	struct kvcache_set write_small = { KEY("large"), BYTES(large, 500), .ttl_ms = HOUR_MS };
+	int fd = faulty_cache();
+	struct kvcache_get read_long_key = { KEY(long_key), .buf = address(output), .buf_len = 1 };
+	struct kvcache_set write_long_key = { KEY(long_key), BYTES(large, 2000) };
+
+	fail_each_step(fd, ATTEMPT(GET, &read_large));
+	fail_each_step(fd, ATTEMPT(GET, &read_long_key));
+	fail_each_step(fd, ATTEMPT(SET, &write_large));
+	fail_each_step(fd, ATTEMPT(SET, &write_small));
+	fail_each_step(fd, ATTEMPT(SET, &write_long_key));
+}
+
+TEST(each_operation)
+{
+	int fd = faulty_cache();
+	const struct kvcache_op ops[] = {
+		OP(GET, KEY("large")), OP(GETRANGE, KEY("large"), .number = 4000, .end = 5000),
+		OP(STAT, KEY(long_key)), OP(IDLETIME, KEY("k")), OP(USAGE, KEY("k")), OP(COUNT),
+		OP(SET, KEY("k"), BYTES(large, 700), .flags = F(GET) | F(KEEP_TTL)),
+		OP(SET, KEY("large"), .operand = address(large), .operand_len = LARGE_LEN,
+		   .flags = F(IF_EQUAL)),
+		OP(DEL, KEY("large"), .flags = F(GET)),
+		OP(EXPIRE, KEY("large"), .flags = F(TTL) | F(GET), .time_ms = HOUR_MS),
+		OP(INCR, KEY("k"), .number = 1),
+		OP(INCR, KEY("new"), .flags = F(TTL), .time_ms = HOUR_MS),
+		OP(APPEND, KEY("k"), BYTES(large, 5000)),
+		OP(SETRANGE, KEY("large"), BYTES(large, 300), .number = 4000),
+		OP(RENAME, KEY("k"), OPERAND("o")), OP(COPY, KEY("large"), OPERAND(long_key)),
+		OP(FLUSH), OP(FLUSH, .flags = F(ASYNC)),
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(ops); i++)
+		fail_batch(fd, &ops[i], 1, 0);
+}
+
+TEST(an_atomic_batch)
+{
+	int fd = faulty_cache();
+	const struct kvcache_op mixed[] = {
+		OP(CHECK, KEY("new"), .number = 1),
+		OP(SET, KEY("new"), BYTES(large, 5000), .flags = F(TTL), .time_ms = HOUR_MS),
+		OP(INCR, KEY("k"), .number = 1), OP(RENAME, KEY("k"), OPERAND("o")),
+		OP(APPEND, KEY(long_key), VALUE("x")), OP(DEL, KEY("large"), .flags = F(GET)),
+	};
+	const struct kvcache_op flushing[] = { OP(FLUSH), OP(SET, KEY("k")), OP(RANDOMKEY) };
+
+	fail_batch(fd, mixed, ARRAY_SIZE(mixed), ATOMIC);
+	fail_batch(fd, flushing, ARRAY_SIZE(flushing), ATOMIC);
+}
+
+TEST(the_other_requests)
+{
+	struct kvcache_scan scan = {
+		.pattern = address("l*"), .pattern_len = 2, .flags = KVCACHE_SCAN_MATCH,
+		.buf = address(output), .buf_len = sizeof(output), .count = 100000,
+	};
+	struct kvcache_lease hit = { KEY("large"), .buf = address(output), .buf_len = 64 * KB };
+	struct kvcache_watch events = { address("k"), 1, KVCACHE_EVENT_SET, KVCACHE_WATCH_BUF_MIN };
+	struct kvcache_delprefix prefix = { .prefix = address("k"), .prefix_len = 1 };
+	struct kvcache_config config = { address(output), sizeof(output) };
+	struct kvcache_lease miss = { KEY("new") };
+	struct kvcache_stats unused = {};
+	int fd = faulty_cache();
+
+	fail_each_step(fd, ATTEMPT(FEATURES, &unused));
+	fail_each_step(fd, ATTEMPT(STATS, &unused));
+	fail_each_step(fd, ATTEMPT(SCAN, &scan));
+	fail_each_step(fd, ATTEMPT(DELPREFIX, &prefix, true));
+	fail_each_step(fd, ATTEMPT(LEASE, &hit));
+	fail_each_step(fd, ATTEMPT(LEASE, &miss));
+	fail_each_step(fd, ATTEMPT(WATCH, &events));
+	fail_each_step(fd, ATTEMPT(CONFIG_GET, &config));
+}
+
+TEST(settings_and_a_new_cache)
+{
+	int fd = faulty_cache();
+	struct kvcache_config config = config_of("", "hz=100 policy=allkeys-adaptive");
+
+	fail_each_step(fd, ATTEMPT(CONFIG_SET, &config));
+	config = config_of("t", "policy=allkeys-adaptive");
+	fail_each_step(fd, ATTEMPT(CREATE, &config));
+}
+
+/* The index, the deadlines and the ghost table grow here, and keys are evicted. */
+TEST(a_cache_that_grows_to_its_cap)
+{
+	int fd = faulty_cache();
+	unsigned int stored = 0;
+
+	ASSERT_EQ(0, configure(fd, "maxmemory=512kb policy=allkeys-adaptive"));
+	for (unsigned int i = 0; i < 8000; i++) {
+		const char *key = key_of("k", i);
+		unsigned int nth = i % 4;
+		long result;
+
+		do {
+			ASSERT_FALSE(exists(fd, key));
+			fail_nth(nth += 3);
+			result = set_stamped(fd, key, 40, HOUR_MS);
+			ASSERT_TRUE(fault_was_injected() || !result);
+		} while (result == -EFAULT || result == -ENOMEM);
+		ASSERT_EQ(0, result);
+		stored++;
+	}
+	EXPECT_GT(stats(fd).evicted_keys, 0);
+	EXPECT_EQ(stored, stats(fd).keys + stats(fd).evicted_keys);
+	EXPECT_EQ(stats(fd).keys, read_keys(fd, "k", stored));
+}
+
+TEST(open_and_a_read_of_events)
+{
+	int fd = faulty_cache(), events = watch(fd, "", KVCACHE_EVENT_SET, 0);
+	bool injected = true;
+
+	for (unsigned int nth = 1; injected; nth++) {
+		int other;
+		long len;
+
+		put(fd, "k", "v");
+		fail_nth(nth);
+		len = read(events, output, sizeof(output));
+		other = open(DEVICE, O_RDWR);
+		injected = fault_was_injected();
+		ASSERT_EQ(24, len < 0 ? read(events, output, sizeof(output)) : len);
+		ASSERT_TRUE(other < 0 ? injected : exists(other, "k") && !close(other));
+	}
+}

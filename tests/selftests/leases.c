@@ -1,0 +1,307 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Get-or-lease. A lease belongs to a thread, so the other callers are children. */
+#include <pthread.h>
+#include <stdatomic.h>
+
+#include "lib/harness.h"
+
+#define LONG_MS	HOUR_MS
+#define CALLERS	50
+
+enum answer { HIT, LEASED };
+
+static char value[64];
+
+static long ask(int fd, unsigned int wait_ms, uint64_t *token)
+{
+	struct kvcache_lease lease = {
+		KEY("k"), .buf = address(value), .buf_len = sizeof(value) - 1,
+		.wait_ms = wait_ms, .lease_ms = LONG_MS,
+	};
+	long result = call(fd, KVCACHE_IOC_LEASE, &lease);
+
+	if (token)
+		*token = lease.token;
+	if (result < 0)
+		return result;
+	return lease.token ? LEASED : HIT;
+}
+
+static bool fills(int fd, uint64_t token)
+{
+	return RUN(fd, SET, KEY("k"), VALUE("filled"), .flags = F(IF_LEASE),
+		   .version = token).flags & APPLIED;
+}
+
+static bool another_caller_gets(int fd, unsigned int wait_ms, long answer)
+{
+	return child_succeeds(in_child(require(ask(fd, wait_ms, NULL) == answer)));
+}
+
+static pid_t asleep(pid_t waiter)
+{
+	require(eventually(sleeps_in_ioctl(waiter)));
+	return waiter;
+}
+
+static pid_t start_waiter(int fd, long answer)
+{
+	return asleep(in_child(require(ask(fd, LONG_MS, NULL) == answer)));
+}
+
+TEST(a_hit_is_a_get)
+{
+	struct kvcache_lease lease = { KEY("k"), .buf = address(value), .buf_len = 4 };
+	int fd = fresh_cache("");
+
+	put(fd, "k", "value");
+	EXPECT_EQ(5, call(fd, KVCACHE_IOC_LEASE, &lease));
+	EXPECT_STREQ("", value);
+	lease.buf_len = 5;
+	EXPECT_EQ(5, call(fd, KVCACHE_IOC_LEASE, &lease));
+	EXPECT_STREQ("value", value);
+	EXPECT_EQ(0, lease.token);
+	EXPECT_EQ(1, stats(fd).keyspace_hits);
+	put(fd, "k", "");
+	EXPECT_EQ(HIT, ask(fd, 0, NULL));
+}
+
+TEST(the_holder_fills_once_and_the_waiters_get_the_value)
+{
+	int fd = fresh_cache("");
+	uint64_t token = take_lease(fd, "k", LONG_MS);
+	pid_t waiter = asleep(in_child({
+		require(ask(fd, LONG_MS, NULL) == HIT && !strcmp(value, "filled"));
+	}));
+
+	EXPECT_FALSE(exists(fd, "k"));
+	EXPECT_FALSE(fills(fd, token + 1));
+	EXPECT_FALSE(fills(fd, take_lease(fd, "other", LONG_MS)));
+	EXPECT_TRUE(fills(fd, token));
+	EXPECT_TRUE(child_succeeds(waiter));
+	EXPECT_FALSE(fills(fd, token));
+	EXPECT_EQ(-ESTALE, unlease(fd, "k", token));
+}
+
+TEST(a_wait_ends_at_its_timeout)
+{
+	int fd = fresh_cache("");
+	uint64_t token = take_lease(fd, "k", LONG_MS);
+	int64_t start_ms = now_ms();
+
+	EXPECT_TRUE(another_caller_gets(fd, 100, -ETIMEDOUT));
+	EXPECT_GE(now_ms() - start_ms, 99);
+	EXPECT_TRUE(another_caller_gets(fd, 0, -ETIMEDOUT));
+	EXPECT_TRUE(fills(fd, token));
+}
+
+static void ignore_signal(int number)
+{
+}
+
+TEST(a_signal_ends_a_wait_and_nothing_restarts_it)
+{
+	struct sigaction action = { .sa_handler = ignore_signal, .sa_flags = SA_RESTART };
+	int fd = fresh_cache("");
+	uint64_t token = take_lease(fd, "k", LONG_MS);
+	pid_t waiter;
+
+	ASSERT_EQ(0, sigaction(SIGUSR1, &action, NULL));
+	waiter = start_waiter(fd, -EINTR);
+	ASSERT_EQ(0, kill(waiter, SIGUSR1));
+	EXPECT_TRUE(child_succeeds(waiter));
+	kill_child(start_waiter(fd, HIT));
+	EXPECT_TRUE(fills(fd, token));
+}
+
+TEST(a_holder_that_asks_again_never_waits_for_itself)
+{
+	int fd = fresh_cache("");
+	uint64_t token = take_lease(fd, "k", LONG_MS), again;
+
+	EXPECT_EQ(LEASED, ask(fd, LONG_MS, &again));
+	EXPECT_EQ(token, again);
+	EXPECT_EQ(-EDEADLK, ask(open_cache(DEVICE, O_RDWR), LONG_MS, NULL));
+	EXPECT_TRUE(fills(fd, token));
+}
+
+TEST(a_waiter_takes_over_from_a_holder_that_gives_up)
+{
+	int fd = fresh_cache("");
+	uint64_t token = take_lease(fd, "k", LONG_MS);
+	pid_t waiter = start_waiter(fd, LEASED);
+
+	EXPECT_EQ(-ESTALE, unlease(fd, "k", token + 1));
+	EXPECT_EQ(-ESTALE, unlease(fd, "other", token));
+	EXPECT_EQ(0, unlease(fd, "k", token));
+	EXPECT_TRUE(child_succeeds(waiter));
+	EXPECT_FALSE(fills(fd, token));
+}
+
+TEST(the_last_close_voids_a_lease)
+{
+	int fd = fresh_cache("");
+	pid_t waiter = in_child({
+		require(eventually(exists(fd, "go")));
+		require(ask(fd, LONG_MS, NULL) == LEASED);
+	});
+	int holder = open_cache(DEVICE, O_RDWR), copy = dup(holder);
+	uint64_t token = take_lease(holder, "k", LONG_MS);
+
+	close(holder);
+	EXPECT_TRUE(another_caller_gets(fd, 0, -ETIMEDOUT));
+	put(fd, "go", "");
+	asleep(waiter);
+	close(copy);
+	EXPECT_TRUE(child_succeeds(waiter));
+	EXPECT_FALSE(fills(fd, token));
+}
+
+static void *take_lease_and_end(void *fd)
+{
+	take_lease(*(int *)fd, "k", LONG_MS);
+	return NULL;
+}
+
+TEST(the_end_of_the_holding_thread_voids_a_lease)
+{
+	int fd = fresh_cache("");
+	pthread_t holder;
+
+	ASSERT_EQ(0, pthread_create(&holder, NULL, take_lease_and_end, &fd));
+	ASSERT_EQ(0, pthread_join(holder, NULL));
+	EXPECT_EQ(LEASED, ask(fd, PATIENCE_MS, NULL));
+}
+
+TEST(an_overrun_lease_stands_until_the_next_caller)
+{
+	int fd = fresh_cache("");
+	uint64_t token = take_lease(fd, "k", 1);
+	int64_t start_ms;
+
+	sleep_ms(20);
+	EXPECT_TRUE(fills(fd, token));
+	RUN(fd, DEL, KEY("k"));
+	start_ms = now_ms();
+	token = take_lease(fd, "k", 200);
+	EXPECT_TRUE(another_caller_gets(fd, LONG_MS, LEASED));
+	EXPECT_GE(now_ms() - start_ms, 199);
+	EXPECT_FALSE(fills(fd, token));
+}
+
+TEST(a_fill_that_was_overtaken_is_refused)
+{
+	const struct {
+		struct kvcache_op op;
+		const char *value;
+	} writes[] = {
+		{ OP(SET, KEY("k"), VALUE("1")), "1" }, { OP(DEL, KEY("k")), NIL },
+		{ OP(INCR, KEY("k"), .number = 2), "2" }, { OP(APPEND, KEY("k"), VALUE("3")), "3" },
+		{ OP(SETRANGE, KEY("k"), VALUE("4")), "4" },
+		{ OP(COPY, KEY("o"), OPERAND("k")), "5" }, { OP(RENAME, KEY("o"), OPERAND("k")), "5" },
+		{ OP(FLUSH), NIL }, { OP(FLUSH, .flags = F(ASYNC)), NIL },
+	};
+	struct kvcache_result result;
+	int fd = fresh_cache("");
+
+	for (unsigned int i = 0; i < 2 * ARRAY_SIZE(writes); i++) {
+		uint64_t token = take_lease(fd, "k", LONG_MS);
+		pid_t waiter = start_waiter(fd, strcmp(writes[i / 2].value, NIL) ? HIT : LEASED);
+
+		put(fd, "o", "5");
+		ASSERT_EQ(1, run_batch(fd, &writes[i / 2].op, &result, 1, i % 2 * ATOMIC));
+		EXPECT_FALSE(fills(fd, token))
+			TH_LOG("write %u", i);
+		EXPECT_STREQ(writes[i / 2].value, value_of(fd, "k"));
+		EXPECT_TRUE(child_succeeds(waiter));
+		RUN(fd, DEL, KEY("k"));
+	}
+}
+
+TEST(delprefix_voids_the_leases_that_match)
+{
+	int fd = fresh_cache("");
+	uint64_t token = take_lease(fd, "k", LONG_MS), other = take_lease(fd, "other", LONG_MS);
+
+	EXPECT_EQ(0, delete_prefix(fd, "k"));
+	EXPECT_FALSE(fills(fd, token));
+	EXPECT_EQ(0, unlease(fd, "other", other));
+}
+
+TEST(a_fill_that_fails_leaves_the_lease)
+{
+	int fd = fresh_cache("maxmemory=1mb");
+	uint64_t token = take_lease(fd, "k", LONG_MS);
+	struct kvcache_result results[2];
+	const struct kvcache_op ops[] = {
+		OP(SET, KEY("k"), .flags = F(IF_LEASE), .version = token),
+		OP(SET, KEY("k"), BYTES(returned(), MB)),
+	};
+
+	EXPECT_EQ(-ENOSPC, RUN(fd, SET, KEY("k"), BYTES(returned(), MB), .flags = F(IF_LEASE),
+			       .version = token).status);
+	EXPECT_EQ(-ENOSPC, run_batch(fd, ops, results, 2, ATOMIC));
+	EXPECT_EQ(1, run_batch(fd, ops, results, 1, ATOMIC));
+	EXPECT_EQ(APPLIED, results[0].flags);
+}
+
+TEST(a_token_that_cannot_be_returned_leaves_no_lease)
+{
+	struct kvcache_lease *lease = map_private(PAGE);
+	int fd = fresh_cache("");
+
+	*lease = (struct kvcache_lease){ KEY("k") };
+	ASSERT_EQ(0, mprotect(lease, PAGE, PROT_READ));
+	EXPECT_EQ(-EFAULT, call(fd, KVCACHE_IOC_LEASE, lease));
+	EXPECT_TRUE(another_caller_gets(fd, 0, LEASED));
+}
+
+TEST(the_number_of_leases_is_limited)
+{
+	int fd = fresh_cache("");
+	uint64_t token = 0;
+
+	for (unsigned int i = 0; i < KVCACHE_LEASES_MAX; i++)
+		token = take_lease(fd, key_of("k", i), LONG_MS);
+	EXPECT_EQ(-ENOLCK, ask(fd, 0, NULL));
+	EXPECT_EQ(0, unlease(fd, key_of("k", KVCACHE_LEASES_MAX - 1), token));
+	EXPECT_EQ(LEASED, ask(fd, 0, NULL));
+}
+
+static void call_for_value(atomic_int *successors)
+{
+	int fd = open_cache(DEVICE, O_RDWR);
+	uint64_t token;
+
+	if (ask(fd, LONG_MS, &token) == LEASED) {
+		++*successors;
+		sleep_ms(100);
+		require(fills(fd, token));
+	} else {
+		require(!strcmp(value, "filled"));
+	}
+}
+
+/* The holder shares this process's file, so its death closes nothing. */
+TEST(one_of_many_succeeds_a_killed_holder_whose_file_stays_open)
+{
+	atomic_int *successors = map_shared(PAGE);
+	int fd = fresh_cache("");
+	pid_t callers[CALLERS];
+	pid_t holder = in_child({
+		take_lease(fd, "k", LONG_MS);
+		put(fd, "held", "");
+		pause();
+	});
+
+	ASSERT_TRUE(eventually(exists(fd, "held")));
+	for (int i = 0; i < CALLERS; i++)
+		callers[i] = in_child(call_for_value(successors));
+	for (int i = 0; i < CALLERS; i++)
+		asleep(callers[i]);
+	kill_child(holder);
+	ASSERT_TRUE(eventually(exists(fd, "k")));
+	for (int i = 0; i < CALLERS; i++)
+		EXPECT_TRUE(child_succeeds(callers[i]));
+	EXPECT_EQ(1, (int)*successors);
+}

@@ -1,0 +1,85 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* The guest around the module: its clock, files, memory and processes. */
+#ifndef SELFTESTS_GUEST_H
+#define SELFTESTS_GUEST_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <sys/types.h>
+
+#define KB		1024
+#define MB		(1024 * KB)
+#define PAGE		4096
+#define MINUTE_MS	INT64_C(60000)
+#define HOUR_MS		(60 * MINUTE_MS)
+#define NOBODY		65534
+
+/* How long something that must happen may take, on a host that is very busy. */
+#define PATIENCE_MS	MINUTE_MS
+
+/* The harness's ASSERT for helpers and child processes: ends the process. */
+#define require(condition) \
+	((condition) ? (void)0 : die("%s:%d: %s does not hold", __FILE__, __LINE__, #condition))
+
+/* Whether @condition comes true within PATIENCE_MS. */
+#define eventually(condition) ({					\
+	int64_t end_ms_ = now_ms() + PATIENCE_MS;			\
+	bool held_;							\
+									\
+	while (!(held_ = (condition)) && now_ms() < end_ms_)		\
+		sleep_ms(2);						\
+	held_;								\
+})
+
+/* Runs @statement in a new process, and gives that process's id. */
+#define in_child(statement) ({						\
+	pid_t child_ = fork_child();					\
+									\
+	if (!child_) {							\
+		statement;						\
+		_exit(0);						\
+	}								\
+	child_;								\
+})
+
+_Noreturn void die(const char *format, ...) __attribute__((format(printf, 1, 2)));
+
+/* The text lasts until the thread's 16th next call. */
+const char *text(const char *format, ...) __attribute__((format(printf, 1, 2)));
+
+void refuse_outside_guest(void);
+bool kernel_is_instrumented(void);
+
+int64_t now_ms(void);
+int64_t unix_ms(void);
+void sleep_ms(int64_t duration_ms);
+
+/* Gives the content without its last newline, valid until the next call. */
+const char *read_file(const char *path);
+int64_t read_number(const char *path);
+int write_file(const char *path, const char *content);
+
+int open_kernel_log(void);
+bool kernel_logged(int log, const char *words);
+
+int64_t meminfo_bytes(const char *field);
+int64_t free_ram_bytes(void);
+
+void *map_private(size_t size);
+void *map_shared(size_t size);
+/* Gives @size writable bytes, the next of which is unmapped. */
+void *map_before_hole(size_t size);
+void *map_read_only(size_t size);
+
+pid_t fork_child(void);
+bool child_succeeds(pid_t child);
+void kill_child(pid_t child);
+bool sleeps_in_ioctl(pid_t process);
+void become_nobody(void);
+void drop_cap_sys_admin(void);
+
+int load_module(const char *parameters);
+int unload_module(void);
+
+#endif

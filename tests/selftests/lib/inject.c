@@ -1,0 +1,48 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <errno.h>
+#include <fcntl.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include "guest.h"
+#include "inject.h"
+
+#define DEBUGFS "/sys/kernel/debug/"
+
+static int control;
+
+/* Locked memory takes no page faults, whose allocations would fail too. */
+void prepare_injection(void)
+{
+	static const char *const knobs[] = {
+		"failslab/ignore-gfp-wait", "failslab/verbose", "fail_page_alloc/ignore-gfp-wait",
+		"fail_page_alloc/ignore-gfp-highmem", "fail_page_alloc/min-order",
+		"fail_page_alloc/verbose", "fail_usercopy/verbose",
+	};
+
+	for (size_t i = 0; i < sizeof(knobs) / sizeof(*knobs); i++)
+		if (write_file(text(DEBUGFS "%s", knobs[i]), "0"))
+			die("cannot write %s: this test needs the debug kernel", knobs[i]);
+	control = open("/proc/thread-self/fail-nth", O_RDWR);
+	require(control >= 0 && !mlockall(MCL_CURRENT));
+}
+
+void fail_nth(unsigned int nth)
+{
+	const char *number = text("%u", nth);
+
+	require(pwrite(control, number, strlen(number), 0) > 0);
+}
+
+/* A fault that is still due may hit the copies made here. */
+bool fault_was_injected(void)
+{
+	char left[16] = "";
+
+	if (pread(control, left, sizeof(left), 0) > 0 && left[0] == '0')
+		return true;
+	while (pwrite(control, "0", 1, 0) < 0)
+		require(errno == EFAULT);
+	return false;
+}

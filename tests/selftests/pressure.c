@@ -1,0 +1,130 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* The cache and the host want the same memory. */
+#include "lib/harness.h"
+
+#define VALUE_LEN (256 * KB)
+
+static int64_t vmstat(const char *name)
+{
+	const char *line = strstr(read_file("/proc/vmstat"), name);
+
+	require(line);
+	return strtoll(line + strlen(name), NULL, 10);
+}
+
+static int64_t available_bytes(void)
+{
+	return meminfo_bytes("MemAvailable:");
+}
+
+static char *use_memory(size_t size)
+{
+	char *memory = map_private(size);
+
+	require(!madvise(memory, size, MADV_POPULATE_WRITE));
+	return memory;
+}
+
+/* Leaves about @size available, so that a test takes as long in any guest. */
+static void leave_available(int64_t size)
+{
+	require(available_bytes() > size);
+	use_memory(available_bytes() - size);
+}
+
+static void check_host_gets_memory_back(const char *policy, size_t value_len)
+{
+	int fd = fresh_cache(text("maxmemory=0 policy=%s", policy));
+	int64_t kills = vmstat("oom_kill "), wanted;
+	unsigned int count = 64 * MB / value_len;
+	struct kvcache_stats after;
+
+	fill(fd, "k", count, value_len, HOUR_MS);
+	require(!stats(fd).evicted_keys);
+	wanted = free_ram_bytes() - (kernel_is_instrumented() ? meminfo_bytes("Slab:") : 0) + 8 * MB;
+	require(child_succeeds(in_child(use_memory(wanted))));
+	after = stats(fd);
+	ksft_print_msg("%s kept %ju of %u keys\n", policy, (uintmax_t)after.keys, count);
+	require(vmstat("oom_kill ") == kills);
+	require(after.pressure_events && after.pressure_evicted_keys);
+	require(after.keys + after.pressure_evicted_keys == count);
+	require(after.evicted_keys == after.pressure_evicted_keys);
+	require(after.keys > count / 8 && read_keys(fd, "k", count) == after.keys);
+}
+
+TEST(a_process_gets_the_memory_and_the_cache_keeps_the_rest)
+{
+	leave_available(100 * MB);
+	for (size_t i = 1; i < ARRAY_SIZE(policies); i++)
+		if (getenv("KVCACHE_SOAK") || strstr(policies[i], "-ttl"))
+			check_host_gets_memory_back(policies[i], VALUE_LEN);
+}
+
+TEST(evicting_scattered_small_values_frees_pages_too)
+{
+	require(!write_file("/sys/kernel/tracing/events/kvcache/kvcache_pressure/enable", "1"));
+	check_host_gets_memory_back("allkeys-random", 1800);
+	require(!write_file("/sys/kernel/tracing/events/kvcache/kvcache_pressure/enable", "0"));
+	EXPECT_NE(NULL, strstr(read_file("/sys/kernel/tracing/trace"), "kvcache_pressure:"));
+}
+
+/*
+ * The guest has no disk. Pages given up with MADV_FREE stand in for the page
+ * cache: they sit on its list, count as available and are reclaimed with it.
+ */
+TEST(ordinary_reclaim_and_drop_caches_evict_nothing)
+{
+	int fd = fresh_cache("policy=allkeys-lru");
+	int64_t reclaimed = vmstat("pglazyfreed ");
+
+	fill(fd, "k", 64, VALUE_LEN, 0);
+	ASSERT_EQ(0, write_file("/proc/sys/vm/drop_caches", "3"));
+	while (vmstat("pglazyfreed ") < reclaimed + 32 * MB / PAGE)
+		ASSERT_EQ(0, madvise(use_memory(4 * MB), 4 * MB, MADV_FREE));
+	ASSERT_EQ(0, write_file("/proc/sys/vm/drop_caches", "3"));
+	EXPECT_EQ(0, stats(fd).evicted_keys);
+	EXPECT_EQ(64, read_keys(fd, "k", 64));
+}
+
+TEST(without_a_cap_the_host_keeps_a_reserve)
+{
+	int fd = fresh_cache("maxmemory=0");
+	int64_t kills = vmstat("oom_kill ");
+	unsigned int count;
+
+	leave_available(48 * MB);
+	count = fill_to_cap(fd, "k", VALUE_LEN, HOUR_MS);
+	EXPECT_GT(count, 8 * MB / VALUE_LEN);
+	EXPECT_EQ(1, stats(fd).rejected_writes);
+	EXPECT_GT(available_bytes(), 8 * MB);
+	EXPECT_TRUE(child_succeeds(in_child(use_memory(8 * MB))));
+	ASSERT_EQ(0, write_file("/proc/sys/vm/drop_caches", "3"));
+	EXPECT_EQ(count, read_keys(fd, "k", count));
+
+	ASSERT_EQ(0, configure(fd, "policy=allkeys-lru"));
+	fill(fd, "more", 2 * count, VALUE_LEN, 0);
+	EXPECT_GT(stats(fd).evicted_keys, 0);
+	EXPECT_GT(stats(fd).keys, count / 2);
+	EXPECT_GT(available_bytes(), 8 * MB);
+	EXPECT_EQ(kills, vmstat("oom_kill "));
+}
+
+static void use_all_memory(void)
+{
+	require(!write_file("/proc/self/oom_score_adj", "1000"));
+	for (;;)
+		use_memory(MB);
+}
+
+TEST(noeviction_gives_up_dead_keys_and_no_live_one)
+{
+	int fd = fresh_cache("expiry=lazy");
+	int status;
+
+	fill(fd, "live", 32, VALUE_LEN, HOUR_MS);
+	fill(fd, "dead", 32, VALUE_LEN, 1);
+	ASSERT_GT(waitpid(in_child(use_all_memory()), &status, 0), 0);
+	EXPECT_EQ(SIGKILL, WTERMSIG(status));
+	EXPECT_EQ(32, stats(fd).keys);
+	EXPECT_EQ(32, read_keys(fd, "live", 32));
+}
