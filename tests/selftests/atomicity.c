@@ -69,7 +69,9 @@ TEST(each_appended_byte_is_taken_once)
 
 static void lock_and_unlock(int fd, unsigned int id)
 {
-	if (!(RUN(fd, SET, KEY("lock"), .flags = F(NX)).flags & APPLIED))
+	struct kvcache_result lock = RUN(fd, SET, KEY("lock"), .flags = F(NX));
+
+	if (!(lock.flags & APPLIED))
 		return;
 	require(++*tally == 1);
 	require(exists(fd, "lock"));
@@ -193,12 +195,13 @@ TEST(a_counter_never_loses_its_ttl)
 
 static void persist_at_the_last_moment(int fd, unsigned int id)
 {
+	struct kvcache_op persist = OP(EXPIRE, KEY("k"), .flags = F(PERSIST));
 	int64_t end_ms = now_ms() + random_below(4);
 
 	require(!set(fd, "k", "1", 1, 2));
 	while (now_ms() < end_ms)
 		continue;
-	if (RUN(fd, EXPIRE, KEY("k"), .flags = F(PERSIST)).flags & APPLIED) {
+	if (run(fd, persist).flags & APPLIED) {
 		sleep_ms(2);
 		require(number_at(fd, "k") == 1);
 	}

@@ -173,7 +173,7 @@ TEST(a_plain_batch_stops_short_of_what_it_cannot_copy)
 		OP(GET, KEY("a")), OP(INCR, KEY("n"), .number = 1),
 		OP(DEL, KEY("a"), .flags = F(GET)), OP(INCR, KEY("n"), .number = 1),
 	};
-	struct kvcache_op *two_ops = memcpy(map_before_hole(2 * sizeof(*ops)), ops, 2 * sizeof(*ops));
+	void *two_ops = memcpy(map_before_hole(2 * sizeof(*ops)), ops, 2 * sizeof(*ops));
 	struct kvcache_batch batch = batch_of(ops, results, 4, 0);
 	int fd = fresh_cache("");
 
@@ -209,7 +209,7 @@ TEST(an_atomic_batch_that_fails_changes_nothing)
 
 	put(fd, "b", "old");
 	ASSERT_EQ(0, set(fd, "d", "old", 3, HOUR_MS));
-	events = watch(fd, "", KVCACHE_EVENT_SET | KVCACHE_EVENT_DELETED | KVCACHE_EVENT_FLUSHED, 0);
+	events = watch(fd, "", KVCACHE_EVENT_LOST - 1, 0);
 	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
 		ops[5] = cases[i].last;
 		EXPECT_EQ(cases[i].error, RUN_ALL(fd, ops, ATOMIC));
@@ -327,7 +327,8 @@ static uint64_t digest_of(const struct kvcache_result *result)
 {
 	const int64_t parts[] = {
 		result->status, result->flags, result->value_len, result->number, !result->version,
-		result->expire_at_ms, hash_bytes(returned() + result->data_offset, result->data_len),
+		result->expire_at_ms,
+		hash_bytes(returned() + result->data_offset, result->data_len),
 	};
 
 	return hash_bytes(parts, sizeof(parts));

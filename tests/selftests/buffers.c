@@ -77,17 +77,19 @@ TEST(a_fresh_mapping_gives_a_key_and_a_value)
 	}
 }
 
+static void fetch_each_way(int fd, char *buffers, size_t len)
+{
+	for (enum way way = 0; way < WAYS; way++)
+		check_fetch(fd, way, buffers + way * MB / 2, len);
+}
+
 TEST(a_copy_on_write_buffer_changes_in_one_process)
 {
 	char *buffers = memset(map_private(WAYS * MB / 2), 'p', WAYS * MB / 2);
 	int fd = fresh_cache("");
 
-	for (size_t i = 0; i < ARRAY_SIZE(lengths); i++) {
-		EXPECT_TRUE(child_succeeds(in_child({
-			for (enum way way = 0; way < WAYS; way++)
-				check_fetch(fd, way, buffers + way * MB / 2, lengths[i]);
-		})));
-	}
+	for (size_t i = 0; i < ARRAY_SIZE(lengths); i++)
+		EXPECT_TRUE(child_succeeds(in_child(fetch_each_way(fd, buffers, lengths[i]))));
 	EXPECT_TRUE(is_filled_with(buffers, WAYS * MB / 2, 'p'));
 }
 
@@ -113,7 +115,7 @@ TEST(a_buffer_that_ends_early_is_a_fault_and_loses_nothing)
 
 /* A call whose buffer has a second page that arrives only when the test says. */
 struct slow_call {
-	int fd, events, userfault, number;
+	int number, fd, events, userfault;
 	char *buf;
 	long result;
 };
@@ -201,7 +203,7 @@ TEST(a_slow_buffer_delays_nobody_else)
 	int fd = fresh_cache("maxmemory=1mb policy=allkeys-lru");
 
 	for (int number = 0; number < SLOW_CALLS; number++) {
-		struct slow_call slow = { fd, watch(fd, "", KVCACHE_EVENT_SET, 0), .number = number };
+		struct slow_call slow = { number, fd, watch(fd, "", KVCACHE_EVENT_SET, 0) };
 		pthread_t thread;
 
 		ASSERT_EQ(0, set_stamped(fd, "k", SLOW_LEN, 0));
@@ -222,7 +224,7 @@ TEST(a_caller_stuck_on_its_buffer_can_be_killed)
 	int fd = fresh_cache("");
 
 	for (int number = 0; number < SLOW_CALLS; number++) {
-		struct slow_call slow = { fd, watch(fd, "", KVCACHE_EVENT_SET, 0), .number = number };
+		struct slow_call slow = { number, fd, watch(fd, "", KVCACHE_EVENT_SET, 0) };
 
 		ASSERT_EQ(0, set_stamped(fd, "k", SLOW_LEN, 0));
 		ASSERT_TRUE(child_succeeds(in_child(start_slow_call(&slow))));

@@ -22,5 +22,3 @@ SELFTESTS_ABI := ioctl decoding strings keyspace batch scan settings expiry tena
 SELFTESTS_MEMORY := policies eviction memory pressure lifecycle
 SELFTESTS_RACES := races atomicity
 
-FUZZ_CALLS ?= 1000000
-FUZZ_SEED ?= $(shell date +%s)

@@ -43,7 +43,8 @@ TEST(a_unix_deadline_is_read_by_the_clock_as_it_stands)
 	int64_t ttl_ms;
 
 	step_clock(7200);
-	ttl_ms = RUN(fd, SET, KEY("k"), .flags = F(EXPIRE_AT), .time_ms = unix_ms() + HOUR_MS).ttl_ms;
+	ttl_ms = RUN(fd, SET, KEY("k"), .flags = F(EXPIRE_AT),
+		     .time_ms = unix_ms() + HOUR_MS).ttl_ms;
 	step_clock(-7200);
 	EXPECT_LE(ttl_ms, HOUR_MS + 1);
 	EXPECT_GT(ttl_ms, HOUR_MS - PATIENCE_MS);

@@ -124,8 +124,8 @@ TEST(bad_pointers_in_an_operation_are_faults)
 			  outcome(fd, OP(SET, KEY("k"), .value = bad, .value_len = 1), kind));
 		EXPECT_EQ(-EFAULT,
 			  outcome(fd, OP(APPEND, KEY("k"), .value = bad, .value_len = 1), kind));
-		EXPECT_EQ(-EFAULT,
-			  outcome(fd, OP(RENAME, KEY("k"), .operand = bad, .operand_len = 1), kind));
+		EXPECT_EQ(-EFAULT, outcome(fd, OP(RENAME, KEY("k"),
+						  .operand = bad, .operand_len = 1), kind));
 		EXPECT_EQ(-EFAULT, outcome(fd, OP(SET, KEY("k"), .flags = F(IF_EQUAL),
 						  .operand = bad, .operand_len = 1), kind));
 	}

@@ -19,10 +19,10 @@ struct summary {
 static void summarise(struct summary *summary, const struct kvcache_event *event)
 {
 	static const char *const names[] = { "set", "del", "expired", "evicted", "flush", "lost" };
-	size_t used = strlen(summary->text), header = sizeof(*event);
+	size_t used = strlen(summary->text), len = sizeof(*event) + event->key_len;
 
-	require(event->size == (header + event->key_len + 7) / 8 * 8);
-	require(is_filled_with(event->key + event->key_len, event->size - header - event->key_len, 0));
+	require(event->size == (len + 7) / 8 * 8);
+	require(is_filled_with(event->key + event->key_len, event->size - len, 0));
 	require(__builtin_popcount(event->kind) == 1 && event->kind <= KVCACHE_EVENT_LOST);
 	require(!event->lost == (event->kind != KVCACHE_EVENT_LOST));
 	summary->counts[event->kind]++;

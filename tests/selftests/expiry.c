@@ -56,8 +56,8 @@ TEST(conditions_compare_with_the_present_deadline)
 		const int64_t wanted_ms[] = { EARLY_MS, PRESENT_MS, LATE_MS };
 
 		put(fd, "k", "v");
-		EXPECT_EQ(cases[i].without_one ? LATE_MS : KVCACHE_NO_DEADLINE,
-			  expire_at(fd, LATE_MS, cases[i].flags).expire_at_ms);
+		EXPECT_EQ(FOUND | cases[i].without_one * APPLIED,
+			  expire_at(fd, LATE_MS, cases[i].flags).flags);
 		for (size_t j = 0; j < ARRAY_SIZE(applies); j++) {
 			struct kvcache_result result;
 
@@ -75,10 +75,11 @@ TEST(a_deadline_in_the_past_deletes)
 	int fd = fresh_cache("expiry=lazy");
 
 	for (size_t i = 0; i < 2 * ARRAY_SIZE(times_ms); i++) {
+		unsigned int flags = F(GET) | (i % 2 ? F(TTL) : F(EXPIRE_AT));
+
 		put(fd, "k", "v");
-		EXPECT_EQ(FOUND | APPLIED,
-			  RUN(fd, EXPIRE, KEY("k"), .flags = F(GET) | (i % 2 ? F(TTL) : F(EXPIRE_AT)),
-			      .time_ms = times_ms[i / 2]).flags);
+		EXPECT_EQ(FOUND | APPLIED, RUN(fd, EXPIRE, KEY("k"), .flags = flags,
+					       .time_ms = times_ms[i / 2]).flags);
 		EXPECT_STREQ("v", returned());
 		EXPECT_EQ(0, stats(fd).keys);
 	}
@@ -145,11 +146,12 @@ TEST(no_operation_sees_a_dead_key)
 	struct kvcache_result result;
 
 	for (unsigned int i = 2 * FIRST_OPCODE; i < 2 * KVCACHE_OP_FLUSH; i++) {
-		struct kvcache_op op = sample_op(i / 2, i / 2 == KVCACHE_OP_EXPIRE ? F(PERSIST) : 0);
+		unsigned int opcode = i / 2, flags = opcode == KVCACHE_OP_EXPIRE ? F(PERSIST) : 0;
+		struct kvcache_op op = sample_op(opcode, flags);
 
 		ASSERT_EQ(0, set(fd, "k", "dead", 4, 1));
 		sleep_ms(3);
-		ASSERT_EQ(1, run_batch(fd, &op, &result, 1, i % 2 || op.opcode == KVCACHE_OP_CHECK));
+		ASSERT_EQ(1, run_batch(fd, &op, &result, 1, i % 2 || opcode == KVCACHE_OP_CHECK));
 		EXPECT_EQ(0, (result.flags & FOUND) | result.data_len)
 			TH_LOG("%s", contracts[op.opcode].name);
 		EXPECT_LE(result.value_len, 1);

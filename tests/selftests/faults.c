@@ -100,7 +100,7 @@ static void fail_each_step(int fd, struct attempt attempt)
 		if (result >= 0 ? outcome_of(fd, result) != expected :
 		    !injected || (result != -ENOMEM && result != -EFAULT) ||
 		    (state_of(fd) != before && !attempt.may_fail_late))
-			die("%s gave %ld and the wrong state at fault %u", attempt.name, result, nth);
+			die("%s went wrong at fault %u: it gave %ld", attempt.name, nth, result);
 		errors += result < 0;
 	}
 	clean_up(fd, &attempt, result);
@@ -134,18 +134,18 @@ static int faulty_cache(void)
 
 TEST(get_and_set)
 {
-	struct kvcache_get read_large = { KEY("large"), .buf = address(output), .buf_len = 64 * KB };
-	struct kvcache_set write_large = { KEY("k"), BYTES(large, LARGE_LEN) };
-	struct kvcache_set write_small = { KEY("large"), BYTES(large, 500), .ttl_ms = HOUR_MS };
+	struct kvcache_get get_large = { KEY("large"), .buf = address(output), .buf_len = 64 * KB };
+	struct kvcache_set set_large = { KEY("k"), BYTES(large, LARGE_LEN) };
+	struct kvcache_set set_small = { KEY("large"), BYTES(large, 500), .ttl_ms = HOUR_MS };
 	int fd = faulty_cache();
-	struct kvcache_get read_long_key = { KEY(long_key), .buf = address(output), .buf_len = 1 };
-	struct kvcache_set write_long_key = { KEY(long_key), BYTES(large, 2000) };
+	struct kvcache_get get_long_key = { KEY(long_key), .buf = address(output), .buf_len = 1 };
+	struct kvcache_set set_long_key = { KEY(long_key), BYTES(large, 2000) };
 
-	fail_each_step(fd, ATTEMPT(GET, &read_large));
-	fail_each_step(fd, ATTEMPT(GET, &read_long_key));
-	fail_each_step(fd, ATTEMPT(SET, &write_large));
-	fail_each_step(fd, ATTEMPT(SET, &write_small));
-	fail_each_step(fd, ATTEMPT(SET, &write_long_key));
+	fail_each_step(fd, ATTEMPT(GET, &get_large));
+	fail_each_step(fd, ATTEMPT(GET, &get_long_key));
+	fail_each_step(fd, ATTEMPT(SET, &set_large));
+	fail_each_step(fd, ATTEMPT(SET, &set_small));
+	fail_each_step(fd, ATTEMPT(SET, &set_long_key));
 }
 
 TEST(each_operation)

@@ -40,7 +40,8 @@ static bool is_listed(long error, const int *list)
 static bool is_documented(unsigned long command, long error)
 {
 	static const int common[] = {
-		ENOTTY, EINVAL, EBADF, EFAULT, ENAMETOOLONG, EFBIG, E2BIG, ENOSPC, ENOMEM, ENOBUFS, 0
+		ENOTTY, EINVAL, EBADF, EFAULT, ENAMETOOLONG, EFBIG, E2BIG, ENOSPC, ENOMEM,
+		ENOBUFS, 0
 	};
 	static const int particular[_IOC_NRMASK + 1][5] = {
 		[_IOC_NR(KVCACHE_IOC_GET)] = { ENOENT },
@@ -74,7 +75,8 @@ static void check_result(const struct kvcache_op *op, const struct kvcache_resul
 	check(!(result->flags & ~(FOUND | APPLIED)));
 	check(result->data_offset + result->data_len <= buf_len);
 	check(result->value_len <= KVCACHE_VALUE_MAX);
-	check(result->ttl_ms >= KVCACHE_NO_KEY && (result->ttl_ms < 0) == (result->expire_at_ms < 0));
+	check(result->ttl_ms >= KVCACHE_NO_KEY);
+	check((result->ttl_ms < 0) == (result->expire_at_ms < 0));
 	operations[op->opcode]++;
 	remember_version(result->version);
 }
@@ -83,7 +85,8 @@ static void check_batch(const struct request *request, long done, int mode)
 {
 	const struct kvcache_batch *batch = &request->batch;
 
-	check(done <= (long)batch->count && (!(batch->flags & ATOMIC) || done == (long)batch->count));
+	check(done <= (long)batch->count);
+	check(!(batch->flags & ATOMIC) || done == (long)batch->count);
 	for (long i = 0; request->intact && i < done; i++)
 		check_result(&request_ops[i], &request_results[i], mode, batch->buf_len);
 }
@@ -192,7 +195,8 @@ static bool reached_everything(void)
 	bool reached = true;
 
 	for (unsigned int nr = 0; nr <= _IOC_NR(KVCACHE_IOC_DESTROY); nr++) {
-		ksft_print_msg("ioctl %2u: %lu done, %lu refused\n", nr, successes[nr], refusals[nr]);
+		ksft_print_msg("ioctl %2u: %lu done, %lu refused\n",
+			       nr, successes[nr], refusals[nr]);
 		reached &= successes[nr] && refusals[nr];
 	}
 	for (unsigned int opcode = FIRST_OPCODE; opcode <= LAST_OPCODE; opcode++)
@@ -237,8 +241,9 @@ int main(int argc, char **argv)
 	}
 
 	ksft_test_result(reached_everything(), "%llu calls reach every request\n", calls);
-	ksft_test_result(RUN(guarded, STAT, KEY("0")).version == version && stats(guarded).keys == 1 &&
-			 !stats(guarded).expires, "a read-only descriptor changed nothing\n");
+	ksft_test_result(RUN(guarded, STAT, KEY("0")).version == version &&
+			 stats(guarded).keys == 1 && !stats(guarded).expires,
+			 "a read-only descriptor changed nothing\n");
 	ksft_test_result(empties_cleanly(targets[2].fd) && empties_cleanly(targets[3].fd),
 			 "the caches empty cleanly\n");
 	ksft_finished();

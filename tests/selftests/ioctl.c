@@ -2,7 +2,10 @@
 /* The rules that hold for every ioctl, and the plain GET and SET. */
 #include "lib/harness.h"
 
-#define RESIZED(request, size) _IOC(_IOC_DIR(request), KVCACHE_IOC_MAGIC, _IOC_NR(request), size)
+static unsigned long resized(unsigned long request, size_t size)
+{
+	return (request & ~IOCSIZE_MASK) | size << _IOC_SIZESHIFT;
+}
 
 static const unsigned long requests[] = {
 	KVCACHE_IOC_FEATURES, KVCACHE_IOC_GET, KVCACHE_IOC_SET, KVCACHE_IOC_BATCH,
@@ -55,10 +58,10 @@ TEST(a_longer_structure_must_end_in_zeroes)
 	} longer = { { KEY("k"), VALUE("v") }, 1 };
 	int fd = fresh_cache("");
 
-	EXPECT_EQ(-E2BIG, call(fd, RESIZED(KVCACHE_IOC_SET, sizeof(longer)), &longer));
+	EXPECT_EQ(-E2BIG, call(fd, resized(KVCACHE_IOC_SET, sizeof(longer)), &longer));
 	EXPECT_FALSE(exists(fd, "k"));
 	longer.excess = 0;
-	EXPECT_EQ(0, call(fd, RESIZED(KVCACHE_IOC_SET, sizeof(longer)), &longer));
+	EXPECT_EQ(0, call(fd, resized(KVCACHE_IOC_SET, sizeof(longer)), &longer));
 	EXPECT_STREQ("v", value_of(fd, "k"));
 }
 
@@ -73,9 +76,9 @@ TEST(every_input_is_checked_for_its_size)
 		if (!(_IOC_DIR(requests[i]) & _IOC_WRITE))
 			continue;
 		bytes[size + 7] = 1;
-		EXPECT_EQ(-E2BIG, call(fd, RESIZED(requests[i], size + 8), bytes))
+		EXPECT_EQ(-E2BIG, call(fd, resized(requests[i], size + 8), bytes))
 			TH_LOG("request %#lx", requests[i]);
-		EXPECT_EQ(-EINVAL, call(fd, RESIZED(requests[i], size - 8), bytes))
+		EXPECT_EQ(-EINVAL, call(fd, resized(requests[i], size - 8), bytes))
 			TH_LOG("request %#lx", requests[i]);
 	}
 }
@@ -90,7 +93,7 @@ TEST(a_longer_output_ends_in_zeroes)
 
 	put(fd, "k", "v");
 	memset(&longer, 0xa5, sizeof(longer));
-	ASSERT_EQ(0, call(fd, RESIZED(KVCACHE_IOC_STATS, sizeof(longer) - 8), &longer));
+	ASSERT_EQ(0, call(fd, resized(KVCACHE_IOC_STATS, sizeof(longer) - 8), &longer));
 	EXPECT_EQ(1, longer.stats.keys);
 	EXPECT_TRUE(is_filled_with(longer.excess, 56, 0));
 	EXPECT_TRUE(is_filled_with(longer.excess + 56, 8, 0xa5));

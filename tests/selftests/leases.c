@@ -198,7 +198,8 @@ TEST(a_fill_that_was_overtaken_is_refused)
 		{ OP(SET, KEY("k"), VALUE("1")), "1" }, { OP(DEL, KEY("k")), NIL },
 		{ OP(INCR, KEY("k"), .number = 2), "2" }, { OP(APPEND, KEY("k"), VALUE("3")), "3" },
 		{ OP(SETRANGE, KEY("k"), VALUE("4")), "4" },
-		{ OP(COPY, KEY("o"), OPERAND("k")), "5" }, { OP(RENAME, KEY("o"), OPERAND("k")), "5" },
+		{ OP(COPY, KEY("o"), OPERAND("k")), "5" },
+		{ OP(RENAME, KEY("o"), OPERAND("k")), "5" },
 		{ OP(FLUSH), NIL }, { OP(FLUSH, .flags = F(ASYNC)), NIL },
 	};
 	struct kvcache_result result;

@@ -80,7 +80,8 @@ static void thin_out(int fd, unsigned int count, uint64_t *facts)
 			RUN(fd, DEL, KEY(key_of("k", i)));
 	for (unsigned int i = 0; i < count; i += 4) {
 		if (i % 3)
-			RUN(fd, EXPIRE, KEY(key_of("k", i)), .flags = F(TTL), .time_ms = HOUR_MS + i);
+			RUN(fd, EXPIRE, KEY(key_of("k", i)), .flags = F(TTL),
+			    .time_ms = HOUR_MS + i);
 		for (unsigned int reads = i % 5; reads; reads--)
 			get_stamped(fd, key_of("k", i));
 		facts[i / 4] = all_about(fd, key_of("k", i));
@@ -136,7 +137,7 @@ TEST(real_memory_stays_within_the_cap_as_sizes_drift)
 static void write_mixed_sizes(int fd, unsigned int writer)
 {
 	for (unsigned int i = 0; i < 200; i++)
-		require(!set_stamped(fd, text("mixed:%u:%u", writer, i), i % 50 ? 20 : 100 * KB, 0));
+		require(!set_stamped(fd, text("%u:%u", writer, i), i % 50 ? 20 : 100 * KB, 0));
 }
 
 TEST(mixed_sizes_at_once_evict_about_what_they_need)

@@ -69,8 +69,8 @@ static void overfill(int fd, struct outcome *outcome)
 		require(!result || result == -ENOSPC);
 		outcome->refused = result;
 	}
-	for (enum group group = 0; group < GROUPS; group++)
-		outcome->lost[group] = GROUP_KEYS - count_keys(fd, groups[group].prefix, GROUP_KEYS);
+	for (int i = 0; i < GROUPS; i++)
+		outcome->lost[i] = GROUP_KEYS - count_keys(fd, groups[i].prefix, GROUP_KEYS);
 }
 
 static bool follows_a_new_hot_set(int fd)
@@ -164,10 +164,11 @@ static bool (*const fits[])(const struct outcome *) = {
 
 static void check_policy(const char *policy)
 {
-	int fd = fresh_cache(text("policy=%s samples=10 lfu_log_factor=0 lfu_decay_time=0", policy));
+	int fd = fresh_cache("samples=10 lfu_log_factor=0 lfu_decay_time=0");
 	struct outcome o = {};
 	uint64_t cap;
 
+	require(!configure(fd, text("policy=%s", policy)));
 	make_history(fd);
 	cap = stats(fd).used_memory + 64 * KB;
 	require(!configure(fd, text("maxmemory=%ju", (uintmax_t)cap)));
@@ -178,9 +179,12 @@ static void check_policy(const char *policy)
 	ksft_print_msg("lost %u old, %u with a TTL; %u unread, %u with a TTL; %u short; %s\n",
 		       o.lost[OLD], o.lost[OLD_TTL], o.lost[UNREAD], o.lost[UNREAD_TTL],
 		       o.lost[SHORT_TTL], o.follows_a_new_hot_set ? "followed" : "did not follow");
-	for (size_t i = 0; i < ARRAY_SIZE(fits); i++)
-		if (fits[i](&o) != !strcmp(policy, policies[i]))
-			die("that %s %s", fits[i](&o) ? "also fits" : "does not fit", policies[i]);
+	for (size_t i = 0; i < ARRAY_SIZE(fits); i++) {
+		bool own = !strcmp(policy, policies[i]);
+
+		if (fits[i](&o) != own)
+			die("that %s %s", own ? "does not fit" : "also fits", policies[i]);
+	}
 }
 
 TEST(noeviction_refuses_and_keeps_everything)

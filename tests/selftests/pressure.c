@@ -4,7 +4,7 @@
 
 #define VALUE_LEN (256 * KB)
 
-static int64_t vmstat(const char *name)
+static int64_t vm_counter(const char *name)
 {
 	const char *line = strstr(read_file("/proc/vmstat"), name);
 
@@ -35,17 +35,19 @@ static void leave_available(int64_t size)
 static void check_host_gets_memory_back(const char *policy, size_t value_len)
 {
 	int fd = fresh_cache(text("maxmemory=0 policy=%s", policy));
-	int64_t kills = vmstat("oom_kill "), wanted;
+	int64_t kills = vm_counter("oom_kill "), wanted;
 	unsigned int count = 64 * MB / value_len;
 	struct kvcache_stats after;
 
 	fill(fd, "k", count, value_len, HOUR_MS);
 	require(!stats(fd).evicted_keys);
-	wanted = free_ram_bytes() - (kernel_is_instrumented() ? meminfo_bytes("Slab:") : 0) + 8 * MB;
+	wanted = free_ram_bytes() + 8 * MB;
+	if (kernel_is_instrumented())
+		wanted -= meminfo_bytes("Slab:");
 	require(child_succeeds(in_child(use_memory(wanted))));
 	after = stats(fd);
 	ksft_print_msg("%s kept %ju of %u keys\n", policy, (uintmax_t)after.keys, count);
-	require(vmstat("oom_kill ") == kills);
+	require(vm_counter("oom_kill ") == kills);
 	require(after.pressure_events && after.pressure_evicted_keys);
 	require(after.keys + after.pressure_evicted_keys == count);
 	require(after.evicted_keys == after.pressure_evicted_keys);
@@ -75,11 +77,11 @@ TEST(evicting_scattered_small_values_frees_pages_too)
 TEST(ordinary_reclaim_and_drop_caches_evict_nothing)
 {
 	int fd = fresh_cache("policy=allkeys-lru");
-	int64_t reclaimed = vmstat("pglazyfreed ");
+	int64_t reclaimed = vm_counter("pglazyfreed ");
 
 	fill(fd, "k", 64, VALUE_LEN, 0);
 	ASSERT_EQ(0, write_file("/proc/sys/vm/drop_caches", "3"));
-	while (vmstat("pglazyfreed ") < reclaimed + 32 * MB / PAGE)
+	while (vm_counter("pglazyfreed ") < reclaimed + 32 * MB / PAGE)
 		ASSERT_EQ(0, madvise(use_memory(4 * MB), 4 * MB, MADV_FREE));
 	ASSERT_EQ(0, write_file("/proc/sys/vm/drop_caches", "3"));
 	EXPECT_EQ(0, stats(fd).evicted_keys);
@@ -89,7 +91,7 @@ TEST(ordinary_reclaim_and_drop_caches_evict_nothing)
 TEST(without_a_cap_the_host_keeps_a_reserve)
 {
 	int fd = fresh_cache("maxmemory=0");
-	int64_t kills = vmstat("oom_kill ");
+	int64_t kills = vm_counter("oom_kill ");
 	unsigned int count;
 
 	leave_available(48 * MB);
@@ -106,7 +108,7 @@ TEST(without_a_cap_the_host_keeps_a_reserve)
 	EXPECT_GT(stats(fd).evicted_keys, 0);
 	EXPECT_GT(stats(fd).keys, count / 2);
 	EXPECT_GT(available_bytes(), 8 * MB);
-	EXPECT_EQ(kills, vmstat("oom_kill "));
+	EXPECT_EQ(kills, vm_counter("oom_kill "));
 }
 
 static void use_all_memory(void)

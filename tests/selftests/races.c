@@ -385,7 +385,8 @@ TEST(a_client_killed_in_mid_call_leaves_nothing_half_done)
 
 	shared = map_shared(sizeof(*shared));
 	for (size_t round = 0; round < 5 * ARRAY_SIZE(steps); round++) {
-		pid_t client = in_child(work_until_killed(steps[round % ARRAY_SIZE(steps)], started));
+		size_t kind = round % ARRAY_SIZE(steps);
+		pid_t client = in_child(work_until_killed(steps[kind], started));
 		uint64_t serial;
 
 		ASSERT_TRUE(eventually(atomic_exchange(started, false)));

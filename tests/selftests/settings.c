@@ -32,6 +32,11 @@ static const struct {
 	{ LAZYFREE, "no", "no" }, { LAZYFREE, "YES", "yes" }, { LAZYFREE, "maybe" },
 };
 
+static long expected_result(size_t i)
+{
+	return cases[i].read_back ? 0 : -EINVAL;
+}
+
 /* Gives the value, once all three ways to read it agree. */
 static const char *current(int fd, size_t i)
 {
@@ -51,7 +56,7 @@ TEST(config_set_takes_good_values_and_names_the_cause_of_a_refusal)
 		struct kvcache_config config =
 			config_of("", text("%s=%s", cases[i].name, cases[i].given));
 
-		EXPECT_EQ(cases[i].read_back ? 0 : -EINVAL, call(fd, KVCACHE_IOC_CONFIG_SET, &config))
+		EXPECT_EQ(expected_result(i), call(fd, KVCACHE_IOC_CONFIG_SET, &config))
 			TH_LOG("%s '%s'", cases[i].name, cases[i].given);
 		EXPECT_STREQ(wanted, current(fd, i));
 		EXPECT_EQ(!cases[i].read_back, !!strstr(config.cause, "argument"));
@@ -65,11 +70,11 @@ TEST(parameters_take_good_values_and_log_the_cause_of_a_refusal)
 
 	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
 		const char *wanted = cases[i].read_back ?: current(fd, i);
-		const char *line = text("%s%s", cases[i].given, line_ends[*cases[i].given ? i % 3 : 0]);
+		const char *line = text("%s%s", cases[i].given, line_ends[i % 3]);
+		const char *path = text(PARAMETERS "/%s", cases[i].parameter);
 		int log = open_kernel_log();
 
-		EXPECT_EQ(cases[i].read_back ? 0 : -EINVAL,
-			  write_file(text(PARAMETERS "/%s", cases[i].parameter), line))
+		EXPECT_EQ(expected_result(i), write_file(path, *line ? line : "\n"))
 			TH_LOG("%s '%s'", cases[i].parameter, cases[i].given);
 		EXPECT_STREQ(wanted, current(fd, i));
 		EXPECT_EQ(!cases[i].read_back, kernel_logged(log, "argument"));
@@ -117,7 +122,7 @@ TEST(several_settings_change_together_or_not_at_all)
 
 TEST(a_malformed_list_is_refused)
 {
-	struct kvcache_config config = config_of("", "hz=20");
+	struct kvcache_config config;
 	int fd = fresh_cache("");
 
 	for (config = config_of("", "hz=20"); --config.settings_len;)

@@ -236,7 +236,8 @@ TEST(append_grows_a_value_through_every_size)
 	EXPECT_EQ(APPLIED, RUN(fd, APPEND, KEY("k")).flags);
 	EXPECT_STREQ("", value_of(fd, "k"));
 	for (size_t more = 1; len + more <= sizeof(whole); more += 1 + more / 4) {
-		ASSERT_EQ(len + more, RUN(fd, APPEND, KEY("k"), BYTES(whole + len, more)).value_len);
+		ASSERT_EQ(len + more,
+			  RUN(fd, APPEND, KEY("k"), BYTES(whole + len, more)).value_len);
 		len += more;
 		ASSERT_EQ(len, RUN(fd, GET, KEY("k")).data_len);
 		ASSERT_EQ(0, memcmp(whole, returned(), len));

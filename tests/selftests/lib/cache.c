@@ -184,7 +184,7 @@ const char *setting(int fd, const char *name)
 			return text("%s", value);
 		at = value + strlen(value) + 1;
 	}
-	die("CONFIG_GET gave %ld, and no setting named %s", len, name);
+	die("CONFIG_GET gave %ld, and nothing named %s", len, name);
 }
 
 long create_cache(int fd, const char *name, const char *settings)

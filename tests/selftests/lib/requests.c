@@ -100,7 +100,9 @@ static struct bytes some_value(void)
 
 	if (one_in(3))
 		return string(pick(numbers));
-	return (struct bytes){ address(noise), random_below(one_in(300) ? INPUT_LEN : pick(limits)) };
+	if (one_in(300))
+		return (struct bytes){ address(noise), random_below(INPUT_LEN) };
+	return (struct bytes){ address(noise), random_below(pick(limits)) };
 }
 
 static int64_t some_time(unsigned int flags)
@@ -190,7 +192,8 @@ static unsigned int make_get(struct request *request)
 {
 	struct bytes key = some_key();
 
-	request->get = (struct kvcache_get){ key.at, address(output), key.len, plan_output(request) };
+	request->get = (struct kvcache_get){ key.at, address(output), key.len };
+	request->get.buf_len = plan_output(request);
 	return AT(get, key) | AT(get, buf);
 }
 
@@ -268,7 +271,7 @@ static unsigned int make_config_get(struct request *request)
 
 static const char *some_setting(void)
 {
-	static const char *const numbered[] = { "hz", "samples", "lfu-log-factor", "lfu_decay_time" };
+	static const char *const counts[] = { "hz", "samples", "lfu-log-factor", "lfu_decay_time" };
 
 	switch (random_below(5)) {
 	case 0:
@@ -280,7 +283,7 @@ static const char *some_setting(void)
 	case 3:
 		return text("lazyfree-lazy-expire=%s", one_in(2) ? "yes" : "no");
 	default:
-		return text("%s=%jd", pick(numbered), (intmax_t)some_number());
+		return text("%s=%jd", pick(counts), (intmax_t)some_number());
 	}
 }
 
