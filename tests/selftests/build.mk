@@ -22,3 +22,5 @@ SELFTESTS_ABI := ioctl decoding strings keyspace batch scan settings expiry tena
 SELFTESTS_MEMORY := policies eviction memory pressure lifecycle
 SELFTESTS_RACES := races atomicity
 
+SUITES += selftests
+selftests.run := $(call selftests,$(SELFTESTS_ABI))

@@ -59,7 +59,7 @@ static long try_once(int fd, const struct attempt *attempt, unsigned int nth, bo
 	memset(results, 0, sizeof(results));
 	fail_nth(nth);
 	result = call(fd, attempt->request, argument);
-	*injected = fault_was_injected();
+	*injected = !end_injection();
 	if (attempt->request == KVCACHE_IOC_BATCH && result == 1 && results->status)
 		return results->status;
 	return result;
@@ -236,7 +236,7 @@ TEST(a_cache_that_grows_to_its_cap)
 			ASSERT_FALSE(exists(fd, key));
 			fail_nth(nth += 3);
 			result = set_stamped(fd, key, 40, HOUR_MS);
-			ASSERT_TRUE(fault_was_injected() || !result);
+			ASSERT_TRUE(!end_injection() || !result);
 		} while (result == -EFAULT || result == -ENOMEM);
 		ASSERT_EQ(0, result);
 		stored++;
@@ -259,7 +259,7 @@ TEST(open_and_a_read_of_events)
 		fail_nth(nth);
 		len = read(events, output, sizeof(output));
 		other = open(DEVICE, O_RDWR);
-		injected = fault_was_injected();
+		injected = !end_injection();
 		ASSERT_EQ(24, len < 0 ? read(events, output, sizeof(output)) : len);
 		ASSERT_TRUE(other < 0 ? injected : exists(other, "k") && !close(other));
 	}

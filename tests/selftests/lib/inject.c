@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <errno.h>
 #include <fcntl.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
@@ -36,13 +37,13 @@ void fail_nth(unsigned int nth)
 }
 
 /* A fault that is still due may hit the copies made here. */
-bool fault_was_injected(void)
+unsigned int end_injection(void)
 {
 	char left[16] = "";
 
-	if (pread(control, left, sizeof(left), 0) > 0 && left[0] == '0')
-		return true;
+	if (pread(control, left, sizeof(left), 0) < 0)
+		return 1;
 	while (pwrite(control, "0", 1, 0) < 0)
 		require(errno == EFAULT);
-	return false;
+	return strtoul(left, NULL, 10);
 }

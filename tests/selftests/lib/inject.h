@@ -3,11 +3,9 @@
 #ifndef SELFTESTS_INJECT_H
 #define SELFTESTS_INJECT_H
 
-#include <stdbool.h>
-
 void prepare_injection(void);
 void fail_nth(unsigned int nth);
-/* Ends the injection, and tells whether it got as far as the fault. */
-bool fault_was_injected(void);
+/* Gives how many steps were still to go, or 0 if the fault happened. */
+unsigned int end_injection(void);
 
 #endif
