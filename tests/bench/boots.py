@@ -51,8 +51,9 @@ def boot(jobs: list[Job], options: list[str]) -> Iterator[tuple[Key, list[float]
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True, errors="replace",
                           env={**os.environ, "PATH": stores.search_path()}) as guest:
         for line in guest.stdout or []:
-            if line.startswith("figure "):
-                _, store, name, *values = line.split()
+            # A server may have left a message without a line end.
+            if figure := line.partition("figure ")[2]:
+                store, name, *values = figure.split()
                 yield (store, name), [float(value) for value in values]
             else:
                 print(line, end="", flush=True)

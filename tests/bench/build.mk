@@ -12,7 +12,7 @@ TEST_PROGRAMS += $(KVBENCH)
 BENCH_PYTHON := PYTHONPATH=tests /usr/bin/python3 -B
 
 .PHONY: bench bench-docs
-bench: $(KVBENCH)
+bench: setup-bench $(KVBENCH)
 	@$(BENCH_PYTHON) -m bench run $(addprefix --section ,$(SECTION)) \
 		$(addprefix --store ,$(STORE)) $(if $(TRACES),--traces '$(TRACES)')
 
