@@ -4,6 +4,8 @@
 
 #include "internal.h"
 
+#define ARRAY_SIZE(array) (sizeof(array) / sizeof((array)[0]))
+
 static const char *const request_errors[] = {
 	[E2BIG] = "too many operations or settings for one request: split it",
 	[EBADF] = "the cache was not opened for this kind of access: it needs read and write permission on the device",
@@ -33,36 +35,34 @@ static const char *const request_errors[] = {
 	[EUSERS] = "the limit of 32 named caches, or 64 watchers of a cache, is reached: remove one first",
 };
 
+#define NO_CACHE \
+	"has no cache behind it: load the module with `modprobe kvcache`, or make the node again"
+#define NO_DEVICE "is not a kvcache device: give /dev/kvcache or /dev/kvcache-NAME"
+
+static const char *const open_errors[] = {
+	[EACCES] = "permission denied: join the group that owns the device, or ask root to change its mode",
+	[EINVAL] = "bad flags: open it with O_RDONLY, O_WRONLY or O_RDWR",
+	[EISDIR] = NO_DEVICE,
+	[ENODEV] = NO_CACHE,
+	[ENOENT] = "does not exist: load the module with `modprobe kvcache`; make a named cache with `kvctl create`",
+	[ENOTTY] = NO_DEVICE,
+	[ENXIO] = NO_CACHE,
+	[EPERM] = "not permitted: allow the device in the container's or the service's device policy",
+};
+
+static const char *describe(const char *const *texts, size_t count, int error)
+{
+	unsigned int code = error < 0 ? 0U - (unsigned int)error : (unsigned int)error;
+
+	return code < count && texts[code] ? texts[code] : strerror((int)code);
+}
+
 const char *kvcache_strerror(int error)
 {
-	size_t code = error < 0 ? 0U - (unsigned int)error : (unsigned int)error;
-
-	if (code < sizeof(request_errors) / sizeof(*request_errors) &&
-	    request_errors[code])
-		return request_errors[code];
-	return strerror((int)code);
+	return describe(request_errors, ARRAY_SIZE(request_errors), error);
 }
 
 const char *kvcache_open_strerror(int error)
 {
-	int code = error < 0 ? (int)(0U - (unsigned int)error) : error;
-
-	switch (code) {
-	case ENOENT:
-		return "does not exist: load the module with `modprobe kvcache`; make a named cache with `kvctl create`";
-	case ENODEV:
-	case ENXIO:
-		return "has no cache behind it: load the module with `modprobe kvcache`, or make the node again";
-	case EACCES:
-		return "permission denied: join the group that owns the device, or ask root to change its mode";
-	case EPERM:
-		return "not permitted: allow the device in the container's or the service's device policy";
-	case ENOTTY:
-	case EISDIR:
-		return "is not a kvcache device: give " KVCACHE_DEVICE " or " KVCACHE_DEVICE "-NAME";
-	case EINVAL:
-		return "bad flags: open it with O_RDONLY, O_WRONLY or O_RDWR";
-	default:
-		return strerror(code);
-	}
+	return describe(open_errors, ARRAY_SIZE(open_errors), error);
 }

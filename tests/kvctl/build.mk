@@ -1,0 +1,17 @@
+# SPDX-License-Identifier: GPL-2.0-only
+KVCTL_PTY := $(B)/tests/kvctl/pty
+
+$(KVCTL_PTY): $(B)/obj/tests/kvctl/pty.o
+	$(LINK)
+
+TEST_PROGRAMS += $(KVCTL_PTY)
+
+SUITES += kvctl kvctl-host
+KVCTL_TESTS := commands tenants memo watch dump import monitor terminal
+kvctl.run := $(addprefix tests/kvctl/,$(KVCTL_TESTS))
+kvctl.files := tests/kvctl tests/vm/tap.sh $(KVCTL_PTY) /usr/lib/locale/C.utf8 \
+	/lib/terminfo/v/vt100
+kvctl.options := $(addprefix --program ,bash setpriv redis-server redis-cli)
+
+kvctl-host.run := tests/kvctl/host
+kvctl-host.kernels := host
