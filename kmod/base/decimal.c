@@ -1,0 +1,31 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <linux/ctype.h>
+#include <linux/errno.h>
+#include <linux/limits.h>
+#include <linux/overflow.h>
+
+#include "base/decimal.h"
+
+int kvc_parse_digits(const char *text, size_t len, u64 *number)
+{
+	*number = 0;
+	for (size_t i = 0; i < len; i++)
+		if (!isdigit(text[i]) || check_mul_overflow(*number, 10ULL, number) ||
+		    check_add_overflow(*number, (u64)(text[i] - '0'), number))
+			return -EDOM;
+	return len ? 0 : -EDOM;
+}
+
+/* Accepts only what "%lld" prints. */
+int kvc_parse_decimal(const char *text, size_t len, s64 *number)
+{
+	bool negative = len && text[0] == '-';
+	u64 magnitude;
+
+	if (kvc_parse_digits(text + negative, len - negative, &magnitude))
+		return -EDOM;
+	if ((text[negative] == '0' && len > 1) || magnitude > (u64)S64_MAX + negative)
+		return -EDOM;
+	*number = negative ? -magnitude : magnitude;
+	return 0;
+}

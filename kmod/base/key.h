@@ -1,0 +1,61 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * A key in kernel memory, with its hash. Each user of the hash has its own bits:
+ *
+ *   63    60     51         40 39          8     2     0
+ *   [ shard ] .. [fingerprint] [  bucket   ] ..  [unused]
+ */
+#ifndef KVC_KEY_H
+#define KVC_KEY_H
+
+#include <linux/string.h>
+#include <linux/types.h>
+
+#define KVC_SHARD_BITS		4
+#define KVC_SHARDS		(1U << KVC_SHARD_BITS)
+#define KVC_FINGERPRINT_BITS	12
+
+struct kvc_key {
+	const u8 *bytes;
+	u64 hash;
+	u32 len;
+};
+
+static inline unsigned int kvc_hash_shard(u64 hash)
+{
+	return hash >> (64 - KVC_SHARD_BITS);
+}
+
+static inline u32 kvc_hash_fingerprint(u64 hash)
+{
+	return (hash >> 40) & ((1U << KVC_FINGERPRINT_BITS) - 1);
+}
+
+static inline u32 kvc_hash_bucket_bits(u64 hash)
+{
+	return hash >> 8;
+}
+
+/* Some architectures' memcmp() goes byte by byte; this goes by words. */
+static inline bool kvc_bytes_equal(const u8 *a, const u8 *b, size_t len)
+{
+	u64 x, y;
+
+	for (; len >= sizeof(x); len -= sizeof(x)) {
+		memcpy(&x, a + len - sizeof(x), sizeof(x));
+		memcpy(&y, b + len - sizeof(y), sizeof(y));
+		if (x != y)
+			return false;
+	}
+	while (len--)
+		if (a[len] != b[len])
+			return false;
+	return true;
+}
+
+static inline bool kvc_has_prefix(const u8 *bytes, u32 len, const u8 *prefix, u32 prefix_len)
+{
+	return len >= prefix_len && kvc_bytes_equal(bytes, prefix, prefix_len);
+}
+
+#endif

@@ -1,0 +1,174 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <linux/mm.h>
+#include <linux/sizes.h>
+
+#include "memory/budget.h"
+
+#define UNLIMITED_BYTES (S64_MAX / 2)
+
+/* Kernel memory cannot be swapped, so this much is left to the host whatever the cap. */
+s64 kvc_host_reserve_bytes(void)
+{
+	return clamp_t(s64, totalram_pages() * PAGE_SIZE / 32, SZ_16M, SZ_1G);
+}
+
+/* Negative once the host is into its reserve. */
+s64 kvc_host_spare_bytes(void)
+{
+	return si_mem_available() * (s64)PAGE_SIZE - kvc_host_reserve_bytes();
+}
+
+static void update_ceiling(struct kvc_budget *budget)
+{
+	s64 ceiling = min(budget->cap_bytes, budget->host_bytes);
+	s64 headroom = max(ceiling / 32, min_t(s64, ceiling / 8, SZ_64K));
+	/* All CPUs together then hide at most 0.1% of the ceiling. */
+	s64 batch = ceiling / 1024 / num_possible_cpus();
+
+	lockdep_assert_held(&budget->lock);
+	if (ceiling == budget->ceiling_bytes)
+		return;
+	WRITE_ONCE(budget->ceiling_bytes, ceiling);
+	WRITE_ONCE(budget->headroom_bytes, headroom);
+	WRITE_ONCE(budget->live_batch, clamp_t(s64, batch, 1, SZ_64K));
+	WRITE_ONCE(budget->host_bound, ceiling < budget->cap_bytes);
+}
+
+/*
+ * While the host is short the cache may not grow, but it may reuse what it held
+ * when the shortage began. Giving memory back is the shrinker's business.
+ */
+static void note_host(struct kvc_budget *budget, s64 spare_bytes)
+{
+	lockdep_assert_held(&budget->lock);
+	if (spare_bytes > 0 || !budget->host_short)
+		budget->host_bytes = budget->used_bytes + max_t(s64, spare_bytes, 0);
+	budget->host_short = spare_bytes <= 0;
+	update_ceiling(budget);
+}
+
+void kvc_budget_ask_host(struct kvc_budget *budget)
+{
+	s64 spare_bytes = kvc_host_spare_bytes();
+
+	spin_lock(&budget->lock);
+	note_host(budget, spare_bytes);
+	spin_unlock(&budget->lock);
+}
+
+/* Keeps writers from taking back what was given to the host, until it has some to spare. */
+void kvc_budget_yield_to_host(struct kvc_budget *budget, s64 keep_bytes)
+{
+	spin_lock(&budget->lock);
+	budget->host_bytes = min(budget->host_bytes, keep_bytes);
+	budget->host_short = true;
+	update_ceiling(budget);
+	spin_unlock(&budget->lock);
+}
+
+void kvc_budget_set_cap(struct kvc_budget *budget, u64 maxmemory)
+{
+	s64 spare_bytes = kvc_host_spare_bytes();
+
+	spin_lock(&budget->lock);
+	budget->cap_bytes = min_t(u64, maxmemory ?: UNLIMITED_BYTES, UNLIMITED_BYTES);
+	note_host(budget, spare_bytes);
+	WRITE_ONCE(budget->host_bound, budget->ceiling_bytes < budget->cap_bytes);
+	spin_unlock(&budget->lock);
+	/* A CPU may hide as much as the old cap's batch, which could dwarf the new cap. */
+	kvc_budget_add_live(budget, 0);
+}
+
+int kvc_budget_init(struct kvc_budget *budget, size_t fixed_bytes, u64 maxmemory)
+{
+	int err = percpu_counter_init(&budget->live_bytes, fixed_bytes, GFP_KERNEL);
+
+	if (err)
+		return err;
+	spin_lock_init(&budget->lock);
+	budget->fixed_bytes = fixed_bytes;
+	budget->used_bytes = fixed_bytes;
+	budget->peak_bytes = fixed_bytes;
+	kvc_budget_set_cap(budget, maxmemory);
+	return 0;
+}
+
+void kvc_budget_destroy(struct kvc_budget *budget)
+{
+	WARN_ON(budget->used_bytes != budget->fixed_bytes);
+	WARN_ON(kvc_budget_live(budget) != budget->fixed_bytes);
+	percpu_counter_destroy(&budget->live_bytes);
+}
+
+void kvc_budget_reset_peak(struct kvc_budget *budget)
+{
+	spin_lock(&budget->lock);
+	WRITE_ONCE(budget->peak_bytes, budget->used_bytes);
+	spin_unlock(&budget->lock);
+}
+
+int kvc_budget_charge(struct kvc_budget *budget, size_t bytes)
+{
+	s64 spare_bytes = kvc_host_spare_bytes();
+	s64 used_bytes;
+	int err = -ENOSPC;
+
+	spin_lock(&budget->lock);
+	note_host(budget, spare_bytes);
+	used_bytes = budget->used_bytes + bytes;
+	if (used_bytes <= budget->ceiling_bytes) {
+		WRITE_ONCE(budget->used_bytes, used_bytes);
+		WRITE_ONCE(budget->peak_bytes, max(budget->peak_bytes, used_bytes));
+		err = 0;
+	}
+	spin_unlock(&budget->lock);
+	return err;
+}
+
+void kvc_budget_uncharge(struct kvc_budget *budget, size_t bytes)
+{
+	spin_lock(&budget->lock);
+	WRITE_ONCE(budget->used_bytes, budget->used_bytes - bytes);
+	spin_unlock(&budget->lock);
+}
+
+/* Tells which of the live bytes are tables, for the statistics. */
+void kvc_budget_add_index(struct kvc_budget *budget, s64 bytes)
+{
+	spin_lock(&budget->lock);
+	WRITE_ONCE(budget->index_bytes, budget->index_bytes + bytes);
+	spin_unlock(&budget->lock);
+}
+
+/* Fails with ENOSPC at the ceiling, or with ENOMEM. */
+struct page *kvc_budget_alloc_page(struct kvc_budget *budget)
+{
+	int err = kvc_budget_charge(budget, PAGE_SIZE);
+	struct page *page;
+
+	if (err)
+		return ERR_PTR(err);
+	page = alloc_page(KVC_GFP);
+	if (page)
+		return page;
+	kvc_budget_uncharge(budget, PAGE_SIZE);
+	return ERR_PTR(-ENOMEM);
+}
+
+void kvc_budget_free_page(struct kvc_budget *budget, struct page *page)
+{
+	set_page_private(page, 0);
+	__free_page(page);
+	kvc_budget_uncharge(budget, PAGE_SIZE);
+}
+
+/* How far @more_bytes would take the live bytes past the limit. With @exact, the sign is sure. */
+s64 kvc_budget_excess(struct kvc_budget *budget, s64 more_bytes, bool exact)
+{
+	s64 room = kvc_budget_limit(budget) - more_bytes;
+	s64 excess = kvc_budget_live_roughly(budget) - room;
+
+	if (exact && excess > -(s64)SZ_64K * num_online_cpus())
+		return kvc_budget_live(budget) - room;
+	return excess;
+}

@@ -1,0 +1,200 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "memory/entry.h"
+
+/* Below this, an extent and a piece would cost about as much as they save. */
+#define WASTE_WORTH_A_PIECE 64
+
+/* How many of @bytes to put in one chunk, which must take at least @min_bytes. */
+static u32 cut(u32 bytes, u32 min_bytes)
+{
+	unsigned int class;
+
+	if (bytes > PAGE_SIZE)
+		return PAGE_SIZE;
+	class = kvc_class_of(bytes);
+	if (kvc_class_size(class) - bytes <= WASTE_WORTH_A_PIECE ||
+	    kvc_class_size(class - 1) < min_bytes)
+		return bytes;
+	return kvc_class_size(class - 1);
+}
+
+static void plan_pieces(struct kvc_layout *layout, u32 len)
+{
+	for (int i = 1; i <= KVC_PIECES && len; i++) {
+		u32 size = sizeof(struct kvc_piece) + len;
+
+		layout->sizes[i] = i < KVC_PIECES ? cut(size, 0) : size;
+		layout->cost += kvc_chunk_cost(layout->sizes[i]);
+		len = size - layout->sizes[i];
+	}
+}
+
+/* @shared_blob, if any, is that of a value of the same length. */
+void kvc_entry_plan(struct kvc_layout *layout, u32 key_len, u32 value_len, bool has_expiry,
+		    struct kvc_blob *shared_blob)
+{
+	u64 state = has_expiry ? KVC_ENTRY_HAS_EXPIRY : 0;
+	u32 header = kvc_key_offset(state) + kvc_head_key_size(key_len);
+	u32 len = value_len - kvc_blob_len_for(value_len);
+	u32 nr_pages = (key_len > KVC_HEAD_KEY_MAX) +
+		       (shared_blob ? 0 : kvc_blob_pages_for(value_len));
+	u32 head = cut(header + len, header + sizeof(struct kvc_extent));
+
+	if (head < header + value_len || nr_pages) {
+		state |= KVC_ENTRY_HAS_EXTENT;
+		header += sizeof(struct kvc_extent);
+		head = cut(header + len, header);
+	}
+	*layout = (struct kvc_layout){
+		.state = state | FIELD_PREP(KVC_ENTRY_HEAD_LEN, head - header),
+		.value_len = value_len,
+		.nr_pages = nr_pages,
+		.cost = kvc_chunk_cost(head) + nr_pages * PAGE_SIZE,
+		.sizes = { head },
+		.pages = LIST_HEAD_INIT(layout->pages),
+		.shared_blob = shared_blob,
+	};
+	plan_pieces(layout, header + len - head);
+}
+
+static void assemble_key(struct kvc_layout *layout, u8 *to, const struct kvc_key *key)
+{
+	if (key->len > KVC_HEAD_KEY_MAX) {
+		struct page *page = list_first_entry(&layout->pages, struct page, lru);
+		u8 *address = page_address(page);
+
+		list_del(&page->lru);
+		memcpy(to, &address, sizeof(address));
+		to = address;
+	}
+	memcpy(to, key->bytes, key->len);
+}
+
+static void assemble_extent(struct kvc_layout *layout, struct kvc_extent *extent)
+{
+	extent->value_len = layout->value_len;
+	for (int i = 0; i < KVC_PIECES; i++) {
+		struct kvc_piece *piece = layout->chunks[i + 1];
+
+		extent->piece_len[i] = piece ? layout->sizes[i + 1] - sizeof(*piece) : 0;
+		RCU_INIT_POINTER(extent->pieces[i], piece);
+	}
+	extent->blob = layout->shared_blob;
+	if (extent->blob)
+		refcount_inc(&extent->blob->refs);
+	else if (!list_empty(&layout->pages))
+		extent->blob = kvc_blob_assemble(&layout->pages,
+						 kvc_blob_pages_for(layout->value_len));
+}
+
+/* Makes an entry of the parts in @layout. It has no deadline, and its value is not filled in. */
+struct kvc_entry *kvc_entry_assemble(struct kvc_layout *layout, const struct kvc_key *key,
+				     u64 version)
+{
+	struct kvc_entry *entry = layout->chunks[0];
+
+	entry->identity = FIELD_PREP(KVC_ENTRY_VERSION, version) |
+			  FIELD_PREP(KVC_ENTRY_KEY_LEN, key->len);
+	entry->state = layout->state;
+	assemble_key(layout, (u8 *)entry + kvc_key_offset(layout->state), key);
+	if (layout->state & KVC_ENTRY_HAS_EXTENT)
+		assemble_extent(layout, kvc_entry_extent(entry));
+	if (layout->state & KVC_ENTRY_HAS_EXPIRY)
+		kvc_entry_expiry(entry)->deadline_ms = KVC_NEVER;
+	return entry;
+}
+
+/* Whatever keeps the entry in place keeps its pieces: RCU, its shard's lock, or being unborn. */
+static struct kvc_piece *piece_of(const struct kvc_extent *extent, int i)
+{
+	return rcu_dereference_raw(extent->pieces[i]);
+}
+
+static u32 piece_cost(const struct kvc_extent *extent, int i)
+{
+	return kvc_chunk_cost(sizeof(struct kvc_piece) + extent->piece_len[i]);
+}
+
+static u32 head_size(const struct kvc_entry *entry)
+{
+	struct kvc_span span = kvc_entry_head_span(entry);
+
+	return span.bytes + span.len - (const u8 *)entry;
+}
+
+void kvc_entry_value(const struct kvc_entry *entry, struct kvc_value *value)
+{
+	const struct kvc_extent *extent = kvc_entry_extent(entry);
+
+	*value = (struct kvc_value){ .spans = { kvc_entry_head_span(entry) } };
+	if (!extent)
+		return;
+	for (int i = 0; i < KVC_PIECES && extent->piece_len[i]; i++)
+		value->spans[i + 1] = (struct kvc_span){ piece_of(extent, i)->bytes,
+							 extent->piece_len[i] };
+	value->blob = extent->blob;
+}
+
+/* The RAM that the entry takes, counting a shared blob in full. */
+u32 kvc_entry_cost(const struct kvc_entry *entry)
+{
+	const struct kvc_extent *extent = kvc_entry_extent(entry);
+	u32 cost = kvc_chunk_cost(head_size(entry));
+
+	if (!extent)
+		return cost;
+	for (int i = 0; i < KVC_PIECES && extent->piece_len[i]; i++)
+		cost += piece_cost(extent, i);
+	if (kvc_entry_key_len(entry) > KVC_HEAD_KEY_MAX)
+		cost += PAGE_SIZE;
+	return cost + kvc_blob_pages_for(extent->value_len) * PAGE_SIZE;
+}
+
+/* Lets compaction find the owner of each piece. */
+void kvc_entry_tag_pieces(struct kvc_entry *entry, u64 hash)
+{
+	const struct kvc_extent *extent = kvc_entry_extent(entry);
+
+	for (int i = 0; extent && i < KVC_PIECES && extent->piece_len[i]; i++)
+		WRITE_ONCE(piece_of(extent, i)->chunk.word,
+			   (hash & ~KVC_CHUNK_TAGS) | KVC_CHUNK_PIECE);
+}
+
+/* The head goes last: nothing need keep it readable once it is retired. */
+void kvc_entry_retire(struct kvc_entry *entry, struct kvc_retire *retire)
+{
+	const struct kvc_extent *extent = kvc_entry_extent(entry);
+
+	if (extent) {
+		for (int i = 0; i < KVC_PIECES && extent->piece_len[i]; i++)
+			kvc_retire_chunk(retire, piece_of(extent, i), piece_cost(extent, i));
+		if (kvc_entry_key_len(entry) > KVC_HEAD_KEY_MAX)
+			kvc_retire_page(retire, virt_to_page(kvc_entry_key(entry)));
+		kvc_blob_put(extent->blob, retire);
+	}
+	kvc_retire_chunk(retire, entry, kvc_chunk_cost(head_size(entry)));
+}
+
+/* The copy takes over the pieces, the key's page and the blob. */
+void kvc_entry_copy_head(struct kvc_entry *to, const struct kvc_entry *from)
+{
+	to->identity = from->identity;
+	to->state = kvc_entry_state(from);
+	memcpy(to + 1, from + 1, head_size(from) - sizeof(*from));
+}
+
+/* Returns false if @from is no piece of this entry. */
+bool kvc_entry_move_piece(struct kvc_entry *entry, struct kvc_piece *from, struct kvc_piece *to)
+{
+	struct kvc_extent *extent = kvc_entry_extent(entry);
+
+	for (int i = 0; extent && i < KVC_PIECES; i++) {
+		if (piece_of(extent, i) != from)
+			continue;
+		memcpy(to->bytes, from->bytes, extent->piece_len[i]);
+		WRITE_ONCE(to->chunk.word, READ_ONCE(from->chunk.word));
+		rcu_assign_pointer(extent->pieces[i], to);
+		return true;
+	}
+	return false;
+}

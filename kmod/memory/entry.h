@@ -1,0 +1,183 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * A key and its value. Once in the index an entry is immutable, but for its
+ * access word, its deadline and the addresses of its pieces.
+ *
+ *   head chunk:  struct kvc_entry | [extent] | [expiry] | key | start of the value
+ *
+ * A size that no class fits well goes on in one or two pieces, and whole pages
+ * of a value are a blob: the extent points to those. A key too long for a head
+ * has a page to itself, and the head holds that page's address.
+ */
+#ifndef KVC_ENTRY_H
+#define KVC_ENTRY_H
+
+#include <linux/bitfield.h>
+#include <linux/rcupdate.h>
+
+#include "base/clock.h"
+#include "base/key.h"
+#include "memory/value.h"
+
+#define KVC_PIECES (KVC_SPANS - 1)
+
+/* In @identity. A shard's versions last 14 years at five million writes a second. */
+#define KVC_ENTRY_KEY_LEN	GENMASK_ULL(12, 0)
+#define KVC_ENTRY_VERSION	GENMASK_ULL(63, 13)
+
+/* In @state. Readers store to it with no lock, but change only the access word. */
+#define KVC_ENTRY_HEAD_LEN	GENMASK_ULL(11, 0)	/* of the value, in the head */
+#define KVC_ENTRY_HAS_EXTENT	BIT_ULL(12)
+#define KVC_ENTRY_HAS_EXPIRY	BIT_ULL(13)
+#define KVC_ENTRY_ACCESS	GENMASK_ULL(63, 14)
+
+struct kvc_entry {
+	union {
+		struct kvc_entry __rcu *next;
+		struct kvc_chunk chunk;
+	};
+	u64 identity;
+	u64 state;
+};
+
+struct kvc_piece {
+	struct kvc_chunk chunk;
+	u8 bytes[];
+};
+
+struct kvc_extent {
+	u32 value_len;
+	u16 piece_len[KVC_PIECES];
+	struct kvc_piece __rcu *pieces[KVC_PIECES];
+	struct kvc_blob *blob;
+};
+
+struct kvc_expiry {
+	u64 deadline_ms;
+	u32 heap_index;
+};
+
+#define KVC_EXPIRY_SIZE offsetofend(struct kvc_expiry, heap_index)
+#define KVC_HEAD_KEY_MAX \
+	(PAGE_SIZE - sizeof(struct kvc_entry) - sizeof(struct kvc_extent) - KVC_EXPIRY_SIZE)
+
+/* How an entry will be cut up and, once they are allocated, its parts. */
+struct kvc_layout {
+	u64 state;
+	u32 value_len;
+	u32 nr_pages;		/* to allocate: the key's, then the blob's */
+	u32 cost;		/* bytes that the parts add to the live ones */
+	u16 sizes[KVC_SPANS];	/* of the head and the pieces; 0 for none */
+	void *chunks[KVC_SPANS];
+	struct list_head pages;
+	struct kvc_blob *shared_blob;
+};
+
+void kvc_entry_plan(struct kvc_layout *layout, u32 key_len, u32 value_len, bool has_expiry,
+		    struct kvc_blob *shared_blob);
+struct kvc_entry *kvc_entry_assemble(struct kvc_layout *layout, const struct kvc_key *key,
+				     u64 version);
+void kvc_entry_value(const struct kvc_entry *entry, struct kvc_value *value);
+u32 kvc_entry_cost(const struct kvc_entry *entry);
+void kvc_entry_tag_pieces(struct kvc_entry *entry, u64 hash);
+void kvc_entry_retire(struct kvc_entry *entry, struct kvc_retire *retire);
+void kvc_entry_copy_head(struct kvc_entry *to, const struct kvc_entry *from);
+bool kvc_entry_move_piece(struct kvc_entry *entry, struct kvc_piece *from, struct kvc_piece *to);
+
+static inline u64 kvc_entry_state(const struct kvc_entry *entry)
+{
+	return READ_ONCE(entry->state);
+}
+
+static inline u64 kvc_entry_version(const struct kvc_entry *entry)
+{
+	return FIELD_GET(KVC_ENTRY_VERSION, entry->identity);
+}
+
+static inline u32 kvc_entry_key_len(const struct kvc_entry *entry)
+{
+	return FIELD_GET(KVC_ENTRY_KEY_LEN, entry->identity);
+}
+
+static inline u64 kvc_entry_access(const struct kvc_entry *entry)
+{
+	return FIELD_GET(KVC_ENTRY_ACCESS, kvc_entry_state(entry));
+}
+
+static inline void kvc_entry_set_access(struct kvc_entry *entry, u64 access)
+{
+	WRITE_ONCE(entry->state, (kvc_entry_state(entry) & ~KVC_ENTRY_ACCESS) |
+				 FIELD_PREP(KVC_ENTRY_ACCESS, access));
+}
+
+static inline size_t kvc_expiry_offset(u64 state)
+{
+	return sizeof(struct kvc_entry) +
+	       (state & KVC_ENTRY_HAS_EXTENT ? sizeof(struct kvc_extent) : 0);
+}
+
+static inline size_t kvc_key_offset(u64 state)
+{
+	return kvc_expiry_offset(state) + (state & KVC_ENTRY_HAS_EXPIRY ? KVC_EXPIRY_SIZE : 0);
+}
+
+static inline struct kvc_extent *kvc_entry_extent(const struct kvc_entry *entry)
+{
+	return kvc_entry_state(entry) & KVC_ENTRY_HAS_EXTENT ? (void *)(entry + 1) : NULL;
+}
+
+static inline bool kvc_entry_has_expiry(const struct kvc_entry *entry)
+{
+	return kvc_entry_state(entry) & KVC_ENTRY_HAS_EXPIRY;
+}
+
+/* Only for an entry that has one. */
+static inline struct kvc_expiry *kvc_entry_expiry(const struct kvc_entry *entry)
+{
+	return (void *)entry + kvc_expiry_offset(kvc_entry_state(entry));
+}
+
+static inline u64 kvc_entry_deadline(const struct kvc_entry *entry)
+{
+	if (!kvc_entry_has_expiry(entry))
+		return KVC_NEVER;
+	return READ_ONCE(kvc_entry_expiry(entry)->deadline_ms);
+}
+
+static inline const u8 *kvc_entry_key(const struct kvc_entry *entry)
+{
+	const u8 *key = (const u8 *)entry + kvc_key_offset(kvc_entry_state(entry));
+
+	if (unlikely(kvc_entry_key_len(entry) > KVC_HEAD_KEY_MAX))
+		memcpy(&key, key, sizeof(key));
+	return key;
+}
+
+static inline bool kvc_entry_has_key(const struct kvc_entry *entry, const struct kvc_key *key)
+{
+	return kvc_entry_key_len(entry) == key->len &&
+	       kvc_bytes_equal(kvc_entry_key(entry), key->bytes, key->len);
+}
+
+static inline u32 kvc_head_key_size(u32 key_len)
+{
+	return key_len > KVC_HEAD_KEY_MAX ? sizeof(void *) : key_len;
+}
+
+/* The part of the value that is in the head: all of it, unless there is an extent. */
+static inline struct kvc_span kvc_entry_head_span(const struct kvc_entry *entry)
+{
+	u64 state = kvc_entry_state(entry);
+	size_t offset = kvc_key_offset(state) + kvc_head_key_size(kvc_entry_key_len(entry));
+
+	return (struct kvc_span){ (u8 *)entry + offset, FIELD_GET(KVC_ENTRY_HEAD_LEN, state) };
+}
+
+static inline u32 kvc_entry_value_len(const struct kvc_entry *entry)
+{
+	const struct kvc_extent *extent = kvc_entry_extent(entry);
+
+	return extent ? extent->value_len : kvc_entry_head_span(entry).len;
+}
+
+#endif

@@ -1,0 +1,241 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <linux/rcupdate.h>
+#include <linux/sizes.h>
+#include <linux/slab.h>
+
+#include "base/lane.h"
+#include "memory/retire.h"
+
+#define LANE_BYTES_MAX	SZ_16K
+#define REAP_BATCH	32
+/* Long enough that busy writers reap, and so reuse, most memory themselves. */
+#define REAPER_DELAY_MS	20
+
+/* The newest go first: compaction's chunks are the ones that free whole pages. */
+static void splice_chunks(struct kvc_chunk_list *from, struct kvc_chunk_list *to)
+{
+	if (!from->first)
+		return;
+	kvc_chunk_link(from->last, to->first);
+	if (!to->first)
+		to->last = from->last;
+	to->first = from->first;
+	from->first = NULL;
+}
+
+static void stage_init(struct kvc_retire_stage *stage)
+{
+	stage->chunks.first = NULL;
+	INIT_LIST_HEAD(&stage->pages);
+}
+
+static bool stage_empty(const struct kvc_retire_stage *stage)
+{
+	return !stage->chunks.first && list_empty(&stage->pages);
+}
+
+static void splice_stage(struct kvc_retire_stage *from, struct kvc_retire_stage *to)
+{
+	splice_chunks(&from->chunks, &to->chunks);
+	list_splice_init(&from->pages, &to->pages);
+}
+
+static void advance(struct kvc_retire *retire)
+{
+	lockdep_assert_held(&retire->lock);
+	if (!stage_empty(&retire->waiting)) {
+		if (!poll_state_synchronize_rcu(retire->cookie))
+			return;
+		splice_stage(&retire->waiting, &retire->ready);
+	}
+	if (!stage_empty(&retire->next)) {
+		splice_stage(&retire->next, &retire->waiting);
+		retire->cookie = start_poll_synchronize_rcu();
+	}
+}
+
+static void stage_lane(struct kvc_retire *retire, struct kvc_retire_lane *lane)
+{
+	lockdep_assert_held(&lane->lock);
+	atomic_long_add(lane->bytes, &retire->staged_bytes);
+	WRITE_ONCE(lane->bytes, 0);
+	spin_lock(&retire->lock);
+	splice_chunks(&lane->chunks, &retire->next.chunks);
+	advance(retire);
+	spin_unlock(&retire->lock);
+}
+
+void kvc_retire_wake_reaper(struct kvc_retire *retire)
+{
+	queue_delayed_work(retire->wq, retire->reaper, msecs_to_jiffies(REAPER_DELAY_MS));
+}
+
+/* The chunk must be out of new readers' reach already. */
+void kvc_retire_chunk(struct kvc_retire *retire, void *chunk, unsigned int cost)
+{
+	struct kvc_retire_lane *lane = &retire->lanes[kvc_this_lane()];
+
+	kvc_budget_add_live(retire->store->budget, -(s64)cost);
+	spin_lock(&lane->lock);
+	kvc_chunk_link(chunk, lane->chunks.first);
+	WRITE_ONCE(lane->bytes, lane->bytes + cost);
+	if (!lane->chunks.first) {
+		lane->chunks.last = chunk;
+		kvc_retire_wake_reaper(retire);
+	}
+	lane->chunks.first = chunk;
+	if (lane->bytes >= LANE_BYTES_MAX)
+		stage_lane(retire, lane);
+	spin_unlock(&lane->lock);
+}
+
+/* Takes the pages on a list by page->lru. Their contents are not touched. */
+void kvc_retire_pages(struct kvc_retire *retire, struct list_head *pages, size_t nr_pages)
+{
+	kvc_budget_add_live(retire->store->budget, -(s64)(nr_pages * PAGE_SIZE));
+	atomic_long_add(nr_pages * PAGE_SIZE, &retire->staged_bytes);
+	spin_lock(&retire->lock);
+	list_splice(pages, &retire->next.pages);
+	advance(retire);
+	spin_unlock(&retire->lock);
+	kvc_retire_wake_reaper(retire);
+}
+
+void kvc_retire_page(struct kvc_retire *retire, struct page *page)
+{
+	LIST_HEAD(pages);
+
+	list_add(&page->lru, &pages);
+	kvc_retire_pages(retire, &pages, 1);
+}
+
+/* Sends what the lanes hold on its way. */
+void kvc_retire_collect(struct kvc_retire *retire)
+{
+	for (unsigned int i = 0; i < kvc_nr_lanes(); i++) {
+		struct kvc_retire_lane *lane = &retire->lanes[i];
+
+		spin_lock(&lane->lock);
+		if (lane->bytes)
+			stage_lane(retire, lane);
+		spin_unlock(&lane->lock);
+	}
+}
+
+static void take_batch(struct kvc_retire_stage *ready, struct kvc_retire_stage *batch)
+{
+	struct kvc_chunk *last = ready->chunks.first;
+
+	for (int i = 0; i < REAP_BATCH && !list_empty(&ready->pages); i++)
+		list_move(ready->pages.next, &batch->pages);
+	if (!last)
+		return;
+	for (int i = 1; i < REAP_BATCH && kvc_chunk_next(last); i++)
+		last = kvc_chunk_next(last);
+	batch->chunks.first = ready->chunks.first;
+	ready->chunks.first = kvc_chunk_next(last);
+	kvc_chunk_link(last, NULL);
+}
+
+/* Frees a small batch of what is past its grace period. Returns the bytes; never sleeps. */
+size_t kvc_retire_reap(struct kvc_retire *retire)
+{
+	struct kvc_retire_stage batch;
+	struct page *page, *next;
+	size_t bytes;
+
+	if (!atomic_long_read(&retire->staged_bytes))
+		return 0;
+	stage_init(&batch);
+	spin_lock(&retire->lock);
+	advance(retire);
+	take_batch(&retire->ready, &batch);
+	spin_unlock(&retire->lock);
+	if (stage_empty(&batch))
+		return 0;
+
+	bytes = kvc_store_free(retire->store, batch.chunks.first);
+	list_for_each_entry_safe(page, next, &batch.pages, lru) {
+		kvc_budget_free_page(retire->store->budget, page);
+		bytes += PAGE_SIZE;
+	}
+	atomic_long_sub(bytes, &retire->staged_bytes);
+	return bytes;
+}
+
+/*
+ * Makes all that is retired ready. The memory is taken aside for the wait,
+ * because a cookie need not notice an expedited grace period.
+ */
+void kvc_retire_sync(struct kvc_retire *retire)
+{
+	struct kvc_retire_stage aside;
+
+	stage_init(&aside);
+	mutex_lock(&retire->sync_lock);
+	kvc_retire_collect(retire);
+	spin_lock(&retire->lock);
+	splice_stage(&retire->waiting, &aside);
+	splice_stage(&retire->next, &aside);
+	spin_unlock(&retire->lock);
+
+	if (!stage_empty(&aside)) {
+		synchronize_rcu_expedited();
+		spin_lock(&retire->lock);
+		splice_stage(&aside, &retire->ready);
+		spin_unlock(&retire->lock);
+	}
+	mutex_unlock(&retire->sync_lock);
+}
+
+/* Frees as much as is retired now. Busy writers cannot prolong it. */
+void kvc_retire_flush(struct kvc_retire *retire, struct kvc_pace *pace)
+{
+	ssize_t left;
+	size_t bytes;
+
+	kvc_retire_sync(retire);
+	left = atomic_long_read(&retire->staged_bytes);
+	while (left > 0 && (bytes = kvc_retire_reap(retire))) {
+		left -= bytes;
+		kvc_pace(pace);
+	}
+	kvc_store_drain(retire->store);
+}
+
+size_t kvc_retire_pending(struct kvc_retire *retire)
+{
+	size_t bytes = 0;
+
+	for (unsigned int i = 0; i < kvc_nr_lanes(); i++)
+		bytes += READ_ONCE(retire->lanes[i].bytes);
+	return bytes + atomic_long_read(&retire->staged_bytes);
+}
+
+/* @reaper is queued when memory is retired. It must requeue itself while any is pending. */
+int kvc_retire_init(struct kvc_retire *retire, struct kvc_store *store,
+		    struct workqueue_struct *wq, struct delayed_work *reaper)
+{
+	retire->lanes = kcalloc(kvc_nr_lanes(), sizeof(*retire->lanes), GFP_KERNEL);
+	if (!retire->lanes)
+		return -ENOMEM;
+	for (unsigned int i = 0; i < kvc_nr_lanes(); i++)
+		spin_lock_init(&retire->lanes[i].lock);
+	retire->store = store;
+	retire->wq = wq;
+	retire->reaper = reaper;
+	spin_lock_init(&retire->lock);
+	mutex_init(&retire->sync_lock);
+	stage_init(&retire->next);
+	stage_init(&retire->waiting);
+	stage_init(&retire->ready);
+	return 0;
+}
+
+void kvc_retire_destroy(struct kvc_retire *retire)
+{
+	cancel_delayed_work_sync(retire->reaper);
+	kvc_retire_flush(retire, NULL);
+	mutex_destroy(&retire->sync_lock);
+	kfree(retire->lanes);
+}

@@ -1,0 +1,108 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * Whole pages, cut into chunks of close-spaced sizes.
+ *
+ * A slab cache cannot keep a cap: after random evictions few of its slabs are
+ * empty, and a module can neither see that nor move objects. Here a sparse page
+ * can be isolated and emptied.
+ *
+ * A chunk's first word says what it is, so that compaction can read a page:
+ *
+ *   pointer | KVC_CHUNK_GONE	free or retired; links the list that it is on
+ *   KVC_CHUNK_UNBORN		allocated, but not yet in the index
+ *   hash | KVC_CHUNK_PIECE	part of the value of an entry with that hash
+ *   pointer			an entry in the index; links its bucket
+ */
+#ifndef KVC_STORE_H
+#define KVC_STORE_H
+
+#include <linux/list.h>
+#include <linux/mm.h>
+#include <linux/spinlock.h>
+
+#include "memory/budget.h"
+
+static_assert(PAGE_SIZE == 4096 && BITS_PER_LONG == 64,
+	      "kvcache needs a 64-bit kernel with 4 KiB pages");
+
+#define KVC_CHUNK_GONE		1UL
+#define KVC_CHUNK_PIECE		2UL
+#define KVC_CHUNK_UNBORN	4UL
+#define KVC_CHUNK_TAGS		7UL
+
+struct kvc_chunk {
+	unsigned long word;
+};
+
+static inline struct kvc_chunk *kvc_chunk_next(const struct kvc_chunk *chunk)
+{
+	return (struct kvc_chunk *)(READ_ONCE(chunk->word) & ~KVC_CHUNK_TAGS);
+}
+
+static inline void kvc_chunk_link(struct kvc_chunk *chunk, struct kvc_chunk *next)
+{
+	WRITE_ONCE(chunk->word, (unsigned long)next | KVC_CHUNK_GONE);
+}
+
+/*
+ * Up to KVC_FINE_MAX, each multiple of 8 bytes is a class. Above it there is one
+ * for each number of chunks that a page can hold, from 18 down to 1.
+ */
+#define KVC_CHUNK_MIN		24U
+#define KVC_FINE_MAX		208U
+#define KVC_FINE_CLASSES	((KVC_FINE_MAX - KVC_CHUNK_MIN) / 8 + 1)
+#define KVC_CLASSES		(KVC_FINE_CLASSES + 18)
+#define KVC_FULLNESS_GROUPS	4
+
+static inline unsigned int kvc_class_of(unsigned int size)
+{
+	size = round_up(max(size, KVC_CHUNK_MIN), 8);
+	if (size <= KVC_FINE_MAX)
+		return (size - KVC_CHUNK_MIN) / 8;
+	return KVC_CLASSES - (unsigned int)PAGE_SIZE / size;
+}
+
+static inline unsigned int kvc_class_size(unsigned int class)
+{
+	if (class < KVC_FINE_CLASSES)
+		return KVC_CHUNK_MIN + class * 8;
+	return round_down((unsigned int)PAGE_SIZE / (KVC_CLASSES - class), 8);
+}
+
+/* The share of a page that a chunk of @size takes, with the page's unused end. */
+static inline unsigned int kvc_chunk_cost(unsigned int size)
+{
+	unsigned int per_page = (unsigned int)PAGE_SIZE / round_up(max(size, KVC_CHUNK_MIN), 8);
+
+	return (unsigned int)PAGE_SIZE / per_page;
+}
+
+struct kvc_class {
+	spinlock_t lock;	/* protects the class and its pages; nests in a lane's lock */
+	unsigned long nr_free;	/* chunks in the pages of @partial */
+	struct list_head partial[KVC_FULLNESS_GROUPS];
+};
+
+/* Free chunks at hand, so that most allocations and frees take no shared lock. */
+struct kvc_store_lane {
+	spinlock_t lock;	/* protects the lane */
+	u8 nr_free[KVC_CLASSES];
+	struct kvc_chunk *free[KVC_CLASSES];
+} ____cacheline_aligned;
+
+struct kvc_store {
+	struct kvc_budget *budget;
+	struct kvc_store_lane *lanes;
+	struct kvc_class classes[KVC_CLASSES] ____cacheline_aligned;
+};
+
+int kvc_store_init(struct kvc_store *store, struct kvc_budget *budget);
+void kvc_store_destroy(struct kvc_store *store);
+void *kvc_store_alloc(struct kvc_store *store, unsigned int size);
+void *kvc_store_grow(struct kvc_store *store, unsigned int size);
+size_t kvc_store_free(struct kvc_store *store, struct kvc_chunk *list);
+void kvc_store_drain(struct kvc_store *store);
+struct page *kvc_store_isolate(struct kvc_store *store, unsigned int *chunk_size);
+void kvc_store_release(struct kvc_store *store, struct page *page, bool evacuated);
+
+#endif

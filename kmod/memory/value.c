@@ -1,0 +1,105 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <linux/sched.h>
+#include <linux/uaccess.h>
+
+#include "base/key.h"
+#include "memory/value.h"
+
+static void next_blob_page(struct kvc_cursor *cursor)
+{
+	struct kvc_blob *blob = cursor->value->blob;
+
+	if (cursor->page) {
+		cursor->page = list_next_entry(cursor->page, lru);
+		cursor->rest = (struct kvc_span){ page_address(cursor->page), PAGE_SIZE };
+	} else {
+		cursor->page = virt_to_page(blob);
+		cursor->rest = (struct kvc_span){ blob->bytes, PAGE_SIZE - sizeof(*blob) };
+	}
+	cond_resched();
+}
+
+/* Steps over the next run of adjacent bytes, up to *@left of them, and counts them off. */
+static __always_inline bool take(struct kvc_cursor *cursor, u32 *left, struct kvc_span *run)
+{
+	if (!*left)
+		return false;
+	while (!cursor->rest.len) {
+		if (cursor->next_span < KVC_SPANS)
+			cursor->rest = cursor->value->spans[cursor->next_span++];
+		else
+			next_blob_page(cursor);
+	}
+	run->bytes = cursor->rest.bytes;
+	run->len = min(cursor->rest.len, *left);
+	cursor->rest.bytes += run->len;
+	cursor->rest.len -= run->len;
+	*left -= run->len;
+	return true;
+}
+
+void kvc_cursor_skip(struct kvc_cursor *cursor, u32 len)
+{
+	struct kvc_span run;
+
+	while (take(cursor, &len, &run))
+		;
+}
+
+void kvc_cursor_zero(struct kvc_cursor *to, u32 len)
+{
+	struct kvc_span run;
+
+	while (take(to, &len, &run))
+		memset(run.bytes, 0, run.len);
+}
+
+void kvc_cursor_write(struct kvc_cursor *to, const void *from, u32 len)
+{
+	for (struct kvc_span run; take(to, &len, &run); from += run.len)
+		memcpy(run.bytes, from, run.len);
+}
+
+void kvc_cursor_copy(struct kvc_cursor *to, struct kvc_cursor *from, u32 len)
+{
+	struct kvc_span run;
+
+	while (take(from, &len, &run))
+		kvc_cursor_write(to, run.bytes, run.len);
+}
+
+int kvc_cursor_from_user(struct kvc_cursor *to, const u8 __user *from, u32 len)
+{
+	for (struct kvc_span run; take(to, &len, &run); from += run.len)
+		if (copy_from_user(run.bytes, from, run.len))
+			return -EFAULT;
+	return 0;
+}
+
+int kvc_cursor_to_user(struct kvc_cursor *from, u8 __user *to, u32 len)
+{
+	for (struct kvc_span run; take(from, &len, &run); to += run.len)
+		if (copy_to_user(to, run.bytes, run.len))
+			return -EFAULT;
+	return 0;
+}
+
+/* Returns 1, 0 or -EFAULT. */
+int kvc_cursor_equals_user(struct kvc_cursor *cursor, const u8 __user *other, u32 len)
+{
+	u8 bounce[128];
+
+	while (len) {
+		u32 step = min_t(u32, len, sizeof(bounce));
+		const u8 *at = bounce;
+
+		if (copy_from_user(bounce, other, step))
+			return -EFAULT;
+		other += step;
+		len -= step;
+		for (struct kvc_span run; take(cursor, &step, &run); at += run.len)
+			if (!kvc_bytes_equal(run.bytes, at, run.len))
+				return 0;
+	}
+	return 1;
+}

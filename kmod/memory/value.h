@@ -1,0 +1,42 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* A value's bytes, wherever they lie, and copying to and from them. */
+#ifndef KVC_VALUE_H
+#define KVC_VALUE_H
+
+#include "memory/blob.h"
+
+#define KVC_SPANS 3
+
+struct kvc_span {
+	u8 *bytes;
+	u32 len;
+};
+
+/* The spans in order, then the blob if there is one. */
+struct kvc_value {
+	struct kvc_span spans[KVC_SPANS];
+	struct kvc_blob *blob;
+};
+
+/* A position in a value. The caller keeps within its length. May sleep in a blob. */
+struct kvc_cursor {
+	const struct kvc_value *value;
+	struct kvc_span rest;
+	unsigned int next_span;
+	struct page *page;
+};
+
+static inline struct kvc_cursor kvc_cursor_start(const struct kvc_value *value)
+{
+	return (struct kvc_cursor){ .value = value, .rest = value->spans[0], .next_span = 1 };
+}
+
+void kvc_cursor_skip(struct kvc_cursor *cursor, u32 len);
+void kvc_cursor_zero(struct kvc_cursor *to, u32 len);
+void kvc_cursor_write(struct kvc_cursor *to, const void *from, u32 len);
+void kvc_cursor_copy(struct kvc_cursor *to, struct kvc_cursor *from, u32 len);
+int kvc_cursor_from_user(struct kvc_cursor *to, const u8 __user *from, u32 len);
+int kvc_cursor_to_user(struct kvc_cursor *from, u8 __user *to, u32 len);
+int kvc_cursor_equals_user(struct kvc_cursor *cursor, const u8 __user *other, u32 len);
+
+#endif
