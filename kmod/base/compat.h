@@ -6,6 +6,7 @@
 #include <linux/kasan.h>
 #include <linux/shrinker.h>
 #include <linux/slab.h>
+#include <linux/uaccess.h>
 #include <linux/version.h>
 
 #if LINUX_VERSION_CODE < KERNEL_VERSION(6, 7, 0)
@@ -67,6 +68,15 @@ static inline void kvc_shrinker_destroy(struct shrinker *shrinker)
 	shrinker_free(shrinker);
 }
 #endif
+
+/* As copy_struct_to_user() of later kernels, for a @user_size of at least @size. */
+static __always_inline int kvc_struct_to_user(void __user *to, size_t user_size, const void *from,
+					      size_t size)
+{
+	if (copy_to_user(to, from, size) || (user_size > size && clear_user(to + size, user_size - size)))
+		return -EFAULT;
+	return 0;
+}
 
 #ifdef CONFIG_KASAN_GENERIC
 /* Exported, but declared only in mm/kasan/kasan.h, as is the shadow code. */

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <linux/mm.h>
 #include <linux/sizes.h>
+#include <linux/smp.h>
 
 #include "memory/budget.h"
 
@@ -26,7 +27,7 @@ static void update_ceiling(struct kvc_budget *budget)
 	s64 batch = ceiling / 1024 / num_possible_cpus();
 
 	lockdep_assert_held(&budget->lock);
-	if (ceiling == budget->ceiling_bytes)
+	if (ceiling == budget->ceiling_bytes && budget->host_bound == (ceiling < budget->cap_bytes))
 		return;
 	WRITE_ONCE(budget->ceiling_bytes, ceiling);
 	WRITE_ONCE(budget->headroom_bytes, headroom);
@@ -66,6 +67,11 @@ void kvc_budget_yield_to_host(struct kvc_budget *budget, s64 keep_bytes)
 	spin_unlock(&budget->lock);
 }
 
+static void sync_counter(void *counter)
+{
+	percpu_counter_sync(counter);
+}
+
 void kvc_budget_set_cap(struct kvc_budget *budget, u64 maxmemory)
 {
 	s64 spare_bytes = kvc_host_spare_bytes();
@@ -73,10 +79,9 @@ void kvc_budget_set_cap(struct kvc_budget *budget, u64 maxmemory)
 	spin_lock(&budget->lock);
 	budget->cap_bytes = min_t(u64, maxmemory ?: UNLIMITED_BYTES, UNLIMITED_BYTES);
 	note_host(budget, spare_bytes);
-	WRITE_ONCE(budget->host_bound, budget->ceiling_bytes < budget->cap_bytes);
 	spin_unlock(&budget->lock);
 	/* A CPU may hide as much as the old cap's batch, which could dwarf the new cap. */
-	kvc_budget_add_live(budget, 0);
+	on_each_cpu(sync_counter, &budget->live_bytes, true);
 }
 
 int kvc_budget_init(struct kvc_budget *budget, size_t fixed_bytes, u64 maxmemory)
@@ -168,7 +173,7 @@ s64 kvc_budget_excess(struct kvc_budget *budget, s64 more_bytes, bool exact)
 	s64 room = kvc_budget_limit(budget) - more_bytes;
 	s64 excess = kvc_budget_live_roughly(budget) - room;
 
-	if (exact && excess > -(s64)SZ_64K * num_online_cpus())
+	if (exact && excess > -(s64)READ_ONCE(budget->live_batch) * num_online_cpus())
 		return kvc_budget_live(budget) - room;
 	return excess;
 }

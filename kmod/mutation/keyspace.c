@@ -49,6 +49,14 @@ void kvc_keyspace_update_policy(struct kvc_keyspace *keyspace, struct kvc_now *n
 	}
 }
 
+void kvc_keyspace_settle(struct kvc_keyspace *keyspace)
+{
+	kvc_for_each_shard(shard, keyspace) {
+		kvc_shard_lock(shard);
+		kvc_shard_unlock(shard);
+	}
+}
+
 static bool is_one_shard(unsigned long shards)
 {
 	return !(shards & (shards - 1));

@@ -29,6 +29,7 @@ void kvc_keyspace_init(struct kvc_keyspace *keyspace, const char *name,
 		       struct kvc_stats *stats);
 void kvc_keyspace_destroy(struct kvc_keyspace *keyspace);
 void kvc_keyspace_update_policy(struct kvc_keyspace *keyspace, struct kvc_now *now);
+void kvc_keyspace_settle(struct kvc_keyspace *keyspace);
 void kvc_keyspace_lock(struct kvc_keyspace *keyspace, unsigned long shards);
 void kvc_keyspace_unlock(struct kvc_keyspace *keyspace, unsigned long shards);
 void kvc_keyspace_begin(struct kvc_keyspace *keyspace, unsigned long shards);

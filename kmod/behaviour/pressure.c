@@ -1,0 +1,117 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * Shrinkers are called for routine reclaim and by drop_caches too, so the cache
+ * acts only when the host is deep in its reserve. It then gives back enough to
+ * refill the reserve, and keeps the rest.
+ *
+ * Freeing takes a grace period, which a shrinker must not wait for, so the
+ * shrinker starts a work item. If the host outruns that, the OOM killer's
+ * notifier does the same work on the spot.
+ */
+#include <linux/oom.h>
+#include <linux/sizes.h>
+
+#include "base/compat.h"
+#include "behaviour/pressure.h"
+#include "behaviour/tidy.h"
+
+/* Small, so that several caches share a shortage and stop when it is over. */
+#define STEP_BYTES SZ_2M
+
+static s64 held_bytes(struct kvcache *cache)
+{
+	return kvc_budget_used(&cache->budget) - cache->budget.fixed_bytes;
+}
+
+static bool should_give(struct kvcache *cache)
+{
+	return held_bytes(cache) > 0 && kvc_host_spare_bytes() < -kvc_host_reserve_bytes() / 2;
+}
+
+static s64 give_step(struct kvcache *cache, s64 bytes)
+{
+	s64 used_bytes = kvc_budget_used(&cache->budget);
+
+	kvc_budget_yield_to_host(&cache->budget, used_bytes - min(bytes, held_bytes(cache)));
+	kvc_stats_add(&cache->stats, pressure_evicted_keys, kvc_tidy_to_ceiling(cache, NULL));
+	return used_bytes - kvc_budget_used(&cache->budget);
+}
+
+/* Pages freed to a CPU's own lists do not show as available, so it counts for itself too. */
+static void give_back(struct kvcache *cache)
+{
+	s64 wanted_bytes = -kvc_host_spare_bytes();
+	s64 freed_bytes = 0;
+
+	while (freed_bytes < wanted_bytes && kvc_host_spare_bytes() < 0) {
+		s64 bytes = give_step(cache, STEP_BYTES);
+
+		if (bytes <= 0)
+			break;
+		freed_bytes += bytes;
+		atomic_long_add(bytes, &cache->pressure.untold_bytes);
+	}
+	kvc_stats_add(&cache->stats, pressure_events, 1);
+	trace_kvcache_pressure(cache->name, max_t(s64, wanted_bytes, 0), freed_bytes);
+}
+
+static void pressure_work(struct work_struct *work)
+{
+	struct kvcache *cache = container_of(work, struct kvcache, pressure.work);
+
+	if (should_give(cache))
+		give_back(cache);
+}
+
+static unsigned long count_pages(struct shrinker *shrinker, struct shrink_control *control)
+{
+	struct kvcache *cache = kvc_shrinker_data(shrinker);
+
+	return should_give(cache) ? held_bytes(cache) / PAGE_SIZE : 0;
+}
+
+static unsigned long scan_pages(struct shrinker *shrinker, struct shrink_control *control)
+{
+	struct kvcache *cache = kvc_shrinker_data(shrinker);
+
+	queue_work(cache->wq, &cache->pressure.work);
+	return SHRINK_STOP;
+}
+
+/* Any count calls off the kill, and the allocation is tried again. Each byte counts once. */
+static int before_oom_kill(struct notifier_block *block, unsigned long unused, void *freed_pages)
+{
+	struct kvcache *cache = container_of(block, struct kvcache, pressure.oom);
+
+	if (should_give(cache))
+		give_back(cache);
+	*(unsigned long *)freed_pages += atomic_long_xchg(&cache->pressure.untold_bytes, 0) / PAGE_SIZE;
+	return NOTIFY_OK;
+}
+
+int kvc_pressure_init(struct kvcache *cache)
+{
+	static const struct shrinker model = {
+		.count_objects = count_pages,
+		.scan_objects = scan_pages,
+		/* Be asked at the first, lightest priority: count_pages() does the judging. */
+		.batch = 1,
+		.seeks = 0,
+	};
+	struct kvc_pressure *pressure = &cache->pressure;
+
+	INIT_WORK(&pressure->work, pressure_work);
+	pressure->shrinker = kvc_shrinker_create(&model, cache, cache->name);
+	if (!pressure->shrinker)
+		return -ENOMEM;
+	pressure->oom.notifier_call = before_oom_kill;
+	register_oom_notifier(&pressure->oom);
+	return 0;
+}
+
+void kvc_pressure_destroy(struct kvcache *cache)
+{
+	unregister_oom_notifier(&cache->pressure.oom);
+	kvc_shrinker_destroy(cache->pressure.shrinker);
+	cancel_work_sync(&cache->pressure.work);
+}
