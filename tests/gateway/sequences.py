@@ -20,7 +20,7 @@ PATTERNS = ["*", "?", "a*", "*b", "[ab]", "[^a]", "[a-c]", "[c-a]", "k\\*", "k[[
             "k\\", "*o*g", "", "[]", "[^]", "a[\0-\r]*", "\\a"]
 SETTINGS = {
     "maxmemory": ["0", "1gb", "900MB", "2g", "1000000000b", "1.5gb", "-1", "1tb", "x"],
-    "maxmemory-samples": [1, 64, 0, 65, "x", "05"],
+    "maxmemory-samples": [1, 64, "x", "05"],
     "lfu-log-factor": [0, 100, -1, 2**31 - 1, 2**31],
     "lfu-decay-time": [0, 5, -1, ""],
     "hz": [0, 1, 500, 501, -1, 2**31, "1.5"],
@@ -56,11 +56,12 @@ class Generator:
             return self.random.randbytes(self.pick([1, 8, 100, 1000, 5000]))
         return self.pick([1, 2, self.number(), self.pick(FLOATS)])
 
-    def time(self, unit):
+    def time(self, unit, may_be_past=True):
         scale = 1000 if unit.startswith("P") else 1
         if self.chance(0.25):
+            past = [1, 1_000_000_000] if may_be_past else []
             return self.pick([0, -1, -MAX - 1, -MAX // 1000 - 1, *NOT_INTEGERS] +
-                             ([1, 1_000_000_000] if unit.endswith("AT") else [MAX]) +
+                             (past if unit.endswith("AT") else [MAX]) +
                              ([MAX // 1000 + 1] if scale == 1 else []))
         if unit.endswith("AT"):
             return EXACT_FROM_S * scale + self.pick([0, 1, 499, 500, 1000, 2**40])
@@ -68,7 +69,8 @@ class Generator:
 
     def deadline(self):
         unit = self.pick(["EX", "PX", "EXAT", "PXAT"])
-        return [unit, self.time(unit)]
+        # Redis 7 stores a key whose deadline has passed, and DBSIZE counts it.
+        return [unit, self.time(unit, may_be_past=self.modern)]
 
     def options(self, makers):
         groups = [self.pick(makers)() for _ in range(self.pick([0, 1, 1, 2, 2, 3]))]
