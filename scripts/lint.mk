@@ -18,6 +18,23 @@ KERNEL_ONLY := PREFER_KERNEL_TYPES PREFER_DEFINED_ATTRIBUTE_MACRO BIT_MACRO ARRA
 	STRCPY STRNCPY SSCANF_TO_KSTRTO NAKED_SSCANF VOLATILE PREFER_FALLTHROUGH CAMELCASE \
 	LONG_LINE_STRING
 
+# checkpatch's findings that do not apply, by file or folder.
+exceptions = $(addprefix --ignore ,$(allow.$1) $(allow.$(dir $1)))
+
+# Userspace has no BIT().
+allow.uapi/ := BIT_MACRO
+# The one place for version tests.
+allow.kmod/base/compat.h := LINUX_VERSION_CODE CONSTANT_COMPARISON
+# Tracepoints have a layout of their own.
+allow.kmod/base/trace.h := PARENTHESIS_ALIGNMENT OPEN_ENDED_LINE
+# A table that macros expand, each using some of its columns.
+TABLE_MACROS := COMPLEX_MACRO MACRO_ARG_REUSE MACRO_ARG_UNUSED TRAILING_SEMICOLON
+allow.kmod/base/config.h := $(TABLE_MACROS)
+allow.kmod/base/config.c := $(TABLE_MACROS)
+allow.kmod/module/main.c := $(TABLE_MACROS)
+# One argument gives both a pointer and its length.
+allow.tests/selftests/ := MACRO_ARG_REUSE
+
 .PHONY: lint lint-all lint-module lint-shell lint-python lint-man
 lint:
 	@scripts/setup lint
@@ -35,13 +52,11 @@ lint-all: $(if $(filter kmod/% tests/kunit/%,$(KERNEL_C)),lint-module) \
 endif
 
 $(B)/lint/%.kernel-style: % scripts/lint.mk
-	$(CHECKPATCH) $(if $(filter uapi/%,$<),--ignore BIT_MACRO) $<
+	$(CHECKPATCH) $(call exceptions,$<) $<
 	@mkdir -p $(@D) && touch $@
 
-# In the selftests, one macro argument gives both a pointer and its length.
 $(B)/lint/%.style: % scripts/lint.mk
-	$(CHECKPATCH) $(addprefix --ignore ,$(KERNEL_ONLY)) \
-		$(if $(filter tests/selftests/%,$<),--ignore MACRO_ARG_REUSE) $<
+	$(CHECKPATCH) $(addprefix --ignore ,$(KERNEL_ONLY)) $(call exceptions,$<) $<
 	@mkdir -p $(@D) && touch $@
 
 TIDY_CFLAGS = $(BASE_CFLAGS) -isystem $(KSELFTEST) $(LINT_CFLAGS)
