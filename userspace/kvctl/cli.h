@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* What every part of kvctl shares: messages, options, clocks and the device. */
+/* What every part of kvctl shares: messages, options and the device. */
 #ifndef KVCTL_CLI_H
 #define KVCTL_CLI_H
 
@@ -7,9 +7,8 @@
 #include <kvcache.h>
 #include <stdbool.h>
 #include <stdlib.h>
-#include <time.h>
 
-#define ARRAY_SIZE(array) (sizeof(array) / sizeof((array)[0]))
+#include "commands/util.h"
 
 #define EXIT_USAGE 2
 
@@ -45,9 +44,6 @@ void take_no_operands(int argc, char **argv);
 uint64_t parse_number(const char *option, const char *text, uint64_t min, uint64_t max);
 /* Takes seconds, such as "60" or "0.25", and returns at least 1 millisecond. */
 int64_t parse_seconds(const char *option, const char *text, int64_t max_ms);
-
-/* The command layer defines it. */
-int64_t clock_ms(clockid_t clock);
 
 /* @device is NULL for the default. These say why before they return NULL. */
 struct kvcache *open_cache(const char *device, int flags);
