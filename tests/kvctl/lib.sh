@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # shellcheck shell=bash
 # A test is a function named test_*. It runs in a subshell, in an empty directory,
-# with an empty cache, and ends at its first failed assertion.
+# with a newly loaded module, and ends at its first failed assertion.
 
 # shellcheck source=tests/vm/tap.sh
 . tests/vm/tap.sh
@@ -102,17 +102,10 @@ redis()
 	redis-cli -s redis.sock "$@"
 }
 
-reset_caches()
+reload_module()
 {
-	local node
-
-	for node in /dev/kvcache-*; do
-		[ ! -e "$node" ] || kvctl destroy "$node" || die "cannot destroy $node"
-	done
-	chmod 600 /dev/kvcache
-	kvctl -e >/dev/null <<<'FLUSHALL
-		CONFIG SET maxmemory 256mb maxmemory-policy noeviction
-		CONFIG RESETSTAT' || die 'cannot reset the cache'
+	[ ! -d /sys/module/kvcache ] || rmmod kvcache || exit
+	insmod "$KVCACHE_KO" maxmemory=256mb || exit
 }
 
 end_started()
@@ -127,7 +120,7 @@ run_test()
 	started=()
 	scratch=$(mktemp -d) && chmod 777 "$scratch" && cd "$scratch" || exit
 	trap end_started EXIT
-	[ -n "${on_host:-}" ] || reset_caches
+	[ -n "${on_host:-}" ] || reload_module
 	"$1"
 }
 

@@ -47,6 +47,13 @@ static int reject_syntax(const struct restore *restore, const char *cause)
 		      quoted(input_unused(&restore->input)).text);
 }
 
+/* A record's first line is '*', one digit and CRLF. Copying as text changes the last. */
+static bool was_copied_as_text(struct slice record)
+{
+	return record.len > 3 && record.data[0] == '*' &&
+	       (record.data[2] == '\n' || (record.data[2] == '\r' && record.data[3] != '\n'));
+}
+
 /* Parses the next record into @words. Returns its length, or 0 after saying why not. */
 static size_t read_record(struct restore *restore)
 {
@@ -56,6 +63,10 @@ static size_t read_record(struct restore *restore)
 		struct slice unused = input_unused(&restore->input);
 		ssize_t len = 0;
 
+		if (was_copied_as_text(unused)) {
+			reject_syntax(restore, "its line ends were converted");
+			return 0;
+		}
 		restore->words.argc = 0;
 		if (unused.len)
 			len = resp_parse_request(&parser, unused, &restore->words);
