@@ -25,9 +25,11 @@ class Sizes(GatewayTest):
 
     def test_the_largest_value_and_reply(self):
         cli = f"redis-cli -s {SOCKET} -a {PASSWORD} --no-auth-warning"
-        self.assertEqual(self.guest.sh(f"head -c 67108864 /dev/zero | {cli} -x SET k"), "OK\n")
-        self.assertEqual(self.guest.sh(f"printf 'AUTH {PASSWORD}\\nGET k\\n' | "
-                                       "nc 10.0.2.15 6379 | wc -c"), f"{5 + 11 + (64 << 20) + 2}\n")
+        self.guest.sh("cat >/tmp/request; dd if=/dev/zero bs=1M count=64 >>/tmp/request; "
+                      "printf '\\r\\n' >>/tmp/request", b"*3\r\n$3\r\nSET\r\n$1\r\nk\r\n$67108864\r\n")
+        self.assertIn("errors: 0, replies: 1", self.guest.sh(f"{cli} --pipe </tmp/request"))
+        self.assertEqual(self.guest.sh(f"{cli} GET k >/tmp/request; stat -c %s /tmp/request; "
+                                       "rm /tmp/request"), f"{(64 << 20) + 1}\n")
         self.assertError(self.client("APPEND", "k", "x"), "exceeds maximum allowed size")
         self.assertError(self.client("MGET", "k", "k", "k"), "too large")
 

@@ -8,13 +8,10 @@ AS_NOBODY = "/usr/local/bin/setpriv --reuid 65534 --regid 65534 --clear-groups"
 
 class Startup(GatewayTest):
     def start(self, options):
-        pid = self.guest.start_gateway(options)
-        self.addCleanup(self.guest.end_process, pid)
-        return pid
+        self.addCleanup(self.guest.end_process, self.guest.start_gateway(options))
 
-    def listening(self, pid):
-        lines = self.guest.sh("netstat -ltnp").splitlines()
-        return sorted(line.split()[3] for line in lines if f" {pid}/" in line)
+    def listening(self):
+        return {line.split()[3] for line in self.guest.sh("netstat -ltn").splitlines()[2:]}
 
     def test_a_mistake_is_named(self):
         self.guest.sh("echo data >/tmp/file; : >/tmp/empty; printf 'a\\nb\\n' >/tmp/two")
@@ -48,9 +45,10 @@ class Startup(GatewayTest):
         self.assertEqual(self.guest.sh("cat /tmp/file"), "data\n")
 
     def test_tcp_is_off_unless_asked_for_and_then_on_loopback(self):
-        self.assertEqual(self.listening(self.start("--unixsocket /tmp/a.sock")), [])
-        pid = self.start("--port 6400 --unixsocketperm 660 --unixsocket /tmp/b.sock")
-        self.assertEqual(self.listening(pid), ["127.0.0.1:6400", "::1:6400"])
+        before = self.listening()
+        self.start("--unixsocket /tmp/a.sock")
+        self.start("--port 6400 --unixsocketperm 660 --unixsocket /tmp/b.sock")
+        self.assertEqual(self.listening() - before, {"127.0.0.1:6400", "::1:6400"})
         self.assertEqual(self.guest.sh("redis-cli -p 6400 PING; stat -c %a /tmp/[ab].sock"),
                          "PONG\n600\n660\n")
 
