@@ -49,6 +49,7 @@ coverage:
 	@scripts/coverage $(COVERAGE_MIN_PERCENT) $(RESULTS)/*@gcov.out
 
 demo:
+	@echo "Building kvcache, and booting a guest to load it in"
 	@tests/vm/run --no-load scripts/demo
 
 shell:
