@@ -15,6 +15,16 @@ obj-m := kvcache.o
 kvcache-y := $(addprefix kmod/,$(core) $(outer))
 ccflags-y := -I$(src)/kmod -I$(src)/uapi
 
+# The KUnit suites get their own copy of the core, so that kvcache.ko exports nothing.
+ifdef KVCACHE_KUNIT
+obj-m += kvcache_kunit.o
+kvcache_kunit-y := $(addprefix tests/kunit/,$(addprefix core/,$(core)) rig.o audit.o \
+	$(addsuffix _test.o,text store index expire policy evict model))
+
+$(obj)/tests/kunit/core/%.o: $(src)/kmod/%.c FORCE
+	$(call if_changed_rule,cc_o_c)
+endif
+
 ifdef KVCACHE_GCOV
 GCOV_PROFILE := y
 endif

@@ -117,7 +117,7 @@ struct kvcache_set {
  * @KVCACHE_OP_SET: Store @value. The key loses its TTL unless one of TTL,
  *	EXPIRE_AT or KEEP_TTL is given. At most one condition: NX, XX, IF_EQUAL,
  *	IF_VERSION, IF_LEASE. GET returns the old value, whether or not the
- *	condition held. @time_ms must be positive.
+ *	condition held. Status ERANGE unless @time_ms is positive.
  * @KVCACHE_OP_DEL: Delete the key. Flags: GET, IF_VERSION.
  * @KVCACHE_OP_EXPIRE: Change the deadline: one of TTL, EXPIRE_AT or PERSIST.
  *	A deadline in the past deletes the key. Conditions on the present
@@ -130,7 +130,7 @@ struct kvcache_set {
  *	the sum is none. Needs read access too.
  * @KVCACHE_OP_APPEND: Append @value.
  * @KVCACHE_OP_SETRANGE: Write @value at offset @number, padding with zeroes.
- *	An empty @value changes and creates nothing.
+ *	@number must not be negative. An empty @value changes and creates nothing.
  * @KVCACHE_OP_RENAME: Move the value and deadline to the key @operand. With
  *	NX, only if that is absent. FOUND tells of the source.
  * @KVCACHE_OP_COPY: As RENAME, but the source stays.
@@ -256,8 +256,8 @@ struct kvcache_result {
  * @buf_needed: out, after ENOBUFS only: the size that would have been enough
  * @count: number of operations
  * @flags: 0 or KVCACHE_BATCH_ATOMIC
- * @op_size: sizeof(struct kvcache_op)
- * @result_size: sizeof(struct kvcache_result)
+ * @op_size: sizeof(struct kvcache_op); E2BIG past 4096
+ * @result_size: sizeof(struct kvcache_result), likewise
  *
  * Returns the number of operations that were run and have a result.
  *
@@ -345,9 +345,10 @@ struct kvcache_delprefix {
  * On a hit, returns as KVCACHE_IOC_GET does. On a miss, one caller gets a token
  * and returns 0; it ends the lease by SET with KVCACHE_F_IF_LEASE, or by
  * KVCACHE_IOC_UNLEASE. Any other write to the key, a DEL or a flush voids the
- * lease. So does the holder's exit, the last close of its descriptor and, once
- * @lease_ms has passed, the next caller. A thread that asks again on the same
- * descriptor gets the same token.
+ * lease. So do the exit of the holder's process and the last close of its
+ * descriptor. Once @lease_ms has passed or the holding thread has ended, so does
+ * the next caller. A thread that asks again on the same descriptor gets the same
+ * token.
  *
  * Fails with ETIMEDOUT, EINTR, ENOLCK (too many leases) or EDEADLK (the thread
  * would wait for a lease that it holds on another descriptor). Read and write

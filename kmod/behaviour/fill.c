@@ -4,12 +4,13 @@
 #include "behaviour/fill.h"
 #include "behaviour/get.h"
 
-/* Jiffies stop while the host is suspended, so a waiter looks at the clock this often. */
+/* Neither the end of one thread nor a suspend wakes a waiter, so it looks again this often. */
 #define NAP_MAX_MS MSEC_PER_SEC
 
-static bool is_overrun(const struct kvc_lease *lease, const void *now_ms)
+static bool is_forfeit(const struct kvc_lease *lease, const void *now_ms)
 {
-	return lease->deadline_ms <= *(const u64 *)now_ms;
+	return lease->deadline_ms <= *(const u64 *)now_ms ||
+	       data_race(!pid_has_task(lease->thread, PIDTYPE_PID));
 }
 
 /*
@@ -28,7 +29,7 @@ static int claim(struct kvc_shard *shard, struct kvc_lease *own, struct kvcache_
 	lease = kvc_leases_find(&shard->leases, &own->key);
 	if (lease && lease->file == own->file && lease->thread == own->thread) {
 		own = lease;
-	} else if (lease && !is_overrun(lease, &now_ms)) {
+	} else if (lease && !is_forfeit(lease, &now_ms)) {
 		if (lease->thread == own->thread)
 			return -EDEADLK;
 		kref_get(&lease->refs);
@@ -54,7 +55,7 @@ static int await(struct kvc_lease *lease, u64 give_up_ms)
 		u64 until_ms = min3(lease->deadline_ms, give_up_ms, now_ms + NAP_MAX_MS);
 		long ret;
 
-		if (is_overrun(lease, &now_ms))
+		if (is_forfeit(lease, &now_ms))
 			return -EAGAIN;
 		if (give_up_ms <= now_ms)
 			return -ETIMEDOUT;
@@ -76,7 +77,7 @@ static int claim_or_wait(struct kvcache *cache, struct kvc_lease *own,
 		struct kvc_now now = {};
 
 		kvc_now_ms(&now);
-		kvc_keyspace_end_leases(&cache->keyspace, is_overrun, &now.boot_ms);
+		kvc_keyspace_end_leases(&cache->keyspace, is_forfeit, &now.boot_ms);
 	}
 	kvc_shard_lock(shard);
 	err = claim(shard, own, request, &other);

@@ -240,7 +240,7 @@ int kvc_op_append(struct kvc_step *step)
 int kvc_op_setrange(struct kvc_step *step)
 {
 	u64 deadline_ms;
-	int err = step->op->number < 0 ? -ERANGE : begin_write(step, &deadline_ms);
+	int err = begin_write(step, &deadline_ms);
 
 	return err || !step->op->value_len ? err : splice(step, step->op->number);
 }

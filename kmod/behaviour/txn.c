@@ -99,7 +99,8 @@ struct kvc_slot *kvc_txn_find(struct kvc_txn *txn, const struct kvc_key *key)
 	return rb_entry_safe(rb_find(key, &txn->tree, compare_key), struct kvc_slot, node);
 }
 
-static void open_slot(struct kvc_txn *txn, struct kvc_slot *slot)
+/* Takes in a zeroed slot that has its key. */
+void kvc_txn_open(struct kvc_txn *txn, struct kvc_slot *slot)
 {
 	*(txn->last ? &txn->last->next : &txn->slots) = slot;
 	txn->last = slot;
@@ -133,7 +134,7 @@ struct kvc_slot *kvc_txn_slot(struct kvc_txn *txn, u64 key, u32 key_len)
 		free_slot(txn, slot);
 		return rb_entry(known, struct kvc_slot, node);
 	}
-	open_slot(txn, slot);
+	kvc_txn_open(txn, slot);
 	return slot;
 }
 

@@ -82,6 +82,7 @@ struct kvc_write {
 void kvc_txn_start(struct kvc_txn *txn, struct kvcache *cache);
 void kvc_txn_finish(struct kvc_txn *txn);
 struct kvc_slot *kvc_txn_slot(struct kvc_txn *txn, u64 key, u32 key_len);
+void kvc_txn_open(struct kvc_txn *txn, struct kvc_slot *slot);
 struct kvc_slot *kvc_txn_find(struct kvc_txn *txn, const struct kvc_key *key);
 void kvc_txn_count_read(struct kvc_txn *txn, struct kvc_slot *slot);
 u64 kvc_txn_access(struct kvc_txn *txn, const struct kvc_slot *slot);

@@ -95,7 +95,8 @@ int kvc_decode_op(const struct kvcache_op *op, const struct file *file, bool ato
 	    !has_only(op, syntax->fields | fields_of_flags(op->flags)))
 		return -EINVAL;
 	if ((op->opcode == KVCACHE_OP_EXPIRE && !(op->flags & DEADLINES)) ||
-	    (op->opcode == KVCACHE_OP_CHECK && (!atomic || op->number < 0)))
+	    (op->opcode == KVCACHE_OP_CHECK && (!atomic || op->number < 0)) ||
+	    (op->opcode == KVCACHE_OP_SETRANGE && op->number < 0))
 		return -EINVAL;
 
 	mode = syntax->mode;

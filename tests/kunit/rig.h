@@ -1,0 +1,47 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* A cache without a device, driven by a clock and dice of the test's own. */
+#ifndef KVC_RIG_H
+#define KVC_RIG_H
+
+#include <kunit/test.h>
+#include <linux/prandom.h>
+
+#include "lifetime/cache.h"
+
+/* So far ahead of the real clock that background expiry never sees a key as due. */
+#define RIG_EPOCH_MS BIT_ULL(50)
+
+struct rig {
+	struct kunit *test;
+	struct kvcache *cache;
+	struct kvc_now now;
+	struct rnd_state dice;
+};
+
+/* Keys are numbers. Their bytes stay valid until the next call. */
+struct kvc_key rig_key(struct rig *rig, u32 id);
+
+/* @settings is as in struct kvcache_config. The cache goes when the test ends. */
+struct rig *rig_create_with(struct kunit *test, const char *settings, size_t len);
+void rig_configure_with(struct rig *rig, const char *settings, size_t len);
+#define rig_create(test, settings) rig_create_with(test, settings, sizeof(settings) - 1)
+#define rig_configure(rig, settings) rig_configure_with(rig, settings, sizeof(settings) - 1)
+
+void rig_advance(struct rig *rig, u64 ms);
+u32 rig_below(struct rig *rig, u32 bound);
+
+/* A value's bytes follow from its version. A @ttl_ms of 0 is none. Returns the version or an error. */
+s64 rig_set(struct rig *rig, u32 id, u32 value_len, u64 ttl_ms);
+void rig_fill(struct rig *rig, u32 first, u32 count, u32 value_len, u64 ttl_ms);
+bool rig_del(struct rig *rig, u32 id);
+void rig_flush(struct rig *rig);
+/* Returns the version, or 0 for a key that is absent or dead. Checks the value; is no access. */
+u64 rig_peek(struct rig *rig, u32 id);
+u32 rig_count(struct rig *rig, u32 first, u32 count);
+void rig_hit(struct rig *rig, u32 id);
+struct kvcache_stats rig_stats(struct rig *rig);
+
+/* Checks every structure's invariants and the memory accounts. */
+void rig_audit(struct rig *rig);
+
+#endif
