@@ -24,14 +24,15 @@ struct round {
 	struct kvc_now *now;
 	unsigned int nr_samples;
 	unsigned int pool_max;
-	unsigned int worst;
+	unsigned int worst;	/* once the pool is full */
+	u64 entry_score;	/* the least that gets a key in */
 	bool random;
 };
 
 static u64 score_of(struct round *round, u64 access)
 {
 	if (round->random)
-		return kvc_now_random(round->now);
+		return (u32)kvc_now_random(round->now);
 	return kvc_policy_score(kvc_policy(round->cache), access, round->now);
 }
 
@@ -43,20 +44,15 @@ static void find_worst(struct round *round)
 	for (unsigned int i = 1; i < round->pool->len; i++)
 		if (candidates[i].score < candidates[round->worst].score)
 			round->worst = i;
+	round->entry_score = candidates[round->worst].score + 1;
 }
 
-/* Returns the entry's place in the pool, with the bucket still to fill in, or NULL. */
-static struct kvc_candidate *consider(struct round *round, const struct kvc_shard *shard,
-				      const struct kvc_entry *entry)
+static struct kvc_candidate *enter(struct round *round, const struct kvc_shard *shard, u64 version,
+				   u64 access, u64 score)
 {
 	struct kvc_pool *pool = round->pool;
 	struct kvc_candidate *place = &pool->candidates[round->worst];
-	u64 version = kvc_entry_version(entry);
-	u64 access = kvc_entry_access(entry);
-	u64 score = score_of(round, access);
 
-	if (pool->len == round->pool_max && score <= place->score)
-		return NULL;
 	for (unsigned int i = 0; i < pool->len; i++)
 		if (pool->candidates[i].version == version && pool->candidates[i].shard == shard->id)
 			return NULL;
@@ -66,6 +62,18 @@ static struct kvc_candidate *consider(struct round *round, const struct kvc_shar
 	if (pool->len == round->pool_max)
 		find_worst(round);
 	return place;
+}
+
+/* Returns the entry's place in the pool, with the bucket still to fill in, or NULL. */
+static __always_inline struct kvc_candidate *
+consider(struct round *round, const struct kvc_shard *shard, const struct kvc_entry *entry)
+{
+	u64 access = kvc_entry_access(entry);
+	u64 score = score_of(round, access);
+
+	if (score < round->entry_score)
+		return NULL;
+	return enter(round, shard, kvc_entry_version(entry), access, score);
 }
 
 /* Whole chains, so that a key is no likelier to be seen for being alone in its bucket. */

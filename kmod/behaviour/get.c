@@ -2,24 +2,41 @@
 #include "behaviour/get.h"
 #include "behaviour/request.h"
 
-/* Fails for a bad buffer, but also for a good one that is untouched, shared or swapped out. */
-static __always_inline bool copy_out_nofault(u8 __user *to, const struct kvc_entry *entry)
+/*
+ * Fails for a bad buffer, but also for a good one that is untouched, shared or
+ * swapped out. Hardened usercopy sets no bounds for memory that is not in a slab,
+ * so this has a tighter check in its place: a chunk never leaves its page.
+ */
+static __always_inline bool copy_span_nofault(u8 __user *to, struct kvc_span span)
+{
+	unsigned long left;
+
+	if (WARN_ON_ONCE(offset_in_page(span.bytes) + span.len > PAGE_SIZE))
+		return false;
+	pagefault_disable();
+	left = _copy_to_user(to, span.bytes, span.len);
+	pagefault_enable();
+	return !left;
+}
+
+static noinline bool copy_pieces_nofault(u8 __user *to, const struct kvc_entry *entry)
 {
 	struct kvc_value value;
 
-	if (likely(!kvc_entry_extent(entry))) {
-		struct kvc_span span = kvc_entry_head_span(entry);
-
-		return !copy_to_user_nofault(to, span.bytes, span.len);
-	}
 	kvc_entry_value(entry, &value);
 	if (value.blob)
 		return false;
 	for (int i = 0; i < KVC_SPANS; to += value.spans[i++].len)
-		if (value.spans[i].len &&
-		    copy_to_user_nofault(to, value.spans[i].bytes, value.spans[i].len))
+		if (value.spans[i].len && !copy_span_nofault(to, value.spans[i]))
 			return false;
 	return true;
+}
+
+static __always_inline bool copy_out_nofault(u8 __user *to, const struct kvc_entry *entry)
+{
+	if (unlikely(kvc_entry_extent(entry)))
+		return copy_pieces_nofault(to, entry);
+	return copy_span_nofault(to, kvc_entry_head_span(entry));
 }
 
 static __always_inline bool read_entry(struct kvcache *cache, const struct kvc_key *key,

@@ -33,20 +33,20 @@ static void plan_pieces(struct kvc_layout *layout, u32 len)
 void kvc_entry_plan(struct kvc_layout *layout, u32 key_len, u32 value_len, bool has_expiry,
 		    struct kvc_blob *shared_blob)
 {
-	u64 state = has_expiry ? KVC_ENTRY_HAS_EXPIRY : 0;
-	u32 header = kvc_key_offset(state) + kvc_head_key_size(key_len);
+	u64 shape = has_expiry ? KVC_ENTRY_HAS_EXPIRY : 0;
+	u32 header = kvc_key_offset(shape) + kvc_head_key_size(key_len);
 	u32 len = value_len - kvc_blob_len_for(value_len);
 	u32 nr_pages = (key_len > KVC_HEAD_KEY_MAX) +
 		       (shared_blob ? 0 : kvc_blob_pages_for(value_len));
 	u32 head = cut(header + len, header + sizeof(struct kvc_extent));
 
 	if (head < header + value_len || nr_pages) {
-		state |= KVC_ENTRY_HAS_EXTENT;
+		shape |= KVC_ENTRY_HAS_EXTENT;
 		header += sizeof(struct kvc_extent);
 		head = cut(header + len, header);
 	}
 	*layout = (struct kvc_layout){
-		.state = state | FIELD_PREP(KVC_ENTRY_HEAD_LEN, head - header),
+		.shape = shape | FIELD_PREP(KVC_ENTRY_HEAD_LEN, head - header),
 		.value_len = value_len,
 		.nr_pages = nr_pages,
 		.cost = kvc_chunk_cost(head) + nr_pages * PAGE_SIZE,
@@ -95,11 +95,11 @@ struct kvc_entry *kvc_entry_assemble(struct kvc_layout *layout, const struct kvc
 
 	entry->identity = FIELD_PREP(KVC_ENTRY_VERSION, version) |
 			  FIELD_PREP(KVC_ENTRY_KEY_LEN, key->len);
-	entry->state = layout->state;
-	assemble_key(layout, (u8 *)entry + kvc_key_offset(layout->state), key);
-	if (layout->state & KVC_ENTRY_HAS_EXTENT)
+	entry->state = layout->shape;
+	assemble_key(layout, (u8 *)entry + kvc_key_offset(layout->shape), key);
+	if (layout->shape & KVC_ENTRY_HAS_EXTENT)
 		assemble_extent(layout, kvc_entry_extent(entry));
-	if (layout->state & KVC_ENTRY_HAS_EXPIRY)
+	if (layout->shape & KVC_ENTRY_HAS_EXPIRY)
 		kvc_entry_expiry(entry)->deadline_ms = KVC_NEVER;
 	return entry;
 }
@@ -179,7 +179,7 @@ void kvc_entry_retire(struct kvc_entry *entry, struct kvc_retire *retire)
 void kvc_entry_copy_head(struct kvc_entry *to, const struct kvc_entry *from)
 {
 	to->identity = from->identity;
-	to->state = kvc_entry_state(from);
+	to->state = READ_ONCE(from->state);
 	memcpy(to + 1, from + 1, head_size(from) - sizeof(*from));
 }
 

@@ -63,7 +63,7 @@ struct kvc_expiry {
 
 /* How an entry will be cut up and, once they are allocated, its parts. */
 struct kvc_layout {
-	u64 state;
+	u64 shape;
 	u32 value_len;
 	u32 nr_pages;		/* to allocate: the key's, then the blob's */
 	u32 cost;		/* bytes that the parts add to the live ones */
@@ -84,9 +84,10 @@ void kvc_entry_retire(struct kvc_entry *entry, struct kvc_retire *retire);
 void kvc_entry_copy_head(struct kvc_entry *to, const struct kvc_entry *from);
 bool kvc_entry_move_piece(struct kvc_entry *entry, struct kvc_piece *from, struct kvc_piece *to);
 
-static inline u64 kvc_entry_state(const struct kvc_entry *entry)
+/* The bits of @state that never change, so the compiler may read them as it likes. */
+static inline u64 kvc_entry_shape(const struct kvc_entry *entry)
 {
-	return READ_ONCE(entry->state);
+	return data_race(entry->state) & ~KVC_ENTRY_ACCESS;
 }
 
 static inline u64 kvc_entry_version(const struct kvc_entry *entry)
@@ -101,40 +102,39 @@ static inline u32 kvc_entry_key_len(const struct kvc_entry *entry)
 
 static inline u64 kvc_entry_access(const struct kvc_entry *entry)
 {
-	return FIELD_GET(KVC_ENTRY_ACCESS, kvc_entry_state(entry));
+	return FIELD_GET(KVC_ENTRY_ACCESS, READ_ONCE(entry->state));
 }
 
 static inline void kvc_entry_set_access(struct kvc_entry *entry, u64 access)
 {
-	WRITE_ONCE(entry->state, (kvc_entry_state(entry) & ~KVC_ENTRY_ACCESS) |
-				 FIELD_PREP(KVC_ENTRY_ACCESS, access));
+	WRITE_ONCE(entry->state, kvc_entry_shape(entry) | FIELD_PREP(KVC_ENTRY_ACCESS, access));
 }
 
-static inline size_t kvc_expiry_offset(u64 state)
+static inline size_t kvc_expiry_offset(u64 shape)
 {
 	return sizeof(struct kvc_entry) +
-	       (state & KVC_ENTRY_HAS_EXTENT ? sizeof(struct kvc_extent) : 0);
+	       (shape & KVC_ENTRY_HAS_EXTENT ? sizeof(struct kvc_extent) : 0);
 }
 
-static inline size_t kvc_key_offset(u64 state)
+static inline size_t kvc_key_offset(u64 shape)
 {
-	return kvc_expiry_offset(state) + (state & KVC_ENTRY_HAS_EXPIRY ? KVC_EXPIRY_SIZE : 0);
+	return kvc_expiry_offset(shape) + (shape & KVC_ENTRY_HAS_EXPIRY ? KVC_EXPIRY_SIZE : 0);
 }
 
 static inline struct kvc_extent *kvc_entry_extent(const struct kvc_entry *entry)
 {
-	return kvc_entry_state(entry) & KVC_ENTRY_HAS_EXTENT ? (void *)(entry + 1) : NULL;
+	return kvc_entry_shape(entry) & KVC_ENTRY_HAS_EXTENT ? (void *)(entry + 1) : NULL;
 }
 
 static inline bool kvc_entry_has_expiry(const struct kvc_entry *entry)
 {
-	return kvc_entry_state(entry) & KVC_ENTRY_HAS_EXPIRY;
+	return kvc_entry_shape(entry) & KVC_ENTRY_HAS_EXPIRY;
 }
 
 /* Only for an entry that has one. */
 static inline struct kvc_expiry *kvc_entry_expiry(const struct kvc_entry *entry)
 {
-	return (void *)entry + kvc_expiry_offset(kvc_entry_state(entry));
+	return (void *)entry + kvc_expiry_offset(kvc_entry_shape(entry));
 }
 
 static inline u64 kvc_entry_deadline(const struct kvc_entry *entry)
@@ -146,7 +146,7 @@ static inline u64 kvc_entry_deadline(const struct kvc_entry *entry)
 
 static inline const u8 *kvc_entry_key(const struct kvc_entry *entry)
 {
-	const u8 *key = (const u8 *)entry + kvc_key_offset(kvc_entry_state(entry));
+	const u8 *key = (const u8 *)entry + kvc_key_offset(kvc_entry_shape(entry));
 
 	if (unlikely(kvc_entry_key_len(entry) > KVC_HEAD_KEY_MAX))
 		memcpy(&key, key, sizeof(key));
@@ -167,10 +167,10 @@ static inline u32 kvc_head_key_size(u32 key_len)
 /* The part of the value that is in the head: all of it, unless there is an extent. */
 static inline struct kvc_span kvc_entry_head_span(const struct kvc_entry *entry)
 {
-	u64 state = kvc_entry_state(entry);
-	size_t offset = kvc_key_offset(state) + kvc_head_key_size(kvc_entry_key_len(entry));
+	u64 shape = kvc_entry_shape(entry);
+	size_t offset = kvc_key_offset(shape) + kvc_head_key_size(kvc_entry_key_len(entry));
 
-	return (struct kvc_span){ (u8 *)entry + offset, FIELD_GET(KVC_ENTRY_HEAD_LEN, state) };
+	return (struct kvc_span){ (u8 *)entry + offset, FIELD_GET(KVC_ENTRY_HEAD_LEN, shape) };
 }
 
 static inline u32 kvc_entry_value_len(const struct kvc_entry *entry)
