@@ -31,13 +31,14 @@ def choose_stores(names: list[str]) -> set[str]:
 
 def measure(section: Section, chosen: set[str], traces: Path | None) -> None:
     run = time.strftime("%Y-%m-%dT%H:%M:%SZ", time.gmtime())
+    console = OUTPUT / f"{section.name}.console"
     section.figures.forget(chosen)
     for stage in section.stages(run, traces):
         guests = boots.pack([job for job in stage if job.store in chosen])
         for count, jobs in enumerate(guests, 1):
             print(f"# {section.name}: guest {count} of {len(guests)}", flush=True)
             try:
-                for key, values in boots.boot(jobs, section.guest_options):
+                for key, values in boots.boot(jobs, section.guest_options, console):
                     section.figures.add(run, key, values)
             finally:
                 section.figures.save()

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from . import stores
-from .figures import OUTPUT, Key
+from .figures import Key
 
 KVBENCH = "build/tests/kvbench"
 BOOT_SECONDS = 100
@@ -37,11 +37,11 @@ def pack(jobs: list[Job]) -> list[list[Job]]:
     return boots
 
 
-def boot(jobs: list[Job], options: list[str]) -> Iterator[tuple[Key, list[float]]]:
+def boot(jobs: list[Job], options: list[str], console: Path) -> Iterator[tuple[Key, list[float]]]:
     """Yields the figures, and passes on all else that the guest prints."""
     timeout = int(60 + TIMEOUT_FACTOR * sum(job.seconds for job in jobs))
     command = ["tests/vm/run", "--timeout", str(timeout), "--ram", "1024", *options,
-               "--append", "transparent_hugepage=never", "--console", f"{OUTPUT}/console.log"]
+               "--append", "transparent_hugepage=never", "--console", str(console)]
     for server in {stores.server_of(job.store) for job in jobs}:
         command += ["--program", server] if server else []
     for file in {job.file for job in jobs}:

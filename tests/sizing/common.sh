@@ -8,17 +8,17 @@ stats=/sys/class/misc/kvcache/stats
 
 same()
 {
-	[ "$1" = "$2" ] || { echo "line ${BASH_LINENO[0]}: got '$1', not '$2'" && false; }
+	[ "$1" = "$2" ] || { echo "got '$1', not '$2'" && false; }
 }
 
 holds()
 {
-	(($1)) || { echo "line ${BASH_LINENO[0]}: $1 does not hold" && false; }
+	(($1)) || { echo "$1 does not hold" && false; }
 }
 
 matches()
 {
-	[[ $1 =~ $2 ]] || { echo "line ${BASH_LINENO[0]}: '$1' does not match '$2'" && false; }
+	[[ $1 =~ $2 ]] || { echo "'$1' does not match '$2'" && false; }
 }
 
 # refuses STATUS MESSAGE COMMAND...: it prints nothing but the message
