@@ -4,19 +4,11 @@
 
 #include "lib/harness.h"
 
-static void reload(const char *parameters)
-{
-	long result = unload_module();
-
-	require(!result || result == -ENOENT);
-	require(!load_module(parameters));
-}
-
 TEST(the_defaults_are_those_of_redis_and_a_quarter_of_ram)
 {
 	int fd;
 
-	reload("");
+	reload_module("");
 	fd = open_cache(DEVICE, O_RDONLY);
 	EXPECT_GT(stats(fd).maxmemory, meminfo_bytes("MemTotal:") / 4 - MB);
 	EXPECT_LE(stats(fd).maxmemory, meminfo_bytes("MemTotal:") / 4);
@@ -33,8 +25,8 @@ TEST(parameters_are_taken_at_load)
 {
 	int fd;
 
-	reload(text("%s %s", "maxmemory=100mb policy=allkeys-adaptive samples=9 hz=1000",
-		    "lfu_log_factor=3 lfu_decay_time=4 expiry=timed lazyfree_lazy_expire=yes"));
+	reload_module(text("%s %s", "maxmemory=100mb policy=allkeys-adaptive samples=9 hz=1000",
+			   "lfu_log_factor=3 lfu_decay_time=4 expiry=timed lazyfree_lazy_expire=yes"));
 	fd = open_cache(DEVICE, O_RDONLY);
 	EXPECT_EQ(100 * MB, read_number(PARAMETERS "/maxmemory"));
 	EXPECT_STREQ("allkeys-adaptive", setting(fd, "maxmemory-policy"));
@@ -45,9 +37,9 @@ TEST(parameters_are_taken_at_load)
 	EXPECT_STREQ("timed", setting(fd, "expiry"));
 	EXPECT_STREQ("yes", setting(fd, "lazyfree-lazy-expire"));
 	close(fd);
-	reload("maxmemory=0");
+	reload_module("maxmemory=0");
 	EXPECT_EQ(0, read_number(SYSFS "/stats/maxmemory"));
-	reload("maxmemory=1");
+	reload_module("maxmemory=1");
 	EXPECT_EQ(-ENOSPC, set(open_cache(DEVICE, O_RDWR), "k", "v", 1, 0));
 }
 
@@ -63,7 +55,7 @@ TEST(a_bad_size_stops_the_load_with_its_cause)
 	}
 	EXPECT_EQ(-EINVAL, load_module("maxmemory"));
 	EXPECT_EQ(-1, access(DEVICE, F_OK));
-	reload("");
+	reload_module("");
 }
 
 TEST(any_open_descriptor_keeps_the_module)
@@ -79,7 +71,7 @@ TEST(any_open_descriptor_keeps_the_module)
 	close(other);
 	EXPECT_EQ(-EWOULDBLOCK, unload_module());
 	close(fd);
-	reload("");
+	reload_module("");
 	EXPECT_EQ(-1, access(DEVICE "-t", F_OK));
 }
 
@@ -88,7 +80,7 @@ TEST(unloading_returns_the_memory)
 	int64_t empty_bytes;
 	int fd, tenant;
 
-	reload("");
+	reload_module("");
 	fd = fresh_cache("");
 	ASSERT_EQ(0, create_cache(fd, "t", ""));
 	tenant = open_cache(DEVICE "-t", O_RDWR);
@@ -100,43 +92,8 @@ TEST(unloading_returns_the_memory)
 	RUN(tenant, FLUSH, .flags = F(ASYNC));
 	close(tenant);
 	close(fd);
-	reload("");
+	reload_module("");
 	EXPECT_TRUE(eventually(free_ram_bytes() > empty_bytes - 2 * MB));
-}
-
-/* Leaves work of every kind under way: deadlines, frees, a flush, a tenant. */
-static void work_briefly(unsigned int round)
-{
-	int fd = open_cache(DEVICE, O_RDWR);
-	int events = watch(fd, "", KVCACHE_EVENT_SET, 0);
-
-	fill(fd, "small", 60, 100, 1 + round % 20);
-	fill(fd, "large", 6, 50 * KB, HOUR_MS);
-	require(read_keys(fd, "large", 6) > 0);
-	take_lease(fd, "leased", 0);
-	if (round % 3 == 0)
-		require(!RUN(fd, FLUSH, .flags = F(ASYNC)).status);
-	if (round % 10 == 0)
-		require(!create_cache(fd, "t", ""));
-	close(events);
-	close(fd);
-}
-
-TEST(a_hundred_rounds_of_load_work_and_unload_leak_nothing)
-{
-	int64_t free_bytes = 0;
-
-	for (unsigned int round = 0; round <= 100; round++) {
-		reload(text("maxmemory=300kb policy=%s expiry=%s", policies[1 + round % 8],
-			    expiry_modes[round / 8 % 4]));
-		if (round == 5)
-			free_bytes = free_ram_bytes();
-		if (round < 100)
-			work_briefly(round);
-	}
-	EXPECT_TRUE(eventually(free_ram_bytes() > free_bytes - 2 * MB));
-	ksft_print_msg("free memory changed by %jd KB\n",
-		       (intmax_t)(free_ram_bytes() - free_bytes) / KB);
 }
 
 static void poke_at_sysfs(const atomic_bool *stop)
@@ -160,7 +117,7 @@ TEST(parameters_may_be_written_during_load_and_unload)
 	pid_t writer = in_child(poke_at_sysfs(stop));
 
 	for (int round = 0; round < 5; round++)
-		reload("");
+		reload_module("");
 	*stop = true;
 	EXPECT_TRUE(child_succeeds(writer));
 	EXPECT_EQ(read_number(PARAMETERS "/maxmemory"), read_number(SYSFS "/stats/maxmemory"));

@@ -103,7 +103,9 @@ TEST(compaction_changes_nothing)
 		thin_out(fd, count, facts);
 		events = watch(fd, "k", KVCACHE_EVENT_SET | KVCACHE_EVENT_DELETED, 0);
 		fill(fd, "large", 22, 64 * KB, 0);
-		EXPECT_EQ(0, stats(fd).evicted_keys);
+		ASSERT_EQ(0, stats(fd).evicted_keys)
+			TH_LOG("values of %zu bytes; %ju bytes of slack", lengths[l],
+			       (uintmax_t)stats(fd).used_memory_slack);
 		if (lengths[l] < PAGE)
 			EXPECT_TRUE(stats(fd).compacted_pages && stats(fd).compacted_entries);
 		for (unsigned int i = 0; i < count; i += 4)

@@ -95,7 +95,7 @@ static bool follows_a_new_hot_set(int fd)
 
 static bool few(unsigned int lost)
 {
-	return lost < GROUP_KEYS / 25;
+	return lost < GROUP_KEYS / 30;
 }
 
 static bool noeviction(const struct outcome *o)

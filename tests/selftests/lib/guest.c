@@ -279,3 +279,11 @@ int unload_module(void)
 {
 	return syscall(SYS_delete_module, "kvcache", O_NONBLOCK) ? -errno : 0;
 }
+
+void reload_module(const char *parameters)
+{
+	int result = unload_module();
+
+	require(!result || result == -ENOENT);
+	require(!load_module(parameters));
+}

@@ -81,5 +81,6 @@ void drop_cap_sys_admin(void);
 
 int load_module(const char *parameters);
 int unload_module(void);
+void reload_module(const char *parameters);
 
 #endif
