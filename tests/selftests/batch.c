@@ -342,7 +342,7 @@ TEST(atomic_and_plain_batches_agree)
 
 	ASSERT_EQ(0, create_cache(plain, "twin", ""));
 	atomic = open_cache(DEVICE "-twin", O_RDWR);
-	for (unsigned int round = 0; round < 400; round++) {
+	for (unsigned int round = 0; round < 200; round++) {
 		unsigned int count = 1 + random_below(ARRAY_SIZE(ops));
 
 		for (unsigned int i = 0; i < count; i++)

@@ -17,10 +17,46 @@ $(B)/selftests/%: $(B)/obj/tests/selftests/%.o $(call selftest_lib,obj)
 $(B)/selftests32/%: $(B)/obj32/tests/selftests/%.o $(call selftest_lib,obj32)
 	$(LINK) -static -s -m32
 
-SELFTESTS_ABI := ioctl decoding strings keyspace batch scan settings expiry tenants leases \
-	events permissions buffers disclosure
-SELFTESTS_MEMORY := policies eviction memory pressure lifecycle
+SELFTESTS_CONTRACT := ioctl decoding strings keyspace batch scan settings expiry clock \
+	tenants leases events permissions buffers disclosure
+SELFTESTS_MEMORY := policies eviction memory pressure lifecycle reloads
 SELFTESTS_RACES := races atomicity
+SELFTESTS_ALL := $(basename $(notdir $(wildcard tests/selftests/*.c)))
+# A small guest, so that the tests of host pressure have little to use up.
+SELFTEST_GUEST := --ram 384
+
+TEST_PROGRAMS += $(call selftests,$(SELFTESTS_ALL))
 
 SUITES += selftests
-selftests.run := $(call selftests,$(SELFTESTS_ABI))
+selftests.run := $(call selftests,$(SELFTESTS_CONTRACT) $(SELFTESTS_MEMORY) $(SELFTESTS_RACES))
+selftests.kernels := 6.1 6.12 rt debug
+selftests.options := $(SELFTEST_GUEST) --timeout 1500
+
+SUITES += faults
+faults.run := $(call selftests,faults init_faults) '$(B)/selftests/fuzz 30000 1'
+faults.kernels := debug
+faults.options := $(SELFTEST_GUEST) --timeout 900
+
+SUITES += timing
+timing.run := $(call selftests,timing)
+timing.options := $(SELFTEST_GUEST) --icount
+
+SUITES += compat
+compat.run := $(addprefix $(B)/selftests32/,$(SELFTESTS_CONTRACT)) \
+	'tests/selftests/guard $(B)/selftests/*'
+compat.files := $(call selftests,$(SELFTESTS_ALL))
+compat.options := $(SELFTEST_GUEST)
+
+KCSAN_SUITES += races
+races.run := $(call selftests,$(SELFTESTS_RACES) leases events)
+races.options := $(SELFTEST_GUEST) --timeout 1500 --env KVCACHE_RACE_MS=$(or $(RACE_MS),5000)
+
+# The cases that "make test" runs on a smaller scale.
+soak.run := $(call selftests,memory pressure)
+soak.options := $(SELFTEST_GUEST) --timeout 1500 --env KVCACHE_SOAK=1
+
+# make fuzz [CALLS=N] [SEED=N]
+FUZZ_SUITES += fuzz-ioctl
+fuzz-ioctl.run = '$(B)/selftests/fuzz $(or $(CALLS),1000000) $(or $(SEED),$(shell date +%s))'
+fuzz-ioctl.kernels := debug
+fuzz-ioctl.options = $(SELFTEST_GUEST) --timeout $(shell expr 300 + $(or $(CALLS),1000000) / 100)

@@ -212,11 +212,12 @@ TEST(the_other_requests)
 
 TEST(settings_and_a_new_cache)
 {
+	static const char pairs[] = "hz\000100\0policy\0allkeys-adaptive";
+	struct kvcache_config config = { address(pairs), sizeof(pairs) };
 	int fd = faulty_cache();
-	struct kvcache_config config = config_of("", "hz=100 policy=allkeys-adaptive");
 
 	fail_each_step(fd, ATTEMPT(CONFIG_SET, &config));
-	config = config_of("t", "policy=allkeys-adaptive");
+	config.name[0] = 't';
 	fail_each_step(fd, ATTEMPT(CREATE, &config));
 }
 

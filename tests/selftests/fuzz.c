@@ -228,6 +228,7 @@ int main(int argc, char **argv)
 		ksft_exit_fail_msg("usage: fuzz CALLS SEED\n");
 	calls = number_from(argv[1]);
 	seed_random(number_from(argv[2]));
+	ksft_print_msg("seed %s\n", argv[2]);
 	ksft_set_plan(3);
 	prepare_requests();
 	open_targets();

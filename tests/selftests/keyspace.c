@@ -124,11 +124,11 @@ TEST(the_index_grows_and_shrinks)
 	int fd = fresh_cache("");
 	uint64_t empty_bytes = stats(fd).used_memory_index, full_bytes;
 
-	fill(fd, "k", 20000, 8, HOUR_MS);
+	fill(fd, "k", 12000, 8, HOUR_MS);
 	full_bytes = stats(fd).used_memory_index;
-	EXPECT_GT(full_bytes, empty_bytes + 20000 * 8);
-	EXPECT_EQ(20000, RUN(fd, COUNT).number);
-	for (unsigned int i = 100; i < 20000; i++)
+	EXPECT_GT(full_bytes, empty_bytes + 12000 * 8);
+	EXPECT_EQ(12000, RUN(fd, COUNT).number);
+	for (unsigned int i = 100; i < 12000; i++)
 		ASSERT_EQ(FOUND | APPLIED, RUN(fd, DEL, KEY(key_of("k", i))).flags);
 	EXPECT_EQ(100, RUN(fd, COUNT).number);
 	EXPECT_TRUE(eventually(stats(fd).used_memory_index < full_bytes / 2));

@@ -159,22 +159,18 @@ TEST(the_last_close_voids_a_lease)
 
 static void *take_lease_and_end(void *fd)
 {
-	static uint64_t token;
-
-	token = take_lease(*(int *)fd, "k", LONG_MS);
-	return &token;
+	take_lease(*(int *)fd, "k", LONG_MS);
+	return NULL;
 }
 
-TEST(a_token_may_be_handed_to_another_thread)
+TEST(the_end_of_the_holding_thread_voids_a_lease)
 {
 	int fd = fresh_cache("");
 	pthread_t holder;
-	void *token;
 
 	ASSERT_EQ(0, pthread_create(&holder, NULL, take_lease_and_end, &fd));
-	ASSERT_EQ(0, pthread_join(holder, &token));
-	EXPECT_EQ(-ETIMEDOUT, ask(fd, 0, NULL));
-	EXPECT_TRUE(fills(fd, *(uint64_t *)token));
+	ASSERT_EQ(0, pthread_join(holder, NULL));
+	EXPECT_EQ(LEASED, ask(fd, PATIENCE_MS, NULL));
 }
 
 TEST(an_overrun_lease_stands_until_the_next_caller)

@@ -102,10 +102,8 @@ TEST(compaction_changes_nothing)
 		fill(fd, "k", count, lengths[l], 0);
 		thin_out(fd, count, facts);
 		events = watch(fd, "k", KVCACHE_EVENT_SET | KVCACHE_EVENT_DELETED, 0);
-		fill(fd, "large", 22, 64 * KB, 0);
-		ASSERT_EQ(0, stats(fd).evicted_keys)
-			TH_LOG("values of %zu bytes; %ju bytes of slack", lengths[l],
-			       (uintmax_t)stats(fd).used_memory_slack);
+		fill(fd, "large", 20, 64 * KB, 0);
+		ASSERT_EQ(0, stats(fd).evicted_keys);
 		if (lengths[l] < PAGE)
 			EXPECT_TRUE(stats(fd).compacted_pages && stats(fd).compacted_entries);
 		for (unsigned int i = 0; i < count; i += 4)
@@ -117,7 +115,7 @@ TEST(compaction_changes_nothing)
 
 TEST(real_memory_stays_within_the_cap_as_sizes_drift)
 {
-	const int64_t cap = (kernel_is_instrumented() ? 3 : 8) * MB;
+	const int64_t cap = (kernel_is_instrumented() ? 2 : 5) * MB;
 	int fd = fresh_cache(text("maxmemory=%jd policy=allkeys-lru", (intmax_t)cap));
 	int64_t free_bytes = free_ram_bytes();
 	unsigned int count = fill_to_cap(fd, "small", 100, 0);

@@ -127,7 +127,7 @@ TEST(another_user_changes_no_setting)
 static void enter_user_namespace(void)
 {
 	drop_cap_sys_admin();
-	require(!unshare(CLONE_NEWUSER) || errno == EINVAL);
+	require(access("/proc/self/ns/user", F_OK) || !unshare(CLONE_NEWUSER));
 }
 
 TEST(root_of_a_user_namespace_changes_no_setting)

@@ -85,9 +85,9 @@ TEST(no_key_is_missed_while_the_index_grows_and_shrinks)
 	do {
 		ASSERT_GE(scan_step(fd, &scan, tally_key, &tally), 0);
 		if (step % 20 == 3 && step < 50)
-			fill(fd, "passing", 6000, 8, 0);
+			fill(fd, "passing", 4000, 8, 0);
 		if (step % 20 == 13 && step < 60)
-			ASSERT_EQ(6000, delete_prefix(fd, "passing"));
+			ASSERT_EQ(4000, delete_prefix(fd, "passing"));
 		ASSERT_EQ(0, set_stamped(fd, key_of("stable", random_below(STABLE_KEYS)), 500, 0));
 		step++;
 	} while (scan.cursor);

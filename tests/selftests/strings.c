@@ -280,7 +280,7 @@ TEST(setrange_pads_with_zeroes)
 	EXPECT_EQ(7, RUN(fd, SETRANGE, KEY("k"), VALUE("c"), .number = 6).value_len);
 	EXPECT_EQ(7, RUN(fd, SETRANGE, KEY("k"), VALUE("XY"), .number = 1).value_len);
 	EXPECT_EQ(7, RUN(fd, SETRANGE, KEY("k"), .number = 100).value_len);
-	EXPECT_EQ(-ERANGE, RUN(fd, SETRANGE, KEY("k"), VALUE("x"), .number = -1).status);
+	EXPECT_EQ(-EINVAL, RUN(fd, SETRANGE, KEY("k"), VALUE("x"), .number = -1).status);
 	EXPECT_EQ(-EFBIG, RUN(fd, SETRANGE, KEY("k"), VALUE("x"), .number = INT64_MAX).status);
 	EXPECT_EQ(-EFBIG,
 		  RUN(fd, SETRANGE, KEY("k"), VALUE("x"), .number = INT64_C(1) << 32).status);

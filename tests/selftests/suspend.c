@@ -19,6 +19,7 @@ static void try_to_suspend(int seconds)
 {
 	require(!write_file("/sys/power/wakeup_count", read_file("/sys/power/wakeup_count")));
 	require(!write_file(WAKE_ALARM, "0") && !write_file(WAKE_ALARM, text("+%d", seconds)));
+	require(!write_file("/sys/power/mem_sleep", "deep"));
 	write_file("/sys/power/state", "mem");
 }
 
