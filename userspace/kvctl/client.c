@@ -5,6 +5,7 @@
 #include "cli.h"
 #include "client.h"
 #include "help.h"
+#include "tools.h"
 
 #define PAUSE_BYTES (1 << 20)
 
@@ -44,6 +45,18 @@ static bool replies_with_text(struct request request)
 	return command && (command->flags & COMMAND_TEXT);
 }
 
+static void print_answer(struct client *client, struct request request, struct slice *replies)
+{
+	const struct tool *tool;
+
+	if (!print_reply(replies, client->style, replies_with_text(request)))
+		return;
+	note_failure(client);
+	tool = client->style.terminal ? tool_find(request.argv[0]) : NULL;
+	if (tool)
+		notice("for the tool of that name, run `kvctl %s` from the shell", tool->name);
+}
+
 static void run_requests(struct client *client, const struct request *requests, size_t count)
 {
 	while (count && !client->done) {
@@ -54,8 +67,7 @@ static void run_requests(struct client *client, const struct request *requests, 
 		if (output->failed)
 			out_of_memory();
 		for (size_t i = 0; i < ran; i++)
-			if (print_reply(&replies, client->style, replies_with_text(requests[i])))
-				note_failure(client);
+			print_answer(client, requests[i], &replies);
 		buffer_consume(output, output->len);
 		client->done |= session_has_quit(client->session) || ferror(stdout);
 		requests += ran;

@@ -101,10 +101,19 @@ static char *next_match(const char *text __attribute__((unused)), int index)
 	return strdup(match);
 }
 
-static char **complete(const char *text, int start __attribute__((unused)), int end)
+/* libedit counts positions in characters. */
+static size_t bytes_before(const char *line, int position)
 {
-	size_t len = strnlen(rl_line_buffer, end);
-	char *line = strndup(rl_line_buffer, len > strlen(text) ? len - strlen(text) : 0);
+	size_t len = 0;
+
+	for (int size; position > 0 && (size = mblen(line + len, MB_CUR_MAX)) > 0; position--)
+		len += size;
+	return len;
+}
+
+static char **complete(const char *text, int start, int end __attribute__((unused)))
+{
+	char *line = strndup(rl_line_buffer, bytes_before(rl_line_buffer, start));
 	struct args words = {};
 
 	rl_attempted_completion_over = 1;

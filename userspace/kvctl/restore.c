@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* kvctl restore: a dump, from stdin. */
+#include <ctype.h>
 #include <errno.h>
 #include <unistd.h>
 #include <zlib.h>
@@ -125,14 +126,14 @@ static int check_trailer(const struct restore *restore, struct slice trailer)
 	return EXIT_SUCCESS;
 }
 
-/* Nothing but line ends may follow the trailer. */
+/* Nothing but white space may follow the trailer. */
 static int check_end(struct restore *restore)
 {
 	struct input *input = &restore->input;
 	ssize_t len;
 
 	do {
-		while (input_starts_with(input, "\n") || input_starts_with(input, "\r"))
+		while (input_unused(input).len && isspace((unsigned char)*input_unused(input).data))
 			input_use(input, 1);
 		if (input_unused(input).len)
 			return reject(restore, "more follows the closing ECHO, and was not run: restore one dump at a time");
