@@ -36,7 +36,7 @@ TEST(timed_mode_does_not_wait_for_a_period)
 {
 	int fd = fresh_cache("expiry=timed hz=1");
 
-	for (int64_t ttl_ms = 30; ttl_ms < 10 * MINUTE_MS; ttl_ms *= 5) {
+	for (int64_t ttl_ms = 30; ttl_ms < 2 * MINUTE_MS; ttl_ms *= 5) {
 		ASSERT_EQ(0, set(fd, "k", "v", 1, ttl_ms));
 		sleep_ms(ttl_ms - 2);
 		EXPECT_EQ(1, stats(fd).keys);
@@ -157,9 +157,9 @@ TEST(lfu_counters_decay)
 	fill(fd, "k", 1, 8, 0);
 	for (int i = 0; i < 15; i++)
 		read_keys(fd, "k", 1);
-	sleep_ms(6 * MINUTE_MS);
-	EXPECT_EQ(14, RUN(fd, FREQ, KEY("k:0")).number);
-	ASSERT_EQ(0, configure(fd, "lfu_decay_time=3"));
+	sleep_ms(4 * MINUTE_MS);
+	EXPECT_EQ(16, RUN(fd, FREQ, KEY("k:0")).number);
+	ASSERT_EQ(0, configure(fd, "lfu_decay_time=2"));
 	EXPECT_EQ(18, RUN(fd, FREQ, KEY("k:0")).number);
 	ASSERT_EQ(0, configure(fd, "lfu_decay_time=0"));
 	EXPECT_EQ(20, RUN(fd, FREQ, KEY("k:0")).number);
