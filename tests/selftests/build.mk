@@ -41,6 +41,12 @@ SUITES += timing
 timing.run := $(call selftests,timing)
 timing.options := $(SELFTEST_GUEST) --icount
 
+# On waking, QEMU loads an ELF kernel afresh over the sleeping one, but not a bzImage.
+SUITES += suspend
+suspend.run := $(call selftests,suspend)
+suspend.options := $(SELFTEST_GUEST) \
+	--qemu "-kernel $$(echo $(KVCACHE_CACHE)/$(or $(KERNEL),6.12)/root/boot/vmlinuz-*)"
+
 SUITES += compat
 compat.run := $(addprefix $(B)/selftests32/,$(SELFTESTS_CONTRACT)) \
 	'tests/selftests/guard $(B)/selftests/*'
