@@ -2,7 +2,6 @@
 #include <stdio.h>
 
 #include "bench.h"
-#include "cli.h"
 #include "replay.h"
 #include "tools.h"
 
@@ -10,11 +9,12 @@ static const struct tool *const tools[] = {
 	&create_tool, &list_tool, &destroy_tool, &memo_tool, &watch_tool,
 	&dump_tool, &restore_tool, &import_tool, &top_tool, &stats_tool,
 	&replay_tool, &bench_tool,
+	NULL
 };
 
 const struct tool *tool_find(struct slice name)
 {
-	for (size_t i = 0; i < ARRAY_SIZE(tools); i++)
+	for (size_t i = 0; tools[i]; i++)
 		if (slice_equal(name, slice_of(tools[i]->name)))
 			return tools[i];
 	return NULL;
@@ -22,6 +22,6 @@ const struct tool *tool_find(struct slice name)
 
 void print_tools(void)
 {
-	for (size_t i = 0; i < ARRAY_SIZE(tools); i++)
+	for (size_t i = 0; tools[i]; i++)
 		printf("  %-9s %s\n", tools[i]->name, tools[i]->summary);
 }
