@@ -43,7 +43,7 @@ def test_hit_targets_take_the_worst_row(folder: Path) -> None:
 
 def test_a_trace_reads_the_same_however_it_was_saved(folder: Path) -> None:
     (folder / "clean.txt").write_bytes(b"x\ny\nx\n")
-    (folder / "windows.txt.xz").write_bytes(lzma.compress(b"\xef\xbb\xbfx\r\n\r\ny \r\nx"))
+    (folder / "WINDOWS.TXT.XZ").write_bytes(lzma.compress(b"\xef\xbb\xbfx\r\n\r\ny \r\nx"))
     assert [trace.requests for trace in traces.load(folder)] == [[0, 1, 0]] * 2
 
 

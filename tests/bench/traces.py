@@ -12,6 +12,7 @@ from pathlib import Path
 from .figures import OUTPUT
 
 GENERATED_REQUESTS = 100_000
+SUFFIX = re.compile(r"\.txt(\.xz)?$", re.IGNORECASE)
 
 
 @dataclass
@@ -38,11 +39,13 @@ class Trace:
 
 def read(path: Path) -> Trace:
     """Reads lines as kvctl replay does."""
-    data = lzma.decompress(path.read_bytes()) if path.suffix == ".xz" else path.read_bytes()
+    data = path.read_bytes()
+    if path.suffix.lower() == ".xz":
+        data = lzma.decompress(data)
     if b"\0" in data:
         raise ValueError(f"{path} is not plain text: decompress it, or convert it to UTF-8")
     lines = (line.strip() for line in data.removeprefix(b"\xef\xbb\xbf").splitlines())
-    name = re.sub(r"[^A-Za-z0-9_-]", "_", path.name.removesuffix(".xz").removesuffix(".txt"))
+    name = re.sub(r"[^A-Za-z0-9_-]", "_", SUFFIX.sub("", path.name))
     trace = Trace.of(name, filter(None, lines))
     if not trace.requests:
         raise ValueError(f"{path} holds no keys")
@@ -83,8 +86,7 @@ def load(folder: Path | None) -> list[Trace]:
     if folder is None:
         return [Trace.of(name, itertools.islice(keys(random.Random(name)), GENERATED_REQUESTS))
                 for name, keys in GENERATORS.items()]
-    traces = [read(path) for path in sorted(folder.iterdir())
-              if path.name.endswith((".txt", ".txt.xz"))]
+    traces = [read(path) for path in sorted(folder.iterdir()) if SUFFIX.search(path.name)]
     if not traces:
         raise ValueError(f"{folder} has no *.txt or *.txt.xz files")
     if len({trace.name for trace in traces}) < len(traces):
