@@ -85,6 +85,8 @@ static int64_t sum_fields(const char *path, const char *label)
 
 int64_t idle_ns(void)
 {
+	if (sysconf(_SC_NPROCESSORS_ONLN) != 1)
+		die("this experiment needs the one CPU of tests/vm/run --icount");
 	return sum_fields("/proc/timer_list", ".idle_sleeptime");
 }
 

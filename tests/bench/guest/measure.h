@@ -26,7 +26,7 @@ void figure_series(const double *values, size_t count, const char *name, ...);
 int64_t now_ns(void);
 /* The time for which this thread has run. */
 int64_t own_ns(void);
-/* The time for which the first CPU has been idle. */
+/* The time for which the one CPU has been idle. */
 int64_t idle_ns(void);
 void sleep_until(int64_t deadline_ns);
 void sleep_for(int64_t duration_ns);
