@@ -67,6 +67,7 @@ static int attempt(struct session *session, struct call *calls, size_t count, bo
 {
 	size_t watch_count = watches_count(&session->watches);
 	struct plan *plan = &session->service->plan;
+	bool atomic;
 	int err;
 
 	plan_reset(plan);
@@ -75,8 +76,9 @@ static int attempt(struct session *session, struct call *calls, size_t count, bo
 		return err;
 	for (size_t i = conditional ? 0 : watch_count; i < plan->guard_count; i++)
 		plan_guard_rest(plan, i);
-	err = plan_run(plan, session->cache,
-		       plan->guard_count || plan->count > 1 ? KVCACHE_BATCH_ATOMIC : 0);
+	/* One operation is atomic as it is, but a transaction also fails as a whole. */
+	atomic = conditional || plan->guard_count || plan->count > 1;
+	err = plan_run(plan, session->cache, atomic ? KVCACHE_BATCH_ATOMIC : 0);
 	if (err < 0)
 		return err;
 	if (find_failed_guard(plan, 0) < watch_count) {

@@ -57,14 +57,29 @@ static void reply_info(struct reply *reply, const struct command *command)
 		reply_info_head(reply, sub);
 }
 
+/* The whole syntax as one argument, which redis-cli shows as its hint. */
+static void reply_arguments(struct reply *reply, const char *syntax)
+{
+	reply_array(reply, !!syntax[0]);
+	if (!syntax[0])
+		return;
+	reply_map(reply, 2);
+	reply_string(reply, "name");
+	reply_string(reply, syntax);
+	reply_string(reply, "type");
+	reply_string(reply, "string");
+}
+
 static void reply_docs_head(struct reply *reply, const struct command *command)
 {
 	reply_string(reply, command->name);
-	reply_map(reply, command->subcommands ? 3 : 2);
+	reply_map(reply, command->subcommands ? 4 : 3);
 	reply_string(reply, "summary");
 	reply_string(reply, command->summary);
 	reply_string(reply, "group");
 	reply_string(reply, command->group);
+	reply_string(reply, "arguments");
+	reply_arguments(reply, command->syntax);
 }
 
 static void reply_docs(struct reply *reply, const struct command *command)
