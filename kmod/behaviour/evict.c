@@ -10,7 +10,7 @@
 #include "base/lane.h"
 #include "behaviour/evict.h"
 
-#define ADAPTIVE_SAMPLES	16
+#define ADAPTIVE_SAMPLES	12
 #define ADAPTIVE_POOL		5
 /* For each key wanted. Buckets are at least half full, unless there are very few keys. */
 #define BUCKET_TRIES		32

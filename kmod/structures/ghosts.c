@@ -6,7 +6,7 @@
 #define GHOST_TICK		GENMASK(19, 4)
 #define GHOST_FINGERPRINT	GENMASK(31, 20)
 
-#define TICKS_PER_TURNOVER	16
+#define TICKS_PER_TURNOVER	32
 
 static u32 *ghosts_of(struct kvc_ghosts *ghosts, u32 bucket)
 {
@@ -53,7 +53,7 @@ static void count_insertion(struct kvc_ghosts *ghosts, struct kvc_policy *policy
 	ghosts->insertions += TICKS_PER_TURNOVER;
 	if (ghosts->insertions < nr_keys)
 		return;
-	atomic64_add(min_t(u32, ghosts->insertions / nr_keys, KVC_SHARDS), &policy->subticks);
+	atomic64_add(ghosts->insertions / nr_keys, &policy->subticks);
 	ghosts->insertions %= nr_keys;
 }
 

@@ -12,7 +12,7 @@
 
 struct kvc_ghosts {
 	bool wanted;	/* the table costs memory, so it waits for the first eviction */
-	u32 insertions;	/* towards the next subtick, in sixteenths */
+	u32 insertions;	/* towards the next subtick */
 	u64 bar;	/* a moving average of the victims' scores */
 	struct kvc_table table;
 };

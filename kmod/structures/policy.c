@@ -74,8 +74,8 @@ static u64 lfu_accessed(const struct kvc_policy *policy, u64 access, struct kvc_
 }
 
 /*
- * The adaptive scheme counts time in ticks, each as long as it takes to insert a
- * sixteenth of the keys held, so it fits itself to any cache's size and speed.
+ * The adaptive scheme counts time in ticks, each as long as it takes to insert
+ * 1/32 of the keys held, so it fits itself to any cache's size and speed.
  * Hits within one tick count once: a burst says little about the long run.
  */
 struct kvc_history kvc_history_of(const struct kvc_policy *policy, u64 access)
@@ -106,8 +106,10 @@ static u64 adaptive_accessed(const struct kvc_policy *policy, u64 access)
 	struct kvc_history history = kvc_history_of(policy, access);
 	u64 tick = kvc_policy_tick(policy) & FIELD_MAX(ADAPTIVE_TICK);
 
-	if (history.tick != tick)
-		history = (struct kvc_history){ tick, min(history.frequency + 1, KVC_FREQUENCY_MAX) };
+	if (history.tick != tick) {
+		history.tick = tick;
+		history.frequency = min(history.frequency + 1, KVC_FREQUENCY_MAX);
+	}
 	return kvc_history_access(history);
 }
 

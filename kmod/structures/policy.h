@@ -24,7 +24,8 @@ enum kvc_scheme { KVC_SCHEME_LRU, KVC_SCHEME_LFU, KVC_SCHEME_ADAPTIVE };
 #define KVC_STAMP_SHIFT		10
 /* A hot key's cache line is written once in this many stamps at most. */
 #define KVC_STAMP_SLACK		16
-#define KVC_FREQUENCY_MAX	15U
+/* Higher counts gain little on a steady load, and keep old favourites long after it moves. */
+#define KVC_FREQUENCY_MAX	3U
 
 struct kvc_policy {
 	const struct kvc_config *config;

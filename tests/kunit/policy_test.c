@@ -79,7 +79,7 @@ static void adaptive_counts_one_hit_a_tick(struct kunit *test)
 
 	for (int tick = 0; tick < 20; tick++) {
 		access = after_hits(rig, access, 3);
-		KUNIT_EXPECT_EQ(test, frequency(rig, access), min(tick, 15));
+		KUNIT_EXPECT_EQ(test, frequency(rig, access), min(tick, 3));
 		atomic64_add(KVC_SHARDS, &policy->subticks);
 	}
 }
