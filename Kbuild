@@ -6,7 +6,7 @@ core += $(addprefix memory/,budget.o store.o retire.o value.o entry.o)
 core += $(addprefix structures/,table.o index.o deadlines.o policy.o ghosts.o events.o lease.o)
 core += $(addprefix mutation/,shard.o keyspace.o)
 core += $(addprefix behaviour/,expire.o evict.o compact.o room.o tidy.o pressure.o txn.o \
-	commit.o scan.o ops_read.o ops_write.o request.o get.o fill.o)
+	retry.o commit.o scan.o ops_read.o ops_write.o request.o get.o fill.o)
 core += lifetime/cache.o
 outer := $(addprefix interface/,decode.o batch.o watch.o admin.o ioctl.o sysfs.o device.o)
 outer += $(addprefix module/,registry.o main.o)

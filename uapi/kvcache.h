@@ -9,6 +9,9 @@
  *   the end; the kernel takes their size from the ioctl number, and accepts a
  *   longer one than it knows if the excess is zero.
  * - Unknown flags, and nonzero fields that a request does not use, are refused.
+ *   Fields marked "out", and the bytes after a name's NUL, are ignored on input.
+ * - Write access alone hides values, but not which keys exist, their lengths,
+ *   versions or deadlines.
  * - A request that fails changes no key, though it may have evicted some and
  *   may have written to its output buffers. Outputs must not overlap inputs.
  * - No request is restarted after a signal.
@@ -26,6 +29,7 @@
  * ENOSPC	no room under maxmemory, or on the host, and nothing to evict
  * ENOMEM	a kernel allocation failed
  * ENOBUFS	the output buffer is too small; the needed size is reported
+ * EBUSY	other writers kept changing the request's keys, for five seconds
  * EINTR	a fatal signal or, for KVCACHE_IOC_LEASE, any signal
  */
 #ifndef _UAPI_LINUX_KVCACHE_H
@@ -107,9 +111,9 @@ struct kvcache_set {
  *	takes. Read access.
  * @KVCACHE_OP_RANDOMKEY: Return some key; FOUND is clear if there is none.
  *	Takes no key. Read access.
- * @KVCACHE_OP_COUNT: The result's number is the number of keys. Takes no key.
- *	Read access. Like RANDOMKEY, it is not isolated from other writers in an
- *	atomic batch.
+ * @KVCACHE_OP_COUNT: The result's number is the number of keys, counting dead
+ *	ones that are not yet removed. Takes no key. Read access. Like RANDOMKEY,
+ *	it is not isolated from other writers in an atomic batch.
  * @KVCACHE_OP_CHECK: In an atomic batch only. Unless the key's version is
  *	@version (0: the key is absent) and, with EXPIRE_AT, its expire_at_ms is
  *	@time_ms, skip the next @number operations, which get status ECANCELED.
@@ -117,7 +121,8 @@ struct kvcache_set {
  * @KVCACHE_OP_SET: Store @value. The key loses its TTL unless one of TTL,
  *	EXPIRE_AT or KEEP_TTL is given. At most one condition: NX, XX, IF_EQUAL,
  *	IF_VERSION, IF_LEASE. GET returns the old value, whether or not the
- *	condition held. Status ERANGE unless @time_ms is positive.
+ *	condition held. Status ERANGE unless @time_ms is positive. A deadline in
+ *	the past is APPLIED, and leaves no key.
  * @KVCACHE_OP_DEL: Delete the key. Flags: GET, IF_VERSION.
  * @KVCACHE_OP_EXPIRE: Change the deadline: one of TTL, EXPIRE_AT or PERSIST.
  *	A deadline in the past deletes the key. Conditions on the present
@@ -125,7 +130,8 @@ struct kvcache_set {
  *	or earlier; none counts as infinite). GET returns the value. PERSIST is
  *	APPLIED only if there was a deadline.
  * @KVCACHE_OP_INCR: Add @number to a decimal value, or to 0 for a new key; the
- *	result's number is the sum. TTL or EXPIRE_AT apply to a new key only.
+ *	result's number is the sum. TTL or EXPIRE_AT are checked as for SET, and
+ *	apply to a new key only.
  *	Status EDOM if the value is no canonical 64-bit integer, EOVERFLOW if
  *	the sum is none. Needs read access too.
  * @KVCACHE_OP_APPEND: Append @value.
@@ -270,7 +276,8 @@ struct kvcache_result {
  * and each operation sees those before it. The statuses EDOM, EOVERFLOW, ERANGE,
  * EFBIG (of a value that would grow too long), EOPNOTSUPP and ECANCELED concern
  * one operation, and the rest still run. Any other error fails the call, and
- * nothing takes effect.
+ * nothing takes effect. What it replaces is freed only afterwards, so old and new
+ * values must fit together. Each key gives one event, for its net change.
  */
 struct kvcache_batch {
 	__aligned_u64 ops;
@@ -344,11 +351,12 @@ struct kvcache_delprefix {
  *
  * On a hit, returns as KVCACHE_IOC_GET does. On a miss, one caller gets a token
  * and returns 0; it ends the lease by SET with KVCACHE_F_IF_LEASE, or by
- * KVCACHE_IOC_UNLEASE. Any other write to the key, a DEL or a flush voids the
- * lease. So do the exit of the holder's process and the last close of its
- * descriptor. Once @lease_ms has passed or the holding thread has ended, so does
- * the next caller. A thread that asks again on the same descriptor gets the same
- * token.
+ * KVCACHE_IOC_UNLEASE. Any other write to the key voids the lease: a SET even
+ * if its condition fails, a DEL, an EXPIRE to the past, a flush. So do the exit
+ * of the holder's process and the last close of its descriptor. Once @lease_ms
+ * has passed or the holding thread has ended, so does the next caller. A thread
+ * that asks again on the same descriptor gets the same token and no more time,
+ * so tasks that share a thread need a descriptor each.
  *
  * Fails with ETIMEDOUT, EINTR, ENOLCK (too many leases) or EDEADLK (the thread
  * would wait for a lease that it holds on another descriptor). Read and write
@@ -411,6 +419,8 @@ struct kvcache_watch {
  * @key_len: length of @key
  * @lost: for KVCACHE_EVENT_LOST, how many events were dropped at this point
  * @key: the key
+ *
+ * Step by @size: any later fields will follow the key, at a multiple of 8.
  */
 struct kvcache_event {
 	__u32 size;

@@ -56,6 +56,11 @@ static inline u64 kvc_now_random(struct kvc_now *now)
 	return x;
 }
 
+static inline u32 kvc_now_below(struct kvc_now *now, u32 bound)
+{
+	return reciprocal_scale(kvc_now_random(now), bound);
+}
+
 int kvc_deadline_after(s64 ttl_ms, struct kvc_now *now, u64 *deadline_ms);
 u64 kvc_deadline_from_unix(s64 unix_ms);
 s64 kvc_deadline_to_unix(u64 deadline_ms);

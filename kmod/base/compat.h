@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* All that depends on the kernel's version or on its debugging options. */
+/* All that depends on the kernel's version, architecture or debugging options. */
 #ifndef KVC_COMPAT_H
 #define KVC_COMPAT_H
 
@@ -69,11 +69,24 @@ static inline void kvc_shrinker_destroy(struct shrinker *shrinker)
 }
 #endif
 
+/*
+ * User copies without the hardened object check, for callers with a tighter one of
+ * their own. Not every architecture offers them.
+ */
+#ifdef INLINE_COPY_FROM_USER
+#define kvc_copy_from_user_bounded	copy_from_user
+#define kvc_copy_to_user_bounded	copy_to_user
+#else
+#define kvc_copy_from_user_bounded	_copy_from_user
+#define kvc_copy_to_user_bounded	_copy_to_user
+#endif
+
 /* As copy_struct_to_user() of later kernels, for a @user_size of at least @size. */
 static __always_inline int kvc_struct_to_user(void __user *to, size_t user_size, const void *from,
 					      size_t size)
 {
-	if (copy_to_user(to, from, size) || (user_size > size && clear_user(to + size, user_size - size)))
+	if (copy_to_user(to, from, size) ||
+	    (user_size > size && clear_user(to + size, user_size - size)))
 		return -EFAULT;
 	return 0;
 }

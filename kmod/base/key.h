@@ -8,11 +8,12 @@
 #ifndef KVC_KEY_H
 #define KVC_KEY_H
 
+#include <linux/bits.h>
 #include <linux/string.h>
 #include <linux/types.h>
 
 #define KVC_SHARD_BITS		4
-#define KVC_SHARDS		(1U << KVC_SHARD_BITS)
+#define KVC_SHARDS		BIT(KVC_SHARD_BITS)
 #define KVC_FINGERPRINT_BITS	12
 
 struct kvc_key {
@@ -28,7 +29,7 @@ static inline unsigned int kvc_hash_shard(u64 hash)
 
 static inline u32 kvc_hash_fingerprint(u64 hash)
 {
-	return (hash >> 40) & ((1U << KVC_FINGERPRINT_BITS) - 1);
+	return (hash >> 40) & GENMASK(KVC_FINGERPRINT_BITS - 1, 0);
 }
 
 static inline u32 kvc_hash_bucket_bits(u64 hash)

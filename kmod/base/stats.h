@@ -22,8 +22,9 @@ struct kvc_stats {
 	struct kvc_counters at_reset;
 };
 
+#define KVC_COUNTER(field) KVC_COUNTER_AT(offsetof(struct kvcache_stats, field))
 #define kvc_stats_add(stats, field, n) \
-	this_cpu_add((stats)->counters->values[KVC_COUNTER_AT(offsetof(struct kvcache_stats, field))], n)
+	this_cpu_add((stats)->counters->values[KVC_COUNTER(field)], n)
 
 int kvc_stats_init(struct kvc_stats *stats);
 void kvc_stats_destroy(struct kvc_stats *stats);

@@ -1,12 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include <linux/sched/signal.h>
-
 #include "behaviour/commit.h"
 #include "behaviour/expire.h"
 #include "behaviour/room.h"
-
-#define CONFLICTS_BEFORE_TURN	4
-#define TURN_JIFFIES		(HZ / 10)
 
 /* What the commit has to lock and to have ready. */
 struct plan {
@@ -29,7 +24,7 @@ static void make_plan(struct kvc_txn *txn, struct plan *plan)
 
 static bool is_as_seen(struct kvc_txn *txn, struct kvc_slot *slot)
 {
-	kvc_link_t link = kvc_shard_find(slot->shard, &slot->copy.key, &txn->now);
+	struct kvc_link *link = kvc_shard_find(slot->shard, &slot->copy.key, &txn->now);
 	struct kvc_entry *entry = link ? kvc_shard_at(slot->shard, link) : NULL;
 
 	if (!entry)
@@ -71,7 +66,7 @@ static void touch(struct kvc_txn *txn, struct kvc_entry *entry, unsigned int tim
 		kvc_policy_touch(kvc_policy(txn->cache), entry, &txn->now);
 }
 
-static void apply_unborn(struct kvc_txn *txn, struct kvc_slot *slot, kvc_link_t link)
+static void apply_unborn(struct kvc_txn *txn, struct kvc_slot *slot, struct kvc_link *link)
 {
 	const struct kvc_key *key = &slot->copy.key;
 	struct kvc_entry *entry = slot->unborn;
@@ -99,16 +94,18 @@ static void apply_unborn(struct kvc_txn *txn, struct kvc_slot *slot, kvc_link_t 
 static void apply_slot(struct kvc_txn *txn, struct kvc_slot *slot)
 {
 	struct kvc_shard *shard = slot->shard;
-	kvc_link_t link = kvc_shard_find(shard, &slot->copy.key, &txn->now);
+	struct kvc_link *link = kvc_shard_find(shard, &slot->copy.key, &txn->now);
 
 	if (slot->unborn) {
 		apply_unborn(txn, slot, link);
 	} else if (link && !kvc_slot_exists(slot)) {
 		kvc_shard_remove(shard, link, KVCACHE_EVENT_DELETED);
 	} else if (link) {
+		struct kvc_entry *entry = kvc_shard_at(shard, link);
+
 		if (slot->view.deadline_ms != slot->seen.deadline_ms)
-			kvc_shard_set_deadline(shard, kvc_shard_at(shard, link), slot->view.deadline_ms);
-		touch(txn, kvc_shard_at(shard, link), slot->touches);
+			kvc_shard_set_deadline(shard, entry, slot->view.deadline_ms);
+		touch(txn, entry, slot->touches);
 	}
 	if (slot->written)
 		kvc_leases_void(&shard->leases, &slot->copy.key);
@@ -118,7 +115,7 @@ static void apply(struct kvc_txn *txn, const struct plan *plan)
 {
 	struct kvc_keyspace *keyspace = &txn->cache->keyspace;
 	/* A change to one key is one store, which lookups cannot see half of. */
-	bool compound = txn->changes && (txn->flushes || txn->slots != txn->last);
+	bool compound = txn->flushes || txn->slots != txn->last;
 
 	if (compound)
 		kvc_keyspace_begin(keyspace, plan->shards);
@@ -140,7 +137,7 @@ static int try_commit(struct kvc_txn *txn, const struct plan *plan, struct kvc_s
 	*cramped = NULL;
 	kvc_keyspace_lock(&txn->cache->keyspace, plan->shards);
 	err = validate(txn, plan, cramped);
-	if (!err)
+	if (!err && txn->changes)
 		apply(txn, plan);
 	kvc_keyspace_unlock(&txn->cache->keyspace, plan->shards);
 	return err;
@@ -186,14 +183,11 @@ static int commit_locked(struct kvc_txn *txn)
 	return 0;
 }
 
-/* One key, only read, was seen at one instant already. */
-static void commit_read(struct kvc_txn *txn, struct kvc_slot *slot)
+static void touch_unlocked(struct kvc_txn *txn, struct kvc_slot *slot)
 {
 	struct kvc_entry *entry;
 	u64 deadline_ms;
 
-	if (!slot || !slot->touches)
-		return;
 	rcu_read_lock();
 	entry = kvc_shard_lookup(slot->shard, &slot->copy.key, &deadline_ms);
 	if (entry)
@@ -201,65 +195,28 @@ static void commit_read(struct kvc_txn *txn, struct kvc_slot *slot)
 	rcu_read_unlock();
 }
 
-static int await_turn(struct kvcache *cache, const struct kvc_retry *retry)
+static int commit_reads(struct kvc_txn *txn)
 {
-	unsigned long until = READ_ONCE(cache->turn_until);
-	long left = until - jiffies;
+	/* One key, and nothing else, was seen at one instant already. */
+	int err = txn->slots != txn->last || txn->tests_lease ? commit_locked(txn) : 0;
 
-	if (likely(!until) || until == retry->turn_until || left <= 0)
-		return 0;
-	if (wait_event_killable_timeout(cache->turn_ended, READ_ONCE(cache->turn_until) != until,
-					left) < 0)
-		return -EINTR;
-	return 0;
+	kvc_for_each_slot(slot, txn)
+		if (!err && slot->touches)
+			touch_unlocked(txn, slot);
+	return err;
 }
 
 int kvc_commit(struct kvc_txn *txn, const struct kvc_retry *retry)
 {
-	int err = 0;
+	int err;
 
 	if (txn->changes)
-		err = await_turn(txn->cache, retry) ?: commit_locked(txn);
-	else if (txn->slots != txn->last)
-		err = commit_locked(txn);
+		err = kvc_retry_await_turn(&txn->cache->turn, retry) ?: commit_locked(txn);
 	else
-		commit_read(txn, txn->slots);
+		err = commit_reads(txn);
 	if (!err && (txn->hits || txn->misses)) {
 		kvc_stats_add(&txn->cache->stats, keyspace_hits, txn->hits);
 		kvc_stats_add(&txn->cache->stats, keyspace_misses, txn->misses);
 	}
 	return err;
-}
-
-/*
- * Short writes could make a long transaction fail for ever, so after a few
- * conflicts it takes a turn, during which other commits wait. A turn is a time,
- * not a lock: its holder may fault or stop, and the others then just go on.
- */
-static void take_turn(struct kvcache *cache, struct kvc_retry *retry)
-{
-	unsigned long old = READ_ONCE(cache->turn_until);
-	unsigned long until = (jiffies + TURN_JIFFIES) | 1;
-
-	if ((!old || time_after_eq(jiffies, old)) && cmpxchg(&cache->turn_until, old, until) == old)
-		retry->turn_until = until;
-}
-
-/* Call after a conflict. Fails only at a fatal signal. */
-int kvc_retry_again(struct kvcache *cache, struct kvc_retry *retry)
-{
-	/* A turn is no use to an attempt that outlasts it, such as one that faults slowly. */
-	if (++retry->conflicts >= CONFLICTS_BEFORE_TURN &&
-	    time_before(jiffies, retry->attempt_jiffies + TURN_JIFFIES))
-		take_turn(cache, retry);
-	cond_resched();
-	retry->attempt_jiffies = jiffies;
-	return fatal_signal_pending(current) ? -EINTR : 0;
-}
-
-void kvc_retry_done(struct kvcache *cache, struct kvc_retry *retry)
-{
-	if (unlikely(retry->turn_until) &&
-	    cmpxchg(&cache->turn_until, retry->turn_until, 0) == retry->turn_until)
-		wake_up_all(&cache->turn_ended);
 }

@@ -1,6 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "behaviour/compact.h"
 
+/* A page that cannot be emptied stays isolated meanwhile, or it would be picked again. */
+#define STUCK_PAGES_MAX 8
+
 /*
  * Returns false if the chunk must stay. One that is not GONE inside the RCU
  * section has not begun its grace period, so its key can be read; whether it is
@@ -54,19 +57,24 @@ static bool evacuate_page(struct kvcache *cache, struct page *page, unsigned int
  */
 unsigned int kvc_compact(struct kvcache *cache, unsigned int max_chunks)
 {
-	unsigned int nr_pages = 0, size;
-	struct page *page;
+	unsigned int nr_pages = 0, nr_stuck = 0, nr_chunks = 0, size;
+	struct page *stuck[STUCK_PAGES_MAX];
 
-	for (unsigned int chunks = 0; chunks < max_chunks; chunks += PAGE_SIZE / size) {
-		bool evacuated;
+	while (nr_chunks < max_chunks && nr_stuck < STUCK_PAGES_MAX) {
+		struct page *page = kvc_store_isolate(&cache->store, &size);
 
-		page = kvc_store_isolate(&cache->store, &size);
 		if (!page)
 			break;
-		evacuated = evacuate_page(cache, page, size);
-		kvc_store_release(&cache->store, page, evacuated);
-		nr_pages += evacuated;
+		if (!evacuate_page(cache, page, size)) {
+			stuck[nr_stuck++] = page;
+			continue;
+		}
+		kvc_store_release(&cache->store, page, true);
+		nr_chunks += PAGE_SIZE / size;
+		nr_pages++;
 	}
+	while (nr_stuck)
+		kvc_store_release(&cache->store, stuck[--nr_stuck], false);
 	kvc_stats_add(&cache->stats, compacted_pages, nr_pages);
 	return nr_pages;
 }

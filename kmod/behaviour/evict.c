@@ -5,6 +5,7 @@
  * what earlier samples left in a pool. That is not always the best of all keys,
  * but the pool makes it nearly always one of the best few percent.
  */
+#include <linux/sched/signal.h>
 #include <linux/slab.h>
 
 #include "base/lane.h"
@@ -54,7 +55,8 @@ static struct kvc_candidate *enter(struct round *round, const struct kvc_shard *
 	struct kvc_candidate *place = &pool->candidates[round->worst];
 
 	for (unsigned int i = 0; i < pool->len; i++)
-		if (pool->candidates[i].version == version && pool->candidates[i].shard == shard->id)
+		if (pool->candidates[i].version == version &&
+		    pool->candidates[i].shard == shard->id)
 			return NULL;
 	if (pool->len < round->pool_max)
 		place = &pool->candidates[pool->len++];
@@ -101,7 +103,7 @@ static void sample_all(struct round *round)
 
 static void sample_heap(struct round *round, struct kvc_shard *shard)
 {
-	u32 index = reciprocal_scale(kvc_now_random(round->now), shard->deadlines.len);
+	u32 index = kvc_now_below(round->now, shard->deadlines.len);
 	struct kvc_entry *entry = kvc_deadlines_at(&shard->deadlines, index);
 	struct kvc_candidate *place = consider(round, shard, entry);
 
@@ -178,10 +180,10 @@ static bool choose(struct kvcache *cache, enum kvc_policy_id id, struct kvc_now 
 	return chosen;
 }
 
-static kvc_link_t find_victim(struct kvc_shard *shard, const struct kvc_candidate *victim)
+static struct kvc_link *find_victim(struct kvc_shard *shard, const struct kvc_candidate *victim)
 {
 	struct kvc_entry *entry;
-	kvc_link_t link;
+	struct kvc_link *link;
 
 	if (victim->bucket >= shard->index.nr_buckets)
 		return NULL;
@@ -197,7 +199,7 @@ static u32 evict_sampled(struct kvcache *cache, enum kvc_policy_id id, bool spar
 {
 	struct kvc_candidate victim;
 	struct kvc_shard *shard;
-	kvc_link_t link;
+	struct kvc_link *link;
 	u32 cost = 0;
 
 	if (!choose(cache, id, now, &victim))
@@ -238,12 +240,15 @@ static u32 evict_nearest(struct kvcache *cache, struct kvc_now *now)
 
 static bool has_victims(struct kvcache *cache, enum kvc_policy_id id)
 {
-	struct kvc_census census = kvc_keyspace_census(&cache->keyspace);
+	u64 earliest_ms;
 
-	return kvc_policy_is_volatile(id) ? census.expires : census.keys;
+	/* By the same sign as the sampling, or this would spin on a change that is under way. */
+	if (kvc_policy_is_volatile(id))
+		return kvc_keyspace_earliest(&cache->keyspace, &earliest_ms);
+	return kvc_keyspace_census(&cache->keyspace).keys;
 }
 
-/* Returns the victim's cost, or 0 if no shard has a key that the policy may evict. */
+/* Returns the victim's cost, or 0 at a fatal signal or if the policy may evict no key. */
 u32 kvc_evict_one(struct kvcache *cache, struct kvc_now *now)
 {
 	for (unsigned int tries = 0;; tries++) {
@@ -256,7 +261,7 @@ u32 kvc_evict_one(struct kvcache *cache, struct kvc_now *now)
 			cost = evict_nearest(cache, now);
 		else
 			cost = evict_sampled(cache, id, tries < SPARE_MAX, now);
-		if (cost || !has_victims(cache, id))
+		if (cost || !has_victims(cache, id) || fatal_signal_pending(current))
 			return cost;
 		cond_resched();
 	}

@@ -13,7 +13,7 @@ static u32 expire_if_dead(struct kvcache *cache, struct kvc_shard *shard, u32 he
 			  struct kvc_now *now)
 {
 	struct kvc_entry *entry = kvc_deadlines_at(&shard->deadlines, heap_index);
-	kvc_link_t link;
+	struct kvc_link *link;
 
 	if (!kvc_is_due(kvc_entry_deadline(entry), now))
 		return 0;
@@ -30,8 +30,11 @@ static bool expire_earliest(struct kvcache *cache, struct kvc_now *now, s64 *byt
 	if (!kvc_is_due(earliest_ms, now))
 		return false;
 	kvc_shard_lock(shard);
-	for (int i = 0; i < DUE_BATCH && kvc_deadlines_earliest(&shard->deadlines) <= earliest_ms; i++)
+	for (int i = 0; i < DUE_BATCH; i++) {
+		if (kvc_deadlines_earliest(&shard->deadlines) > earliest_ms)
+			break;
 		*bytes += expire_if_dead(cache, shard, 0, now);
+	}
 	kvc_shard_unlock(shard);
 	return true;
 }
@@ -48,8 +51,7 @@ static bool expire_sample(struct kvcache *cache, struct kvc_now *now)
 			return false;
 		kvc_shard_lock(shard);
 		if (shard->deadlines.len &&
-		    expire_if_dead(cache, shard,
-				   reciprocal_scale(kvc_now_random(now), shard->deadlines.len), now))
+		    expire_if_dead(cache, shard, kvc_now_below(now, shard->deadlines.len), now))
 			nr_dead++;
 		kvc_shard_unlock(shard);
 	}

@@ -9,13 +9,12 @@
 
 static bool is_forfeit(const struct kvc_lease *lease, const void *now_ms)
 {
-	return lease->deadline_ms <= *(const u64 *)now_ms ||
-	       data_race(!pid_has_task(lease->thread, PIDTYPE_PID));
+	return lease->deadline_ms <= *(const u64 *)now_ms || kvc_lease_holder_ended(lease);
 }
 
 /*
- * Returns 0 with a token, -EAGAIN if the key has a value after all, or -EBUSY with
- * a reference to the lease that stands in the way.
+ * Returns 0 with a token. Fails with EAGAIN if the key has a value after all, or
+ * with a reference in *@other to the lease that stands in the way.
  */
 static int claim(struct kvc_shard *shard, struct kvc_lease *own, struct kvcache_lease *request,
 		 struct kvc_lease **other)
@@ -28,22 +27,21 @@ static int claim(struct kvc_shard *shard, struct kvc_lease *own, struct kvcache_
 		return -EAGAIN;
 	lease = kvc_leases_find(&shard->leases, &own->key);
 	if (lease && lease->file == own->file && lease->thread == own->thread) {
-		own = lease;
-	} else if (lease && !is_forfeit(lease, &now_ms)) {
+		request->token = lease->token;
+		return 0;
+	}
+	if (lease && !is_forfeit(lease, &now_ms)) {
 		if (lease->thread == own->thread)
 			return -EDEADLK;
 		kref_get(&lease->refs);
 		*other = lease;
-		return -EBUSY;
-	} else {
-		kvc_leases_end(&shard->leases, lease);
-		own->token = kvc_shard_new_version(shard);
-		own->deadline_ms = now_ms + (request->lease_ms ?: KVCACHE_LEASE_DEFAULT_MS);
-		if (kvc_leases_add(&shard->leases, own))
-			return -ENOLCK;
+		return -EAGAIN;
 	}
+	kvc_leases_end(&shard->leases, lease);
+	own->token = kvc_shard_new_version(shard);
+	own->deadline_ms = now_ms + (request->lease_ms ?: KVCACHE_LEASE_DEFAULT_MS);
 	request->token = own->token;
-	return 0;
+	return kvc_leases_add(&shard->leases, own);
 }
 
 /* Sleeps until it is worth trying again, and then returns -EAGAIN. */
@@ -53,14 +51,15 @@ static int await(struct kvc_lease *lease, u64 give_up_ms)
 		struct kvc_now now = {};
 		u64 now_ms = kvc_now_ms(&now);
 		u64 until_ms = min3(lease->deadline_ms, give_up_ms, now_ms + NAP_MAX_MS);
+		unsigned long nap;
 		long ret;
 
 		if (is_forfeit(lease, &now_ms))
 			return -EAGAIN;
 		if (give_up_ms <= now_ms)
 			return -ETIMEDOUT;
-		ret = wait_for_completion_interruptible_timeout(&lease->ended,
-								msecs_to_jiffies(until_ms - now_ms));
+		nap = msecs_to_jiffies(until_ms - now_ms);
+		ret = wait_for_completion_interruptible_timeout(&lease->ended, nap);
 		if (ret)
 			return ret < 0 ? -EINTR : -EAGAIN;
 	}

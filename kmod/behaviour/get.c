@@ -14,7 +14,7 @@ static __always_inline bool copy_span_nofault(u8 __user *to, struct kvc_span spa
 	if (WARN_ON_ONCE(offset_in_page(span.bytes) + span.len > PAGE_SIZE))
 		return false;
 	pagefault_disable();
-	left = _copy_to_user(to, span.bytes, span.len);
+	left = kvc_copy_to_user_bounded(to, span.bytes, span.len);
 	pagefault_enable();
 	return !left;
 }

@@ -1,8 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-only
+#include <linux/pagemap.h>
 #include <linux/sched/signal.h>
+#include <linux/sizes.h>
 
 #include "behaviour/ops.h"
 #include "behaviour/scan.h"
+
+#define FAULT_BYTES SZ_1M
 
 /* Takes the next @len bytes of the output. Returns 1 if they are there to be written. */
 static int take_output(struct kvc_step *step, u32 len, u8 __user **to)
@@ -18,23 +22,45 @@ static int take_output(struct kvc_step *step, u32 len, u8 __user **to)
 	return output->measure ? 0 : -ENOBUFS;
 }
 
-static int return_range(struct kvc_step *step, u32 offset, u32 len)
+/* Returns how many bytes it copied before the first page fault, or an error. */
+static int copy_resident(struct kvc_step *step, u32 offset, u8 __user *to, u32 len)
 {
 	struct kvc_snapshot snapshot;
 	struct kvc_cursor cursor;
+	int ret = kvc_txn_snapshot(step->txn, step->slot, &snapshot);
+
+	if (ret)
+		return ret;
+	cursor = kvc_cursor_start(&snapshot.value);
+	kvc_cursor_skip(&cursor, offset);
+	pagefault_disable();
+	ret = kvc_cursor_to_user(&cursor, to, len);
+	pagefault_enable();
+	kvc_txn_release(step->txn, &snapshot);
+	return ret;
+}
+
+/* A fault can take for ever, so it is taken with no snapshot held: a reader pins no memory. */
+static int return_range(struct kvc_step *step, u32 offset, u32 len)
+{
 	u8 __user *to;
 	int ret = take_output(step, len, &to);
 
 	if (ret <= 0)
 		return ret;
-	ret = kvc_txn_snapshot(step->txn, step->slot, &snapshot);
-	if (ret)
-		return ret;
-	cursor = kvc_cursor_start(&snapshot.value);
-	kvc_cursor_skip(&cursor, offset);
-	ret = kvc_cursor_to_user(&cursor, to, len);
-	kvc_txn_release(step->txn, &snapshot);
-	return ret;
+	for (u32 done = 0;;) {
+		ret = copy_resident(step, offset + done, to + done, len - done);
+		if (ret < 0)
+			return ret;
+		done += ret;
+		if (done == len)
+			return 0;
+		if (fault_in_subpage_writeable(to + done, min_t(u32, len - done, FAULT_BYTES)))
+			return -EFAULT;
+		if (fatal_signal_pending(current))
+			return -EINTR;
+		cond_resched();
+	}
 }
 
 static void count_read(struct kvc_step *step)
@@ -46,7 +72,8 @@ static void count_read(struct kvc_step *step)
 /* Returns the key's value, as a hit or a miss. */
 int kvc_step_return_value(struct kvc_step *step)
 {
-	int err = kvc_slot_exists(step->slot) ? return_range(step, 0, step->slot->view.value_len) : 0;
+	const struct kvc_slot *slot = step->slot;
+	int err = kvc_slot_exists(slot) ? return_range(step, 0, slot->view.value_len) : 0;
 
 	if (!err)
 		count_read(step);
@@ -134,6 +161,9 @@ static int return_random_key(struct kvc_step *step, u8 *bytes)
 			slot = kvc_txn_find(txn, &key);
 			if (!slot || kvc_slot_exists(slot))
 				return return_key(step, &key);
+			/* It was absent when the transaction met it. */
+			if (!slot->seen.version)
+				return -EAGAIN;
 		}
 		kvc_for_each_slot(own, txn)
 			if (kvc_slot_exists(own))

@@ -23,7 +23,10 @@ static int named_deadline(struct kvc_step *step, u64 *deadline_ms)
 
 	if (op->flags & KVCACHE_F_TTL)
 		return kvc_deadline_after(op->time_ms, &step->txn->now, deadline_ms);
-	*deadline_ms = op->flags & KVCACHE_F_EXPIRE_AT ? kvc_deadline_from_unix(op->time_ms) : KVC_NEVER;
+	if (op->flags & KVCACHE_F_EXPIRE_AT)
+		*deadline_ms = kvc_deadline_from_unix(op->time_ms);
+	else
+		*deadline_ms = KVC_NEVER;
 	return 0;
 }
 
@@ -34,9 +37,11 @@ static int begin_write(struct kvc_step *step, u64 *deadline_ms)
 
 	if (op->flags & TIME_FLAGS && op->time_ms <= 0)
 		return -ERANGE;
-	if (op->value_len >= PROBE_BYTES && fault_in_readable(u64_to_user_ptr(op->value), op->value_len))
+	if (op->value_len >= PROBE_BYTES &&
+	    fault_in_readable(u64_to_user_ptr(op->value), op->value_len))
 		return -EFAULT;
-	return named_deadline(step, deadline_ms) ?: kvc_room_admit(step->txn->cache, &step->txn->now);
+	return named_deadline(step, deadline_ms) ?:
+	       kvc_room_admit(step->txn->cache, &step->txn->now);
 }
 
 static int return_old_value(struct kvc_step *step)
@@ -78,6 +83,13 @@ static int condition_holds(struct kvc_step *step)
 	return op->flags & KVCACHE_F_IF_EQUAL ? equals_operand(step) : 1;
 }
 
+/* Whoever meant to update or expire a key knows better than a fill that is under way. */
+static void invalidate_absent(struct kvc_step *step)
+{
+	if (!kvc_slot_exists(step->slot))
+		kvc_txn_delete(step->txn, step->slot);
+}
+
 int kvc_op_set(struct kvc_step *step)
 {
 	const struct kvcache_op *op = step->op;
@@ -91,6 +103,8 @@ int kvc_op_set(struct kvc_step *step)
 		return ret;
 	kvc_step_touch(step);
 	ret = condition_holds(step);
+	if (!ret && !(op->flags & KVCACHE_F_IF_LEASE))
+		invalidate_absent(step);
 	if (ret <= 0)
 		return ret;
 	if (op->flags & KVCACHE_F_KEEP_TTL)
@@ -103,7 +117,8 @@ int kvc_op_set(struct kvc_step *step)
 	if (ret)
 		return ret;
 	cursor = kvc_cursor_start(&value);
-	return applied(step, kvc_cursor_from_user(&cursor, u64_to_user_ptr(op->value), op->value_len));
+	ret = kvc_cursor_from_user(&cursor, u64_to_user_ptr(op->value), op->value_len);
+	return applied(step, ret);
 }
 
 int kvc_op_del(struct kvc_step *step)
@@ -122,7 +137,8 @@ static bool may_change_deadline(u32 flags, u64 old_ms, u64 new_ms)
 {
 	if (old_ms == KVC_NEVER ? flags & (KVCACHE_F_XX | KVCACHE_F_PERSIST) : flags & KVCACHE_F_NX)
 		return false;
-	return !(flags & KVCACHE_F_GT && new_ms <= old_ms) && !(flags & KVCACHE_F_LT && new_ms >= old_ms);
+	return !(flags & KVCACHE_F_GT && new_ms <= old_ms) &&
+	       !(flags & KVCACHE_F_LT && new_ms >= old_ms);
 }
 
 int kvc_op_expire(struct kvc_step *step)
@@ -131,6 +147,8 @@ int kvc_op_expire(struct kvc_step *step)
 	u64 deadline_ms;
 	int err = named_deadline(step, &deadline_ms) ?: return_old_value(step);
 
+	if (!err && kvc_is_due(deadline_ms, &step->txn->now))
+		invalidate_absent(step);
 	if (err || !kvc_slot_exists(slot))
 		return err;
 	kvc_step_touch(step);
@@ -289,7 +307,9 @@ int kvc_op_move(struct kvc_step *step)
 	kvc_step_touch(step);
 	if (!kvc_slot_exists(step->slot) || (op->flags & KVCACHE_F_NX && kvc_slot_exists(target)))
 		return 0;
-	return applied(step, target == step->slot ? 0 : move_value(txn, step->slot, target, rename));
+	if (target == step->slot)
+		return applied(step, 0);
+	return applied(step, move_value(txn, step->slot, target, rename));
 }
 
 int kvc_op_flush(struct kvc_step *step)

@@ -28,31 +28,35 @@ static bool should_give(struct kvcache *cache)
 	return held_bytes(cache) > 0 && kvc_host_spare_bytes() < -kvc_host_reserve_bytes() / 2;
 }
 
-static s64 give_step(struct kvcache *cache, s64 bytes)
+static s64 give_step(struct kvcache *cache)
 {
 	s64 used_bytes = kvc_budget_used(&cache->budget);
+	s64 keep_bytes = max(used_bytes - STEP_BYTES, cache->budget.fixed_bytes);
+	u64 nr_evicted;
 
-	kvc_budget_yield_to_host(&cache->budget, used_bytes - min(bytes, held_bytes(cache)));
-	kvc_stats_add(&cache->stats, pressure_evicted_keys, kvc_tidy_to_ceiling(cache, NULL));
+	kvc_budget_yield_to_host(&cache->budget, keep_bytes);
+	nr_evicted = kvc_tidy_down_to(cache, keep_bytes, NULL);
+	kvc_stats_add(&cache->stats, pressure_evicted_keys, nr_evicted);
 	return used_bytes - kvc_budget_used(&cache->budget);
 }
 
 /* Pages freed to a CPU's own lists do not show as available, so it counts for itself too. */
 static void give_back(struct kvcache *cache)
 {
-	s64 wanted_bytes = -kvc_host_spare_bytes();
+	s64 wanted_bytes = max_t(s64, -kvc_host_spare_bytes(), STEP_BYTES);
 	s64 freed_bytes = 0;
 
-	while (freed_bytes < wanted_bytes && kvc_host_spare_bytes() < 0) {
-		s64 bytes = give_step(cache, STEP_BYTES);
+	do {
+		s64 bytes = give_step(cache);
 
 		if (bytes <= 0)
 			break;
 		freed_bytes += bytes;
 		atomic_long_add(bytes, &cache->pressure.untold_bytes);
-	}
+	} while (freed_bytes < wanted_bytes && kvc_host_spare_bytes() < 0);
+	kvc_budget_fold(&cache->budget);
 	kvc_stats_add(&cache->stats, pressure_events, 1);
-	trace_kvcache_pressure(cache->name, max_t(s64, wanted_bytes, 0), freed_bytes);
+	trace_kvcache_pressure(cache->name, wanted_bytes, freed_bytes);
 }
 
 static void pressure_work(struct work_struct *work)
@@ -78,14 +82,19 @@ static unsigned long scan_pages(struct shrinker *shrinker, struct shrink_control
 	return SHRINK_STOP;
 }
 
-/* Any count calls off the kill, and the allocation is tried again. Each byte counts once. */
-static int before_oom_kill(struct notifier_block *block, unsigned long unused, void *freed_pages)
+/*
+ * Any count calls off the kill, and the allocation is tried again; each byte
+ * counts once. What seems available is not asked here: it may be in a zone that
+ * the allocation cannot use.
+ */
+static int before_oom_kill(struct notifier_block *block, unsigned long unused, void *data)
 {
 	struct kvcache *cache = container_of(block, struct kvcache, pressure.oom);
+	unsigned long *freed_pages = data;
 
-	if (should_give(cache))
+	if (held_bytes(cache) > 0)
 		give_back(cache);
-	*(unsigned long *)freed_pages += atomic_long_xchg(&cache->pressure.untold_bytes, 0) / PAGE_SIZE;
+	*freed_pages += atomic_long_xchg(&cache->pressure.untold_bytes, 0) / PAGE_SIZE;
 	return NOTIFY_OK;
 }
 

@@ -4,6 +4,7 @@
 #include "base/compat.h"
 #include "behaviour/commit.h"
 #include "behaviour/request.h"
+#include "behaviour/room.h"
 #include "behaviour/tidy.h"
 
 static int dispatch(struct kvc_step *step)
@@ -91,38 +92,64 @@ static int report(struct kvc_request *request, u32 index, struct kvc_step *step,
 				  request->result_size, &step->result, sizeof(step->result));
 }
 
-/* A lower bound on the memory that the operation will take, unless it is skipped. */
-static s64 sure_bytes(const struct kvcache_op *op)
+/* A lower bound on the memory that the operation takes. */
+static u32 sure_bytes(const struct kvcache_op *op)
 {
 	if (op->opcode != KVCACHE_OP_SET || op->flags & ~(KVCACHE_F_TTL | KVCACHE_F_KEEP_TTL))
 		return 0;
 	return sizeof(struct kvc_entry) + op->key_len + op->value_len;
 }
 
+/*
+ * Refuses a run of plain SETs that can never fit, before the first one evicts.
+ * Gives the end of the run in *@end. A key that is set twice counts once.
+ */
+static int check_room(struct kvc_txn *txn, const struct kvc_request *request, u32 start, u32 *end)
+{
+	s64 bytes = 0;
+
+	for (*end = start; *end < request->count && sure_bytes(&request->ops[*end]); ++*end)
+		bytes += sure_bytes(&request->ops[*end]);
+	if (*end - start < 2 || bytes < kvc_budget_headroom(&txn->cache->budget))
+		return 0;
+	for (const struct kvcache_op *op = request->ops + start; op < request->ops + *end; op++) {
+		struct kvc_slot *slot = kvc_txn_slot(txn, op->key, op->key_len);
+
+		if (IS_ERR(slot))
+			return PTR_ERR(slot);
+		bytes -= slot->planned_bytes;
+		slot->planned_bytes = sure_bytes(op);
+	}
+	return kvc_room_check(txn->cache, bytes, &txn->now);
+}
+
 static int attempt(struct kvc_request *request, struct kvc_step *step)
 {
-	struct kvc_txn *txn = step->txn;
-	int err;
+	u32 checked = 0;
+	int err = 0;
 
-	/* So that a batch that can never fit is refused before its first write evicts. */
-	for (u32 i = 1; i < request->count; i++)
-		txn->upcoming_bytes += sure_bytes(&request->ops[i]);
-
-	for (u32 i = 0; i < request->count; i++) {
+	for (u32 i = 0; i < request->count && !err; i++) {
 		step->op = &request->ops[i];
-		if (i) {
-			txn->upcoming_bytes -= sure_bytes(step->op);
+		if (i + 1 < request->count) {
 			if (fatal_signal_pending(current))
 				return -EINTR;
+			if (i >= checked && !step->nr_to_skip)
+				err = check_room(step->txn, request, i, &checked);
 			cond_resched();
 		}
-		err = run_step(step);
+		err = err ?: run_step(step);
 		if (!err || concerns_one_op(err))
 			err = report(request, i, step, err);
-		if (err)
-			return err;
 	}
-	return request->output->used > request->output->len ? -ENOBUFS : 0;
+	return err ?: request->output->used > request->output->len ? -ENOBUFS : 0;
+}
+
+static bool only_reads(const struct kvc_request *request)
+{
+	for (u32 i = 0; i < request->count; i++)
+		if (request->ops[i].opcode >= KVCACHE_OP_SET)
+			return false;
+	return true;
 }
 
 /* After any error nothing has taken effect, whatever the results say. */
@@ -142,11 +169,11 @@ int kvc_request_run(struct kvcache *cache, struct kvc_request *request)
 		kvc_txn_finish(&txn);
 		if (likely(err != -EAGAIN))
 			break;
-		err = kvc_retry_again(cache, &retry);
+		err = kvc_retry_again(&cache->turn, &retry, only_reads(request));
 		if (err)
 			break;
 	}
-	kvc_retry_done(cache, &retry);
+	kvc_retry_done(&cache->turn, &retry);
 
 	if (err != -ENOBUFS)
 		kvc_stats_add(&cache->stats, operations, request->count);

@@ -13,7 +13,7 @@ struct kvc_request {
 	u8 __user *results;
 	u32 result_size;
 	struct kvcache_result result;
-	bool blind;	/* a plain SET whose result nobody reads, so no other write conflicts with it */
+	bool blind;	/* a plain SET whose result is not read, so nothing conflicts with it */
 };
 
 int kvc_request_run(struct kvcache *cache, struct kvc_request *request);

@@ -34,7 +34,9 @@ static s64 evict(struct kvcache *cache, s64 goal_bytes, struct kvc_now *now)
 /* Dead keys go before any live one. Returns whether any key went. */
 static bool remove_some(struct kvcache *cache, s64 goal_bytes, struct kvc_now *now)
 {
-	return evict(cache, goal_bytes - kvc_expire_reclaim(cache, goal_bytes, now), now) < goal_bytes;
+	s64 left_bytes = goal_bytes - kvc_expire_reclaim(cache, goal_bytes, now);
+
+	return evict(cache, left_bytes, now) < goal_bytes;
 }
 
 /* Whether the write would fit if all that the policy allows were evicted. */
@@ -44,25 +46,30 @@ static bool could_fit(struct kvcache *cache, s64 bytes, const struct kvc_claim *
 	struct kvc_budget *budget = &cache->budget;
 	s64 kept_bytes = budget->fixed_bytes + claim->held_bytes;
 
-	bytes += claim->upcoming_bytes;
 	if (id == KVC_NOEVICTION)
 		return false;
 	/* A small write cannot evict much in vain, and is spared the exact sums. */
 	if (kvc_policy_is_volatile(id) && bytes > PAGE_SIZE)
-		kept_bytes = kvc_budget_live(budget) -
-			     kvc_keyspace_census(&cache->keyspace).volatile_bytes;
+		kept_bytes = max_t(s64, kept_bytes, kvc_budget_live(budget) -
+				   kvc_keyspace_census(&cache->keyspace).volatile_bytes);
 	return kept_bytes + bytes - claim->credit_bytes <= kvc_budget_limit(budget);
 }
 
-static s64 excess(struct kvcache *cache, s64 more_bytes)
+/*
+ * The ceiling dates from the last new page. That will not do for a large write,
+ * which could evict a lot before it learnt that the host has no room for it, nor
+ * while the host sets the ceiling, since it may have more to spare by now.
+ */
+static s64 excess(struct kvcache *cache, s64 bytes, s64 credit_bytes)
 {
 	bool exact = kvc_policy_id(kvc_policy(cache)) == KVC_NOEVICTION;
-	s64 bytes = kvc_budget_excess(&cache->budget, more_bytes, exact);
+	s64 over_bytes = kvc_budget_excess(&cache->budget, bytes - credit_bytes, exact);
 
-	if (bytes <= 0 || !READ_ONCE(cache->budget.host_bound))
-		return bytes;
+	if (bytes <= (s64)PAGE_SIZE &&
+	    (over_bytes <= 0 || !READ_ONCE(cache->budget.host_bound)))
+		return over_bytes;
 	kvc_budget_ask_host(&cache->budget);
-	return kvc_budget_excess(&cache->budget, more_bytes, exact);
+	return kvc_budget_excess(&cache->budget, bytes - credit_bytes, exact);
 }
 
 /*
@@ -72,7 +79,7 @@ static s64 excess(struct kvcache *cache, s64 more_bytes)
 static int reserve(struct kvcache *cache, s64 bytes, const struct kvc_claim *claim,
 		   struct kvc_now *now)
 {
-	s64 goal_bytes = min(excess(cache, bytes - claim->credit_bytes), 2 * bytes);
+	s64 goal_bytes = min(excess(cache, bytes, claim->credit_bytes), 2 * bytes);
 	struct kvc_budget *budget = &cache->budget;
 
 	if (goal_bytes > 0)
@@ -95,9 +102,23 @@ int kvc_room_admit(struct kvcache *cache, struct kvc_now *now)
 {
 	if (likely(kvc_budget_live_roughly(&cache->budget) <= kvc_budget_ceiling(&cache->budget)))
 		return 0;
-	if (excess(cache, -kvc_budget_headroom(&cache->budget)) <= 0 || remove_some(cache, 1, now))
+	if (excess(cache, 0, kvc_budget_headroom(&cache->budget)) <= 0 ||
+	    remove_some(cache, 1, now))
 		return 0;
 	return -ENOSPC;
+}
+
+/* Fails if evicting for @bytes, over several writes, would be in vain. */
+int kvc_room_check(struct kvcache *cache, s64 bytes, struct kvc_now *now)
+{
+	struct kvc_claim claim = { .credit_bytes = kvc_budget_headroom(&cache->budget) / 2 };
+	s64 over_bytes = excess(cache, bytes, claim.credit_bytes);
+
+	if (over_bytes <= 0 || could_fit(cache, bytes, &claim))
+		return 0;
+	kvc_expire_reclaim(cache, over_bytes, now);
+	return excess(cache, bytes, claim.credit_bytes) <= 0 ||
+	       could_fit(cache, bytes, &claim) ? 0 : -ENOSPC;
 }
 
 struct stall {
@@ -265,7 +286,7 @@ int kvc_room_grow_heap(struct kvcache *cache, struct kvc_shard *shard, struct kv
 	return err;
 }
 
-/* Never evicts, waits or fails: without the page, chains are longer until a later write gets it. */
+/* Never evicts, stalls or fails: without the page, chains are longer until a later try. */
 void kvc_room_grow_index(struct kvcache *cache, struct kvc_shard *shard)
 {
 	struct kvc_table *table = kvc_shard_cramped_table(shard);

@@ -9,10 +9,10 @@
 struct kvc_claim {
 	s64 credit_bytes;	/* how far it may pass the limit, since it frees what it replaces */
 	s64 held_bytes;		/* live bytes that it holds, which no eviction can free */
-	s64 upcoming_bytes;	/* what it will ask for after this */
 };
 
 int kvc_room_admit(struct kvcache *cache, struct kvc_now *now);
+int kvc_room_check(struct kvcache *cache, s64 bytes, struct kvc_now *now);
 int kvc_room_alloc(struct kvcache *cache, struct kvc_layout *layout, const struct kvc_claim *claim,
 		   struct kvc_now *now);
 int kvc_room_grow_heap(struct kvcache *cache, struct kvc_shard *shard, struct kvc_now *now);

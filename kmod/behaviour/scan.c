@@ -17,18 +17,18 @@ static struct kvc_shard *shard_at(struct kvcache *cache, u64 cursor)
 }
 
 /* Removes the bucket's dead entries, and returns the link to the rest. */
-static kvc_link_t live_chain(struct kvc_shard *shard, u32 bucket, struct kvc_now *now)
+static struct kvc_link *live_chain(struct kvc_shard *shard, u32 bucket, struct kvc_now *now)
 {
-	kvc_link_t head = kvc_index_head(&shard->index, bucket);
+	struct kvc_link *head = kvc_index_head(&shard->index, bucket);
 
-	for (kvc_link_t link = head; kvc_shard_at(shard, link);)
+	for (struct kvc_link *link = head; kvc_shard_at(shard, link);)
 		if (!kvc_shard_remove_if_dead(shard, link, now))
 			link = &kvc_shard_at(shard, link)->next;
 	return head;
 }
 
 /* Returns the live chain at *@cursor, and moves that on. */
-static kvc_link_t next_chain(struct kvc_shard *shard, u64 *cursor)
+static struct kvc_link *next_chain(struct kvc_shard *shard, u64 *cursor)
 {
 	struct kvc_now now = {};
 	u32 bucket;
@@ -38,10 +38,6 @@ static kvc_link_t next_chain(struct kvc_shard *shard, u64 *cursor)
 	return live_chain(shard, bucket, &now);
 }
 
-#define for_each_in_chain(entry, shard, head)				\
-	for (struct kvc_entry *entry = kvc_shard_at(shard, head); entry;	\
-	     entry = kvc_shard_at(shard, &entry->next))
-
 /* One bucket's keys, in the format of KVCACHE_IOC_SCAN. */
 struct listing {
 	u8 *bytes;
@@ -50,11 +46,11 @@ struct listing {
 	u32 count;
 };
 
-static void list_chain(struct listing *listing, struct kvc_shard *shard, kvc_link_t head)
+static void list_chain(struct listing *listing, struct kvc_shard *shard, struct kvc_link *head)
 {
 	listing->len = 0;
 	listing->count = 0;
-	for_each_in_chain(entry, shard, head) {
+	kvc_shard_for_each(entry, shard, head) {
 		u32 key_len = kvc_entry_key_len(entry);
 		size_t at = listing->len;
 
@@ -94,11 +90,13 @@ static void keep_matches(struct listing *listing, const u8 *pattern, u32 pattern
 	listing->len = 0;
 	listing->count = 0;
 	for (size_t at = 0; at < end; at += sizeof(key_len) + key_len) {
-		memcpy(&key_len, listing->bytes + at, sizeof(key_len));
+		const u8 *record = listing->bytes + at;
+
+		memcpy(&key_len, record, sizeof(key_len));
 		cond_resched();
-		if (!kvc_glob_match(pattern, pattern_len, listing->bytes + at + sizeof(key_len), key_len))
+		if (!kvc_glob_match(pattern, pattern_len, record + sizeof(key_len), key_len))
 			continue;
-		memmove(listing->bytes + listing->len, listing->bytes + at, sizeof(key_len) + key_len);
+		memmove(listing->bytes + listing->len, record, sizeof(key_len) + key_len);
 		listing->len += sizeof(key_len) + key_len;
 		listing->count++;
 	}
@@ -112,8 +110,10 @@ static int scan_buckets(struct kvcache *cache, struct kvcache_scan *scan, const 
 
 	while (effort > 0 && scan->cursor < CURSOR_END) {
 		u64 next = scan->cursor;
-		int err = fatal_signal_pending(current) ? -EINTR : list_bucket(cache, listing, &next);
+		int err = list_bucket(cache, listing, &next);
 
+		if (fatal_signal_pending(current))
+			return -EINTR;
 		if (err)
 			return err;
 		effort -= listing->count * EMPTY_BUCKETS_PER_KEY ?: 1;
@@ -157,7 +157,8 @@ static bool lease_has_prefix(const struct kvc_lease *lease, const void *arg)
 	return kvc_has_prefix(lease->bytes, lease->key.len, prefix->bytes, prefix->len);
 }
 
-static u64 delete_matches(struct kvc_shard *shard, kvc_link_t link, const struct kvc_key *prefix)
+static u64 delete_matches(struct kvc_shard *shard, struct kvc_link *link,
+			  const struct kvc_key *prefix)
 {
 	struct kvc_entry *entry;
 	u64 count = 0;
@@ -200,11 +201,11 @@ static struct kvc_entry *pick_from_shard(struct kvc_shard *shard, struct kvc_now
 	struct kvc_entry *pick = NULL;
 
 	for (int i = 0; i < RANDOM_TRIES && shard->nr_keys && !pick; i++) {
-		u32 bucket = reciprocal_scale(kvc_now_random(now), shard->index.nr_buckets);
+		u32 bucket = kvc_now_below(now, shard->index.nr_buckets);
 		u32 seen = 0;
 
-		for_each_in_chain(entry, shard, live_chain(shard, bucket, now))
-			if (!reciprocal_scale(kvc_now_random(now), ++seen))
+		kvc_shard_for_each(entry, shard, live_chain(shard, bucket, now))
+			if (!kvc_now_below(now, ++seen))
 				pick = entry;
 	}
 	return pick;

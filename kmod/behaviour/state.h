@@ -6,6 +6,7 @@
 #include <linux/notifier.h>
 
 #include "base/trace.h"
+#include "behaviour/retry.h"
 #include "mutation/keyspace.h"
 
 #define KVC_POOL_MAX 16
@@ -50,7 +51,6 @@ struct kvcache {
 	struct kvc_stats stats;
 	struct kvc_pool *pools;
 	struct workqueue_struct *wq;
-	unsigned long turn_until;	/* see take_turn() */
 	char name[KVC_TRACE_NAME_SIZE];
 
 	struct kvc_keyspace keyspace;
@@ -61,7 +61,8 @@ struct kvcache {
 	struct kvc_expirer expirer;
 	struct kvc_tidier tidier;
 	struct kvc_pressure pressure;
-	wait_queue_head_t turn_ended;
+	struct kvc_turn turn ____cacheline_aligned;
+	atomic_long_t building_bytes ____cacheline_aligned;	/* of large, unborn entries */
 	struct mutex config_lock;	/* makes a change of several settings one step */
 	u64 created_ms;
 };

@@ -10,6 +10,8 @@
 #define COMPACT_STEP_CHUNKS	64
 /* Slack that writers are about to reuse is not worth compacting; this much has lasted. */
 #define SLACK_ROUNDS		10
+/* Enough to empty the last page of every class, a page's worth of keys at a time. */
+#define PASSES_MAX		256
 
 static s64 slack_bytes(struct kvcache *cache)
 {
@@ -85,58 +87,66 @@ void kvc_tidy_now(struct kvcache *cache)
 
 	kvc_pace_start(&pace);
 	sweep(cache, &pace);
+	/* Waits out anybody else who is in the middle of the last step. */
+	kvc_keyspace_settle(&cache->keyspace);
 	kvc_retire_flush(&cache->retire, &pace);
 }
 
-/* Removes keys until the live bytes are @margin_bytes under the limit. Returns whether any went. */
-static bool remove_excess(struct kvcache *cache, s64 margin_bytes, u64 *nr_evicted,
-			  struct kvc_pace *pace)
+/* Returns whether any key went. */
+static bool remove_keys(struct kvcache *cache, s64 goal_bytes, u64 *nr_evicted,
+			struct kvc_pace *pace)
 {
-	bool removed = false;
+	s64 bytes = 0;
 
-	while (kvc_budget_excess(&cache->budget, margin_bytes, true) > 0 &&
-	       !fatal_signal_pending(current)) {
+	while (bytes < goal_bytes && !fatal_signal_pending(current)) {
 		struct kvc_now now = {};
+		s64 cost = kvc_expire_reclaim(cache, 1, &now);
 
-		if (!kvc_expire_reclaim(cache, 1, &now)) {
-			if (!kvc_evict_one(cache, &now))
+		if (!cost) {
+			cost = kvc_evict_one(cache, &now);
+			if (!cost)
 				break;
 			++*nr_evicted;
 		}
-		removed = true;
+		bytes += cost;
 		kvc_pace(pace);
 	}
-	return removed;
-}
-
-static s64 over_ceiling(struct kvcache *cache)
-{
-	return kvc_budget_used(&cache->budget) - kvc_budget_ceiling(&cache->budget);
+	return bytes;
 }
 
 /*
- * Brings the used bytes down to the ceiling, as far as the policy allows.
- * Returns the number of keys evicted. It never allocates.
+ * Brings the used bytes down to the target, as far as the policy allows. Returns
+ * the number of keys evicted. It never allocates.
  */
-u64 kvc_tidy_to_ceiling(struct kvcache *cache, struct kvc_pace *pace)
+u64 kvc_tidy_down_to(struct kvcache *cache, s64 target_bytes, struct kvc_pace *pace)
 {
-	s64 margin_bytes = 0;
+	struct kvc_budget *budget = &cache->budget;
 	u64 nr_evicted = 0;
 
-	while (over_ceiling(cache) > 0 && !fatal_signal_pending(current)) {
-		s64 used_bytes = kvc_budget_used(&cache->budget);
-		bool removed = remove_excess(cache, margin_bytes, &nr_evicted, pace);
+	for (int pass = 0; pass < PASSES_MAX && kvc_budget_used(budget) > target_bytes; pass++) {
+		s64 over_bytes;
 
 		kvc_retire_flush(&cache->retire, pace);
-		if (compact(cache, over_ceiling(cache), pace))
+		if (compact(cache, kvc_budget_used(budget) - target_bytes, pace))
 			kvc_retire_flush(&cache->retire, pace);
-		if (removed || kvc_budget_used(&cache->budget) < used_bytes)
-			continue;
-		if (kvc_budget_excess(&cache->budget, margin_bytes, true) > 0)
+		over_bytes = kvc_budget_used(budget) - target_bytes;
+		if (over_bytes <= 0 ||
+		    !remove_keys(cache, round_up(over_bytes, PAGE_SIZE), &nr_evicted, pace))
 			break;
-		/* In a small cache, the last page of each class can outweigh the headroom. */
-		margin_bytes += PAGE_SIZE;
-		kvc_pace(pace);
 	}
 	return nr_evicted;
+}
+
+/* Meets a lowered cap, and leaves writers their headroom under it. */
+void kvc_tidy_to_cap(struct kvcache *cache)
+{
+	struct kvc_budget *budget = &cache->budget;
+	struct kvc_pace pace;
+	u64 nr_evicted = 0;
+
+	if (kvc_budget_used(budget) <= kvc_budget_ceiling(budget))
+		return;
+	kvc_pace_start(&pace);
+	remove_keys(cache, kvc_budget_excess(budget, 0, true), &nr_evicted, &pace);
+	kvc_tidy_down_to(cache, kvc_budget_ceiling(budget), &pace);
 }

@@ -7,6 +7,7 @@
 
 void kvc_tidy_init(struct kvcache *cache);
 void kvc_tidy_now(struct kvcache *cache);
-u64 kvc_tidy_to_ceiling(struct kvcache *cache, struct kvc_pace *pace);
+u64 kvc_tidy_down_to(struct kvcache *cache, s64 target_bytes, struct kvc_pace *pace);
+void kvc_tidy_to_cap(struct kvcache *cache);
 
 #endif

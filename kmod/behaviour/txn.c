@@ -4,7 +4,7 @@
 #include "behaviour/room.h"
 #include "behaviour/txn.h"
 
-/* A dead value from this size on is worth a grace period of its finder's time. */
+/* Worth a grace period of its finder's time when dead, and a shared counter when written. */
 #define LARGE_VALUE SZ_256K
 
 void kvc_txn_start(struct kvc_txn *txn, struct kvcache *cache)
@@ -17,7 +17,7 @@ static void drop_unborn(struct kvc_txn *txn, struct kvc_slot *slot)
 {
 	if (!slot->unborn)
 		return;
-	txn->held_bytes -= slot->cost;
+	txn->held_bytes -= slot->held_bytes;
 	kvc_entry_retire(slot->unborn, &txn->cache->retire);
 	slot->unborn = NULL;
 }
@@ -37,6 +37,8 @@ void kvc_txn_finish(struct kvc_txn *txn)
 		kvc_userkey_release(&slot->copy);
 		free_slot(txn, slot);
 	}
+	if (txn->building_bytes)
+		atomic_long_sub(txn->building_bytes, &txn->cache->building_bytes);
 }
 
 static void see_entry(struct kvc_slot *slot, const struct kvc_entry *entry, u64 deadline_ms)
@@ -116,10 +118,12 @@ void kvc_txn_open(struct kvc_txn *txn, struct kvc_slot *slot)
 /* Returns the slot for the key at a user address. */
 struct kvc_slot *kvc_txn_slot(struct kvc_txn *txn, u64 key, u32 key_len)
 {
-	struct kvc_slot *slot = txn->slots ? kmalloc(sizeof(*slot), GFP_KERNEL_ACCOUNT) : &txn->first;
+	struct kvc_slot *slot = &txn->first;
 	struct rb_node *known;
 	int err;
 
+	if (txn->slots)
+		slot = kmalloc(sizeof(*slot), GFP_KERNEL_ACCOUNT);
 	if (!slot)
 		return ERR_PTR(-ENOMEM);
 	memset(slot, 0, offsetof(struct kvc_slot, copy));
@@ -186,11 +190,13 @@ static bool capture(struct kvc_value *to, const struct kvc_entry *entry)
 int kvc_txn_snapshot(struct kvc_txn *txn, struct kvc_slot *slot, struct kvc_snapshot *snapshot)
 {
 	u32 len = slot->view.value_len - kvc_blob_len_for(slot->view.value_len);
-	u8 *bytes = len <= sizeof(snapshot->small) ? snapshot->small : kmalloc(len, GFP_KERNEL_ACCOUNT);
+	u8 *bytes = snapshot->small;
 	struct kvc_entry *entry;
 	u64 deadline_ms;
 	bool captured;
 
+	if (len > sizeof(snapshot->small))
+		bytes = kmalloc(len, GFP_KERNEL_ACCOUNT);
 	if (!bytes)
 		return -ENOMEM;
 	snapshot->value = (struct kvc_value){ .spans = { { bytes, len } } };
@@ -218,21 +224,27 @@ void kvc_txn_release(struct kvc_txn *txn, struct kvc_snapshot *snapshot)
 		kfree(snapshot->value.spans[0].bytes);
 }
 
+/* Two large writes that fit only singly must not evict every key before one of them fails. */
+static s64 held_by_others(struct kvc_txn *txn, u32 cost)
+{
+	if (cost < LARGE_VALUE)
+		return 0;
+	txn->building_bytes += cost;
+	return atomic_long_add_return(cost, &txn->cache->building_bytes) - txn->building_bytes;
+}
+
 /*
  * An old value is freed only at the commit, so for a while both are live. The
  * headroom lends a write that much, within reason, or a full cache would evict or
  * refuse for an overwrite, a RENAME or an EXPIRE that leaves it no fuller.
  */
-static struct kvc_claim claim_for(struct kvc_txn *txn, const struct kvc_write *write)
+static struct kvc_claim claim_for(struct kvc_txn *txn, const struct kvc_write *write, u32 cost)
 {
-	s64 headroom = kvc_budget_headroom(&txn->cache->budget);
+	s64 credit_bytes = kvc_budget_headroom(&txn->cache->budget) / 2;
 
-	return (struct kvc_claim){
-		.credit_bytes = write->on_headroom ? headroom / 2 :
-						     min(txn->replaced_bytes, headroom / 2),
-		.held_bytes = txn->held_bytes,
-		.upcoming_bytes = txn->upcoming_bytes,
-	};
+	if (!write->on_headroom && !txn->flushes)
+		credit_bytes = min(credit_bytes, txn->replaced_bytes);
+	return (struct kvc_claim){ credit_bytes, txn->held_bytes + held_by_others(txn, cost) };
 }
 
 /*
@@ -250,9 +262,9 @@ int kvc_txn_write(struct kvc_txn *txn, struct kvc_slot *slot, const struct kvc_w
 
 	if (kvc_slot_exists(slot) && !slot->unborn)
 		txn->replaced_bytes += slot->cost;
-	claim = claim_for(txn, write);
 	kvc_entry_plan(&layout, slot->copy.key.len, write->value_len,
 		       write->deadline_ms != KVC_NEVER, source ? source->blob : NULL);
+	claim = claim_for(txn, write, layout.cost);
 	err = kvc_room_alloc(txn->cache, &layout, &claim, &txn->now);
 	if (err)
 		return err;
@@ -272,7 +284,8 @@ int kvc_txn_write(struct kvc_txn *txn, struct kvc_slot *slot, const struct kvc_w
 	slot->cost = layout.cost + blob_bytes(layout.shared_blob);
 	slot->has_expiry = write->deadline_ms != KVC_NEVER;
 	slot->written |= !write->version;
-	txn->held_bytes += slot->cost;
+	slot->held_bytes = layout.cost;
+	txn->held_bytes += layout.cost;
 	txn->changes = true;
 	return 0;
 }
@@ -327,6 +340,7 @@ bool kvc_txn_holds_lease(struct kvc_txn *txn, struct kvc_slot *slot, u64 token)
 
 	if (slot->written || txn->flushes)
 		return false;
+	txn->tests_lease = true;
 	kvc_shard_lock(slot->shard);
 	stands = kvc_leases_stands(&slot->shard->leases, &slot->copy.key, token);
 	kvc_shard_unlock(slot->shard);

@@ -43,6 +43,8 @@ struct kvc_slot {
 	u64 access;
 	u64 lease;			/* the token of one that must still stand, or 0 */
 	u32 cost;
+	u32 held_bytes;			/* what was allocated for @unborn */
+	u32 planned_bytes;		/* see check_room() */
 	u16 touches;
 	bool has_expiry;		/* its entry has room for a deadline */
 	bool unchecked;			/* nothing depends on @seen */
@@ -58,10 +60,11 @@ struct kvc_txn {
 	struct kvc_slot *slots, *last;	/* in the order met */
 	s64 held_bytes;
 	s64 replaced_bytes;
-	s64 upcoming_bytes;
+	s64 building_bytes;		/* its part of the cache's */
 	u32 hits, misses;
 	bool changes;
 	bool flushes;
+	bool tests_lease;
 	struct kvc_slot first;
 };
 

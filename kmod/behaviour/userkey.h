@@ -6,6 +6,7 @@
 #include <linux/slab.h>
 #include <linux/uaccess.h>
 
+#include "base/compat.h"
 #include "behaviour/state.h"
 
 struct kvc_userkey {
@@ -28,7 +29,7 @@ static __always_inline int kvc_userkey_import(struct kvc_userkey *copy, struct k
 
 	if (likely(len <= sizeof(copy->small))) {
 		/* The test above is a tighter bound than hardened usercopy could find. */
-		if (_copy_from_user(bytes, from, len))
+		if (kvc_copy_from_user_bounded(bytes, from, len))
 			return -EFAULT;
 	} else {
 		if (len > KVCACHE_KEY_MAX)

@@ -8,7 +8,7 @@
 /* Not isalnum(), which takes Latin-1 letters too. */
 #define NAME_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-."
 
-static_assert(KVC_CAUSE_MAX == sizeof_field(struct kvcache_config, cause));
+static_assert(sizeof_field(struct kvcache_config, cause) == KVC_CAUSE_MAX);
 
 static int check_admin(const struct kvc_call *call)
 {
@@ -79,7 +79,8 @@ long kvc_ioctl_config_get(const struct kvc_call *call)
 		return -ENOMEM;
 	config = kvc_cache_config(call->cache);
 	ret = kvc_config_format_pairs(&config, pairs, KVCACHE_SETTINGS_MAX);
-	if (ret <= request.settings_len && copy_to_user(u64_to_user_ptr(request.settings), pairs, ret))
+	if (ret <= request.settings_len &&
+	    copy_to_user(u64_to_user_ptr(request.settings), pairs, ret))
 		ret = -EFAULT;
 	kfree(pairs);
 	return ret;

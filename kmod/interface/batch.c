@@ -60,15 +60,18 @@ static int run_atomic(struct batch *batch)
 	return err ?: count;
 }
 
-/* Fails with EAGAIN if the GET needs a transaction. */
+/* Fails with EAGAIN if the operation needs a transaction. */
 static int run_get(struct batch *batch, const struct kvcache_op *op, struct kvcache_result *result)
 {
 	struct kvc_output *output = &batch->output;
 	struct kvc_now now = {};
 	struct kvc_view view;
-	int err = kvc_get_quickly(batch->call->cache, op->key, op->key_len,
-				  output->buf + output->used, output->len - output->used, &now, &view);
+	int err;
 
+	if (op->opcode != KVCACHE_OP_GET || op->flags)
+		return -EAGAIN;
+	err = kvc_get_quickly(batch->call->cache, op->key, op->key_len, output->buf + output->used,
+			      output->len - output->used, &now, &view);
 	if (err)
 		return err;
 	kvc_result_describe(result, &view, &now);
@@ -92,7 +95,7 @@ static int run_one(struct batch *batch, u32 index)
 	if (err == -EFAULT)
 		return err;
 	if (!err)
-		err = op.opcode == KVCACHE_OP_GET && !op.flags ? run_get(batch, &op, &result) : -EAGAIN;
+		err = run_get(batch, &op, &result);
 	if (err == -EAGAIN) {
 		err = run_ops(batch, &op, index, 1);
 		if (!err || err == -ENOBUFS || err == -EINTR)
@@ -131,10 +134,12 @@ long kvc_ioctl_batch(const struct kvc_call *call)
 	if (spec->flags & ~KVCACHE_BATCH_ATOMIC || spec->op_size < sizeof(struct kvcache_op) ||
 	    spec->result_size < sizeof(struct kvcache_result))
 		return -EINVAL;
-	if (spec->count > KVCACHE_BATCH_MAX || max(spec->op_size, spec->result_size) > ELEMENT_SIZE_MAX)
+	if (spec->count > KVCACHE_BATCH_MAX ||
+	    max(spec->op_size, spec->result_size) > ELEMENT_SIZE_MAX)
 		return -E2BIG;
 
-	batch.output = (struct kvc_output){ .buf = u64_to_user_ptr(spec->buf), .len = spec->buf_len };
+	batch.output.buf = u64_to_user_ptr(spec->buf);
+	batch.output.len = spec->buf_len;
 	ret = spec->flags & KVCACHE_BATCH_ATOMIC ? run_atomic(&batch) : run_plain(&batch);
 	if (ret != -ENOBUFS)
 		return ret;

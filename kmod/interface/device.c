@@ -40,7 +40,8 @@ static const struct file_operations device_fops = {
 };
 
 struct kvc_device *kvc_device_create(const char *name, const struct kvc_config_change *change,
-				     const struct kvc_tenant_ops *tenants, struct workqueue_struct *wq)
+				     const struct kvc_tenant_ops *tenants,
+				     struct workqueue_struct *wq)
 {
 	struct kvc_device *device = kzalloc(sizeof(*device), GFP_KERNEL);
 	int err;

@@ -24,7 +24,8 @@ struct kvc_device {
 extern const struct attribute_group *kvc_sysfs_groups[];
 
 struct kvc_device *kvc_device_create(const char *name, const struct kvc_config_change *change,
-				     const struct kvc_tenant_ops *tenants, struct workqueue_struct *wq);
+				     const struct kvc_tenant_ops *tenants,
+				     struct workqueue_struct *wq);
 int kvc_device_shut(struct kvc_device *device);
 void kvc_device_destroy(struct kvc_device *device);
 

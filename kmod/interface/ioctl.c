@@ -8,8 +8,8 @@
 static long ioctl_features(const struct kvc_call *call)
 {
 	struct kvcache_features features = {
-		.features = KVCACHE_FEATURE_BATCH | KVCACHE_FEATURE_LEASES | KVCACHE_FEATURE_EVENTS |
-			    KVCACHE_FEATURE_TENANTS,
+		.features = KVCACHE_FEATURE_BATCH | KVCACHE_FEATURE_LEASES |
+			    KVCACHE_FEATURE_EVENTS | KVCACHE_FEATURE_TENANTS,
 	};
 
 	return call->size < sizeof(features) ? -EINVAL :
@@ -174,7 +174,9 @@ static noinline long dispatch(const struct kvc_call *call, unsigned int command)
 long kvc_ioctl(struct file *file, unsigned int command, unsigned long arg)
 {
 	struct kvc_device *device = kvc_device_of(file->private_data);
-	struct kvc_call call = { file, device, device->cache, (void __user *)arg, _IOC_SIZE(command) };
+	struct kvc_call call = {
+		file, device, device->cache, (void __user *)arg, _IOC_SIZE(command)
+	};
 
 	/* GET does not pay for the stack frames of the others. */
 	if (UNSIZED(command) == UNSIZED(KVCACHE_IOC_GET))

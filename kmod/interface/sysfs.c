@@ -75,7 +75,14 @@ static_assert(ARRAY_SIZE(stats_attrs) - 1 == sizeof(struct kvcache_stats) / size
 
 static struct attribute *settings_attrs[] = { KVC_SETTINGS(SETTING) NULL };
 
-static const struct attribute_group stats_group = { .name = "stats", .attrs = stats_attrs };
-static const struct attribute_group settings_group = { .name = "settings", .attrs = settings_attrs };
+static const struct attribute_group stats_group = {
+	.name = "stats",
+	.attrs = stats_attrs,
+};
+
+static const struct attribute_group settings_group = {
+	.name = "settings",
+	.attrs = settings_attrs,
+};
 
 const struct attribute_group *kvc_sysfs_groups[] = { &stats_group, &settings_group, NULL };

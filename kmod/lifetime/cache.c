@@ -56,7 +56,7 @@ static void init_state(struct kvcache *cache, const char *name,
 	cache->wq = wq;
 	cache->created_ms = kvc_now_ms(&now);
 	mutex_init(&cache->config_lock);
-	init_waitqueue_head(&cache->turn_ended);
+	init_waitqueue_head(&cache->turn.ended);
 	kvc_config_init(&cache->config);
 	kvc_config_apply(&cache->config, change);
 	kvc_keyspace_init(&cache->keyspace, cache->name, &cache->config, &cache->retire,
@@ -117,7 +117,6 @@ void kvc_cache_destroy(struct kvcache *cache)
 void kvc_cache_configure(struct kvcache *cache, const struct kvc_config_change *change)
 {
 	struct kvc_now now = {};
-	struct kvc_pace pace;
 
 	mutex_lock(&cache->config_lock);
 	kvc_config_apply(&cache->config, change);
@@ -126,9 +125,7 @@ void kvc_cache_configure(struct kvcache *cache, const struct kvc_config_change *
 	if (change->given & (BIT(KVC_SET_EXPIRY) | BIT(KVC_SET_HZ)))
 		kvc_expire_restart(cache);
 	mutex_unlock(&cache->config_lock);
-
-	kvc_pace_start(&pace);
-	kvc_tidy_to_ceiling(cache, &pace);
+	kvc_tidy_to_cap(cache);
 }
 
 struct kvc_config kvc_cache_config(struct kvcache *cache)

@@ -25,14 +25,15 @@ static void update_ceiling(struct kvc_budget *budget)
 	s64 headroom = max(ceiling / 32, min_t(s64, ceiling / 8, SZ_64K));
 	/* All CPUs together then hide at most 0.1% of the ceiling. */
 	s64 batch = ceiling / 1024 / num_possible_cpus();
+	bool host_bound = ceiling < budget->cap_bytes;
 
 	lockdep_assert_held(&budget->lock);
-	if (ceiling == budget->ceiling_bytes && budget->host_bound == (ceiling < budget->cap_bytes))
+	if (ceiling == budget->ceiling_bytes && budget->host_bound == host_bound)
 		return;
 	WRITE_ONCE(budget->ceiling_bytes, ceiling);
 	WRITE_ONCE(budget->headroom_bytes, headroom);
 	WRITE_ONCE(budget->live_batch, clamp_t(s64, batch, 1, SZ_64K));
-	WRITE_ONCE(budget->host_bound, ceiling < budget->cap_bytes);
+	WRITE_ONCE(budget->host_bound, host_bound);
 }
 
 /*
@@ -72,6 +73,12 @@ static void sync_counter(void *counter)
 	percpu_counter_sync(counter);
 }
 
+/* Call when the ceiling has fallen: a CPU may still hide as much as the old batch. */
+void kvc_budget_fold(struct kvc_budget *budget)
+{
+	on_each_cpu(sync_counter, &budget->live_bytes, true);
+}
+
 void kvc_budget_set_cap(struct kvc_budget *budget, u64 maxmemory)
 {
 	s64 spare_bytes = kvc_host_spare_bytes();
@@ -80,8 +87,7 @@ void kvc_budget_set_cap(struct kvc_budget *budget, u64 maxmemory)
 	budget->cap_bytes = min_t(u64, maxmemory ?: UNLIMITED_BYTES, UNLIMITED_BYTES);
 	note_host(budget, spare_bytes);
 	spin_unlock(&budget->lock);
-	/* A CPU may hide as much as the old cap's batch, which could dwarf the new cap. */
-	on_each_cpu(sync_counter, &budget->live_bytes, true);
+	kvc_budget_fold(budget);
 }
 
 int kvc_budget_init(struct kvc_budget *budget, size_t fixed_bytes, u64 maxmemory)
@@ -173,7 +179,7 @@ s64 kvc_budget_excess(struct kvc_budget *budget, s64 more_bytes, bool exact)
 	s64 room = kvc_budget_limit(budget) - more_bytes;
 	s64 excess = kvc_budget_live_roughly(budget) - room;
 
-	if (exact && excess > -(s64)READ_ONCE(budget->live_batch) * num_online_cpus())
+	if (exact && abs(excess) <= (s64)READ_ONCE(budget->live_batch) * num_online_cpus())
 		return kvc_budget_live(budget) - room;
 	return excess;
 }

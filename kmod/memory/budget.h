@@ -43,6 +43,7 @@ void kvc_budget_destroy(struct kvc_budget *budget);
 void kvc_budget_set_cap(struct kvc_budget *budget, u64 maxmemory);
 void kvc_budget_ask_host(struct kvc_budget *budget);
 void kvc_budget_yield_to_host(struct kvc_budget *budget, s64 keep_bytes);
+void kvc_budget_fold(struct kvc_budget *budget);
 void kvc_budget_reset_peak(struct kvc_budget *budget);
 int kvc_budget_charge(struct kvc_budget *budget, size_t bytes);
 void kvc_budget_uncharge(struct kvc_budget *budget, size_t bytes);
@@ -65,6 +66,7 @@ static inline s64 kvc_budget_live(struct kvc_budget *budget)
 
 static inline s64 kvc_budget_live_roughly(struct kvc_budget *budget)
 {
+	/* Any recent value will do. */
 	return data_race(percpu_counter_read(&budget->live_bytes));
 }
 

@@ -31,9 +31,14 @@
 #define KVC_ENTRY_HAS_EXPIRY	BIT_ULL(13)
 #define KVC_ENTRY_ACCESS	GENMASK_ULL(63, 14)
 
+/* The place from which an entry hangs: a bucket, or the entry before it. */
+struct kvc_link {
+	struct kvc_entry __rcu *to;
+};
+
 struct kvc_entry {
 	union {
-		struct kvc_entry __rcu *next;
+		struct kvc_link next;
 		struct kvc_chunk chunk;
 	};
 	u64 identity;
@@ -84,9 +89,9 @@ void kvc_entry_retire(struct kvc_entry *entry, struct kvc_retire *retire);
 void kvc_entry_copy_head(struct kvc_entry *to, const struct kvc_entry *from);
 bool kvc_entry_move_piece(struct kvc_entry *entry, struct kvc_piece *from, struct kvc_piece *to);
 
-/* The bits of @state that never change, so the compiler may read them as it likes. */
 static inline u64 kvc_entry_shape(const struct kvc_entry *entry)
 {
+	/* These bits never change, so the compiler may read them as it likes. */
 	return data_race(entry->state) & ~KVC_ENTRY_ACCESS;
 }
 

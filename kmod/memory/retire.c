@@ -137,15 +137,12 @@ static void take_batch(struct kvc_retire_stage *ready, struct kvc_retire_stage *
 	kvc_chunk_link(last, NULL);
 }
 
-/* Frees a small batch of what is past its grace period. Returns the bytes; never sleeps. */
-size_t kvc_retire_reap(struct kvc_retire *retire)
+static size_t reap_batch(struct kvc_retire *retire)
 {
 	struct kvc_retire_stage batch;
 	struct page *page, *next;
 	size_t bytes;
 
-	if (!atomic_long_read(&retire->staged_bytes))
-		return 0;
 	stage_init(&batch);
 	spin_lock(&retire->lock);
 	advance(retire);
@@ -163,16 +160,27 @@ size_t kvc_retire_reap(struct kvc_retire *retire)
 	return bytes;
 }
 
-/*
- * Makes all that is retired ready. The memory is taken aside for the wait,
- * because a cookie need not notice an expedited grace period.
- */
-void kvc_retire_sync(struct kvc_retire *retire)
+/* Frees a small batch of what is past its grace period. Returns the bytes; never sleeps. */
+size_t kvc_retire_reap(struct kvc_retire *retire)
+{
+	size_t bytes;
+
+	if (!atomic_long_read(&retire->staged_bytes))
+		return 0;
+	/* Only so that kvc_retire_flush() can wait for the batch. */
+	rcu_read_lock();
+	bytes = reap_batch(retire);
+	rcu_read_unlock();
+	return bytes;
+}
+
+/* The memory is taken aside, because a cookie need not notice an expedited grace period. */
+static void expedite(struct kvc_retire *retire)
 {
 	struct kvc_retire_stage aside;
 
+	lockdep_assert_held(&retire->sync_lock);
 	stage_init(&aside);
-	mutex_lock(&retire->sync_lock);
 	kvc_retire_collect(retire);
 	spin_lock(&retire->lock);
 	splice_stage(&retire->waiting, &aside);
@@ -184,6 +192,22 @@ void kvc_retire_sync(struct kvc_retire *retire)
 		spin_lock(&retire->lock);
 		splice_stage(&aside, &retire->ready);
 		spin_unlock(&retire->lock);
+	}
+}
+
+/* Makes all that is retired ready, but for a fatal signal. Callers that queue share one wait. */
+void kvc_retire_sync(struct kvc_retire *retire)
+{
+	unsigned long nr_syncs;
+
+	/* What the caller retired must be seen by any sync that begins after this reading. */
+	smp_mb();
+	nr_syncs = READ_ONCE(retire->nr_syncs);
+	if (mutex_lock_killable(&retire->sync_lock))
+		return;
+	if (retire->nr_syncs == nr_syncs) {
+		WRITE_ONCE(retire->nr_syncs, nr_syncs + 1);
+		expedite(retire);
 	}
 	mutex_unlock(&retire->sync_lock);
 }
@@ -200,6 +224,9 @@ void kvc_retire_flush(struct kvc_retire *retire, struct kvc_pace *pace)
 		left -= bytes;
 		kvc_pace(pace);
 	}
+	/* Others have reaped the rest, or have it in hand. */
+	if (left > 0)
+		synchronize_rcu_expedited();
 	kvc_store_drain(retire->store);
 }
 

@@ -45,6 +45,7 @@ struct kvc_retire {
 	unsigned long cookie;
 	atomic_long_t staged_bytes;
 	struct mutex sync_lock;	/* held while kvc_retire_sync() has memory off the stages */
+	unsigned long nr_syncs;	/* begun so far; written under @sync_lock */
 };
 
 int kvc_retire_init(struct kvc_retire *retire, struct kvc_store *store,

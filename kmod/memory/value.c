@@ -76,12 +76,18 @@ int kvc_cursor_from_user(struct kvc_cursor *to, const u8 __user *from, u32 len)
 	return 0;
 }
 
-int kvc_cursor_to_user(struct kvc_cursor *from, u8 __user *to, u32 len)
+/* Returns how many bytes it copied. */
+u32 kvc_cursor_to_user(struct kvc_cursor *from, u8 __user *to, u32 len)
 {
-	for (struct kvc_span run; take(from, &len, &run); to += run.len)
-		if (copy_to_user(to, run.bytes, run.len))
-			return -EFAULT;
-	return 0;
+	u32 done = 0;
+
+	for (struct kvc_span run; take(from, &len, &run); done += run.len) {
+		u32 left = copy_to_user(to + done, run.bytes, run.len);
+
+		if (left)
+			return done + run.len - left;
+	}
+	return done;
 }
 
 /* Returns 1, 0 or -EFAULT. */

@@ -36,7 +36,7 @@ void kvc_cursor_zero(struct kvc_cursor *to, u32 len);
 void kvc_cursor_write(struct kvc_cursor *to, const void *from, u32 len);
 void kvc_cursor_copy(struct kvc_cursor *to, struct kvc_cursor *from, u32 len);
 int kvc_cursor_from_user(struct kvc_cursor *to, const u8 __user *from, u32 len);
-int kvc_cursor_to_user(struct kvc_cursor *from, u8 __user *to, u32 len);
+u32 kvc_cursor_to_user(struct kvc_cursor *from, u8 __user *to, u32 len);
 int kvc_cursor_equals_user(struct kvc_cursor *cursor, const u8 __user *other, u32 len);
 
 #endif

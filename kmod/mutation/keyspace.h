@@ -14,8 +14,9 @@ struct kvc_keyspace {
 	struct kvc_shard shards[KVC_SHARDS];
 };
 
-#define kvc_for_each_shard(shard, keyspace) \
-	for (struct kvc_shard *shard = (keyspace)->shards; shard < (keyspace)->shards + KVC_SHARDS; shard++)
+#define kvc_for_each_shard(shard, keyspace)			\
+	for (struct kvc_shard *shard = (keyspace)->shards;	\
+	     shard < (keyspace)->shards + KVC_SHARDS; shard++)
 
 /* Sums that are exact only while nobody writes. */
 struct kvc_census {
@@ -35,7 +36,8 @@ void kvc_keyspace_unlock(struct kvc_keyspace *keyspace, unsigned long shards);
 void kvc_keyspace_begin(struct kvc_keyspace *keyspace, unsigned long shards);
 void kvc_keyspace_end(struct kvc_keyspace *keyspace, unsigned long shards);
 size_t kvc_keyspace_sweep(struct kvc_keyspace *keyspace);
-void kvc_keyspace_end_leases(struct kvc_keyspace *keyspace, kvc_lease_test_t *test, const void *arg);
+void kvc_keyspace_end_leases(struct kvc_keyspace *keyspace, kvc_lease_test_t *test,
+			     const void *arg);
 struct kvc_census kvc_keyspace_census(struct kvc_keyspace *keyspace);
 struct kvc_shard *kvc_keyspace_earliest(struct kvc_keyspace *keyspace, u64 *earliest_ms);
 struct kvc_shard *kvc_keyspace_pick_volatile(struct kvc_keyspace *keyspace, struct kvc_now *now);

@@ -70,7 +70,8 @@ void kvc_shard_settle(struct kvc_shard *shard)
 /* Returns a table that would do better with another page, or NULL. Needs no lock. */
 struct kvc_table *kvc_shard_cramped_table(struct kvc_shard *shard)
 {
-	if (READ_ONCE(shard->nr_keys) >= kvc_table_capacity(&shard->index.table) + KEYS_PAST_CAPACITY)
+	if (READ_ONCE(shard->nr_keys) >=
+	    kvc_table_capacity(&shard->index.table) + KEYS_PAST_CAPACITY)
 		return &shard->index.table;
 	if (READ_ONCE(shard->ghosts.wanted) &&
 	    kvc_index_size(&shard->index) > kvc_table_capacity(&shard->ghosts.table))
@@ -78,16 +79,17 @@ struct kvc_table *kvc_shard_cramped_table(struct kvc_shard *shard)
 	return NULL;
 }
 
-static kvc_link_t head_for(struct kvc_shard *shard, u64 hash)
+static struct kvc_link *head_for(struct kvc_shard *shard, u64 hash)
 {
 	lockdep_assert_held(&shard->lock);
 	return kvc_index_head(&shard->index, kvc_index_bucket(&shard->index, hash));
 }
 
 /* Returns the link to the key's entry, or NULL. A dead one is removed. */
-kvc_link_t kvc_shard_find(struct kvc_shard *shard, const struct kvc_key *key, struct kvc_now *now)
+struct kvc_link *kvc_shard_find(struct kvc_shard *shard, const struct kvc_key *key,
+				struct kvc_now *now)
 {
-	kvc_link_t link = head_for(shard, key->hash);
+	struct kvc_link *link = head_for(shard, key->hash);
 
 	for (struct kvc_entry *entry; (entry = kvc_shard_at(shard, link)); link = &entry->next)
 		if (kvc_entry_has_key(entry, key))
@@ -96,9 +98,9 @@ kvc_link_t kvc_shard_find(struct kvc_shard *shard, const struct kvc_key *key, st
 }
 
 /* Returns NULL if @entry, which is only compared, is not linked. */
-kvc_link_t kvc_shard_link_of(struct kvc_shard *shard, const struct kvc_entry *entry, u64 hash)
+struct kvc_link *kvc_shard_link_of(struct kvc_shard *shard, const struct kvc_entry *entry, u64 hash)
 {
-	kvc_link_t link = head_for(shard, hash);
+	struct kvc_link *link = head_for(shard, hash);
 
 	for (struct kvc_entry *at; (at = kvc_shard_at(shard, link)); link = &at->next)
 		if (at == entry)
@@ -131,7 +133,7 @@ static struct kvc_entry *if_volatile(struct kvc_entry *entry)
 	return kvc_entry_deadline(entry) == KVC_NEVER ? NULL : entry;
 }
 
-static void give_birth(struct kvc_shard *shard, kvc_link_t link, struct kvc_entry *entry,
+static void give_birth(struct kvc_shard *shard, struct kvc_link *link, struct kvc_entry *entry,
 		       struct kvc_entry *next, u64 hash)
 {
 	shard->newest = max(shard->newest, kvc_entry_version(entry));
@@ -142,14 +144,15 @@ static void give_birth(struct kvc_shard *shard, kvc_link_t link, struct kvc_entr
 /* Here and below, whoever adds a deadline has seen to it that the heap has room. */
 void kvc_shard_insert(struct kvc_shard *shard, struct kvc_entry *entry, u64 hash)
 {
-	kvc_link_t head = head_for(shard, hash);
+	struct kvc_link *head = head_for(shard, hash);
 
 	give_birth(shard, head, entry, kvc_shard_at(shard, head), hash);
 	track_deadline(shard, NULL, if_volatile(entry));
 	WRITE_ONCE(shard->nr_keys, shard->nr_keys + 1);
 }
 
-void kvc_shard_replace(struct kvc_shard *shard, kvc_link_t link, struct kvc_entry *entry, u64 hash)
+void kvc_shard_replace(struct kvc_shard *shard, struct kvc_link *link, struct kvc_entry *entry,
+		       u64 hash)
 {
 	struct kvc_entry *old = kvc_shard_at(shard, link);
 
@@ -168,7 +171,7 @@ void kvc_shard_set_deadline(struct kvc_shard *shard, struct kvc_entry *entry, u6
 	track_deadline(shard, old, if_volatile(entry));
 }
 
-static u32 unlink_and_retire(struct kvc_shard *shard, kvc_link_t link)
+static u32 unlink_and_retire(struct kvc_shard *shard, struct kvc_link *link)
 {
 	struct kvc_entry *entry = kvc_shard_at(shard, link);
 	u32 cost = kvc_entry_cost(entry);
@@ -179,7 +182,7 @@ static u32 unlink_and_retire(struct kvc_shard *shard, kvc_link_t link)
 }
 
 /* Removes a key for the reason that @event gives. Returns its cost. */
-u32 kvc_shard_remove(struct kvc_shard *shard, kvc_link_t link, u32 event)
+u32 kvc_shard_remove(struct kvc_shard *shard, struct kvc_link *link, u32 event)
 {
 	struct kvc_entry *entry = kvc_shard_at(shard, link);
 	struct kvc_commons *commons = shard->commons;
@@ -205,7 +208,7 @@ u32 kvc_shard_remove(struct kvc_shard *shard, kvc_link_t link, u32 event)
 	return cost;
 }
 
-static u32 remove_stale(struct kvc_shard *shard, kvc_link_t link)
+static u32 remove_stale(struct kvc_shard *shard, struct kvc_link *link)
 {
 	if (!--shard->nr_stale)
 		clear_bit(shard->id, &shard->commons->stale_shards);
@@ -213,7 +216,7 @@ static u32 remove_stale(struct kvc_shard *shard, kvc_link_t link)
 }
 
 /* Removes the entry if it is stale or past its deadline. Returns its cost, or 0. */
-u32 kvc_shard_remove_if_dead(struct kvc_shard *shard, kvc_link_t link, struct kvc_now *now)
+u32 kvc_shard_remove_if_dead(struct kvc_shard *shard, struct kvc_link *link, struct kvc_now *now)
 {
 	struct kvc_entry *entry = kvc_shard_at(shard, link);
 
@@ -224,7 +227,7 @@ u32 kvc_shard_remove_if_dead(struct kvc_shard *shard, kvc_link_t link, struct kv
 	return 0;
 }
 
-u32 kvc_shard_evict(struct kvc_shard *shard, kvc_link_t link, struct kvc_now *now)
+u32 kvc_shard_evict(struct kvc_shard *shard, struct kvc_link *link, struct kvc_now *now)
 {
 	struct kvc_entry *entry = kvc_shard_at(shard, link);
 	struct kvc_commons *commons = shard->commons;
@@ -253,7 +256,7 @@ u64 kvc_shard_admit(struct kvc_shard *shard, u64 hash, struct kvc_now *now)
 				shard->nr_keys + 1);
 }
 
-static void relocate_head(struct kvc_shard *shard, kvc_link_t link, struct kvc_entry *to)
+static void relocate_head(struct kvc_shard *shard, struct kvc_link *link, struct kvc_entry *to)
 {
 	struct kvc_entry *from = kvc_shard_at(shard, link);
 
@@ -270,7 +273,7 @@ static void relocate_head(struct kvc_shard *shard, kvc_link_t link, struct kvc_e
 bool kvc_shard_relocate(struct kvc_shard *shard, u64 hash, void *from, void *to, u32 cost)
 {
 	struct kvc_retire *retire = shard->commons->retire;
-	kvc_link_t link = head_for(shard, hash);
+	struct kvc_link *link = head_for(shard, hash);
 
 	for (struct kvc_entry *entry; (entry = kvc_shard_at(shard, link)); link = &entry->next) {
 		if (entry == from)
@@ -312,7 +315,7 @@ size_t kvc_shard_sweep(struct kvc_shard *shard)
 	lockdep_assert_held(&shard->lock);
 	for (int i = 0; i < SWEEP_BUCKETS && shard->nr_stale; i++) {
 		struct kvc_entry *entry;
-		kvc_link_t link;
+		struct kvc_link *link;
 
 		shard->sweep_bucket = min(shard->sweep_bucket - 1, shard->index.nr_buckets - 1);
 		link = kvc_index_head(&shard->index, shard->sweep_bucket);

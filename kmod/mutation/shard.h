@@ -63,13 +63,16 @@ struct kvc_shard {
 void kvc_shard_init(struct kvc_shard *shard, unsigned int id, struct kvc_commons *commons);
 void kvc_shard_settle(struct kvc_shard *shard);
 struct kvc_table *kvc_shard_cramped_table(struct kvc_shard *shard);
-kvc_link_t kvc_shard_find(struct kvc_shard *shard, const struct kvc_key *key, struct kvc_now *now);
-kvc_link_t kvc_shard_link_of(struct kvc_shard *shard, const struct kvc_entry *entry, u64 hash);
+struct kvc_link *kvc_shard_find(struct kvc_shard *shard, const struct kvc_key *key,
+				struct kvc_now *now);
+struct kvc_link *kvc_shard_link_of(struct kvc_shard *shard, const struct kvc_entry *entry,
+				   u64 hash);
 void kvc_shard_insert(struct kvc_shard *shard, struct kvc_entry *entry, u64 hash);
-void kvc_shard_replace(struct kvc_shard *shard, kvc_link_t link, struct kvc_entry *entry, u64 hash);
-u32 kvc_shard_remove(struct kvc_shard *shard, kvc_link_t link, u32 event);
-u32 kvc_shard_remove_if_dead(struct kvc_shard *shard, kvc_link_t link, struct kvc_now *now);
-u32 kvc_shard_evict(struct kvc_shard *shard, kvc_link_t link, struct kvc_now *now);
+void kvc_shard_replace(struct kvc_shard *shard, struct kvc_link *link, struct kvc_entry *entry,
+		       u64 hash);
+u32 kvc_shard_remove(struct kvc_shard *shard, struct kvc_link *link, u32 event);
+u32 kvc_shard_remove_if_dead(struct kvc_shard *shard, struct kvc_link *link, struct kvc_now *now);
+u32 kvc_shard_evict(struct kvc_shard *shard, struct kvc_link *link, struct kvc_now *now);
 void kvc_shard_set_deadline(struct kvc_shard *shard, struct kvc_entry *entry, u64 deadline_ms);
 u64 kvc_shard_admit(struct kvc_shard *shard, u64 hash, struct kvc_now *now);
 bool kvc_shard_relocate(struct kvc_shard *shard, u64 hash, void *from, void *to, u32 cost);
@@ -90,10 +93,14 @@ static inline void kvc_shard_unlock(struct kvc_shard *shard)
 	spin_unlock(&shard->lock);
 }
 
-static inline struct kvc_entry *kvc_shard_at(struct kvc_shard *shard, kvc_link_t link)
+static inline struct kvc_entry *kvc_shard_at(struct kvc_shard *shard, struct kvc_link *link)
 {
 	return kvc_index_at(&shard->index, link);
 }
+
+#define kvc_shard_for_each(entry, shard, head)					\
+	for (struct kvc_entry *entry = kvc_shard_at(shard, head); entry;	\
+	     entry = kvc_shard_at(shard, &entry->next))
 
 static inline u64 kvc_shard_new_version(struct kvc_shard *shard)
 {
@@ -106,8 +113,8 @@ static inline bool kvc_shard_is_stale(const struct kvc_shard *shard, const struc
 }
 
 /* Returns the key's entry, which may be past *@deadline_ms, or NULL. Needs rcu_read_lock(). */
-static __always_inline struct kvc_entry *kvc_shard_lookup(struct kvc_shard *shard,
-							  const struct kvc_key *key, u64 *deadline_ms)
+static __always_inline struct kvc_entry *
+kvc_shard_lookup(struct kvc_shard *shard, const struct kvc_key *key, u64 *deadline_ms)
 {
 	struct kvc_entry *entry;
 	unsigned int seq;

@@ -71,7 +71,14 @@ static void queue_event(struct kvc_watcher *watcher, u32 kind, const u8 *key, u3
 	}
 	spin_unlock(&watcher->lock);
 	if (wq_has_sleeper(&watcher->readable))
-		wake_up_interruptible_poll(&watcher->readable, EPOLLIN | EPOLLRDNORM);
+		schedule_work(&watcher->wake);
+}
+
+static void wake_work(struct work_struct *work)
+{
+	struct kvc_watcher *watcher = container_of(work, struct kvc_watcher, wake);
+
+	wake_up_interruptible_poll(&watcher->readable, EPOLLIN | EPOLLRDNORM);
 }
 
 void kvc_events_deliver(struct kvc_events *events, u32 kind, const u8 *key, u32 key_len)
@@ -175,6 +182,7 @@ struct kvc_watcher *kvc_watcher_create(struct kvc_events *events, const struct k
 	if (!watcher)
 		return ERR_PTR(-ENOMEM);
 	init_waitqueue_head(&watcher->readable);
+	INIT_WORK(&watcher->wake, wake_work);
 	mutex_init(&watcher->read_lock);
 	spin_lock_init(&watcher->lock);
 	watcher->events = events;
@@ -204,5 +212,6 @@ void kvc_watcher_destroy(struct kvc_watcher *watcher)
 	events->nr_watchers--;
 	spin_unlock(&events->lock);
 	synchronize_rcu();
+	cancel_work_sync(&watcher->wake);
 	watcher_free(watcher);
 }

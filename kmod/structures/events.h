@@ -6,6 +6,7 @@
 #include <linux/mutex.h>
 #include <linux/rculist.h>
 #include <linux/wait.h>
+#include <linux/workqueue.h>
 
 #include "kvcache.h"
 
@@ -19,6 +20,7 @@ struct kvc_watcher {
 	struct list_head link;
 	struct kvc_events *events;
 	wait_queue_head_t readable;
+	struct work_struct wake;	/* the queue may be as long as a client likes */
 	struct mutex read_lock;	/* one reader at a time owns the bytes from @tail to @head */
 	spinlock_t lock;	/* protects @head, @tail and @lost; nests in a shard's lock */
 	u32 head, tail;

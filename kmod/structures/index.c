@@ -12,15 +12,15 @@ void kvc_index_init(struct kvc_index *index, spinlock_t *lock)
 /* The bucket that @bucket was split from. */
 static u32 parent_of(u32 bucket)
 {
-	return bucket & kvc_index_mask(bucket) >> 1;
+	return bucket & (kvc_index_mask(bucket) >> 1);
 }
 
 /* Adds a bucket, for which the table has room. Returns the one that it came from. */
 u32 kvc_index_split(struct kvc_index *index, const siphash_key_t *secret)
 {
 	u32 child = index->nr_buckets;
-	kvc_link_t link = kvc_index_head(index, parent_of(child));
-	kvc_link_t tail = kvc_index_head(index, child);
+	struct kvc_link *link = kvc_index_head(index, parent_of(child));
+	struct kvc_link *tail = kvc_index_head(index, child);
 	struct kvc_entry *entry;
 
 	WRITE_ONCE(index->nr_buckets, child + 1);
@@ -40,13 +40,13 @@ u32 kvc_index_split(struct kvc_index *index, const siphash_key_t *secret)
 void kvc_index_merge(struct kvc_index *index)
 {
 	u32 child = index->nr_buckets - 1;
-	kvc_link_t head = kvc_index_head(index, child);
-	kvc_link_t tail = kvc_index_head(index, parent_of(child));
+	struct kvc_link *head = kvc_index_head(index, child);
+	struct kvc_link *tail = kvc_index_head(index, parent_of(child));
 
 	while (kvc_index_at(index, tail))
 		tail = &kvc_index_at(index, tail)->next;
-	rcu_assign_pointer(*tail, kvc_index_at(index, head));
-	RCU_INIT_POINTER(*head, NULL);
+	rcu_assign_pointer(tail->to, kvc_index_at(index, head));
+	RCU_INIT_POINTER(head->to, NULL);
 	WRITE_ONCE(index->nr_buckets, child);
 }
 

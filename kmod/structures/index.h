@@ -19,9 +19,6 @@ struct kvc_index {
 	struct kvc_table table;
 };
 
-/* A bucket, or an entry's @next: the place from which an entry hangs. */
-typedef struct kvc_entry __rcu **kvc_link_t;
-
 void kvc_index_init(struct kvc_index *index, spinlock_t *lock);
 u32 kvc_index_split(struct kvc_index *index, const siphash_key_t *secret);
 void kvc_index_merge(struct kvc_index *index);
@@ -52,7 +49,7 @@ static inline u32 kvc_bucket_of(u32 bits, u32 nr_buckets)
 {
 	u32 mask = kvc_index_mask(nr_buckets);
 
-	return (bits & mask) < nr_buckets ? bits & mask : bits & mask >> 1;
+	return (bits & mask) < nr_buckets ? bits & mask : bits & (mask >> 1);
 }
 
 static inline u32 kvc_index_bucket(const struct kvc_index *index, u64 hash)
@@ -69,35 +66,36 @@ static inline struct kvc_entry *kvc_index_first_rcu(struct kvc_index *index, u32
 {
 	union kvc_cell *cell = kvc_table_cell_rcu(&index->table, bucket);
 
-	return cell ? rcu_dereference(cell->bucket) : NULL;
+	return cell ? rcu_dereference(cell->bucket.to) : NULL;
 }
 
 /* Ends with @entry NULL, or broken if the walk must start again. */
 #define kvc_index_for_each_rcu(entry, index, bucket)		\
 	for (entry = kvc_index_first_rcu(index, bucket);	\
 	     entry && !kvc_link_is_broken(entry);		\
-	     entry = rcu_dereference(entry->next))
+	     entry = rcu_dereference(entry->next.to))
 
-static inline kvc_link_t kvc_index_head(struct kvc_index *index, u32 bucket)
+static inline struct kvc_link *kvc_index_head(struct kvc_index *index, u32 bucket)
 {
 	return &kvc_table_cell(&index->table, bucket)->bucket;
 }
 
-static inline struct kvc_entry *kvc_index_at(struct kvc_index *index, kvc_link_t link)
+static inline struct kvc_entry *kvc_index_at(struct kvc_index *index, struct kvc_link *link)
 {
-	return kvc_table_deref(&index->table, *link);
+	return kvc_table_deref(&index->table, link->to);
 }
 
 /* Ordered, because compaction takes an untagged first word to mean a complete entry. */
-static inline void kvc_index_link(kvc_link_t link, struct kvc_entry *entry, struct kvc_entry *next)
+static inline void kvc_index_link(struct kvc_link *link, struct kvc_entry *entry,
+				  struct kvc_entry *next)
 {
-	rcu_assign_pointer(entry->next, next);
-	rcu_assign_pointer(*link, entry);
+	rcu_assign_pointer(entry->next.to, next);
+	rcu_assign_pointer(link->to, entry);
 }
 
-static inline void kvc_index_unlink(struct kvc_index *index, kvc_link_t link)
+static inline void kvc_index_unlink(struct kvc_index *index, struct kvc_link *link)
 {
-	rcu_assign_pointer(*link, kvc_index_at(index, &kvc_index_at(index, link)->next));
+	rcu_assign_pointer(link->to, kvc_index_at(index, &kvc_index_at(index, link)->next));
 }
 
 #endif

@@ -36,6 +36,19 @@ void kvc_lease_put(struct kvc_lease *lease)
 	kref_put(&lease->refs, lease_free);
 }
 
+bool kvc_lease_holder_ended(const struct kvc_lease *lease)
+{
+	struct task_struct *task;
+	bool ended;
+
+	rcu_read_lock();
+	task = pid_task(lease->thread, PIDTYPE_PID);
+	/* The flag is set once, by the task itself, and waiters look again. */
+	ended = !task || data_race(task->flags) & PF_EXITING;
+	rcu_read_unlock();
+	return ended;
+}
+
 int kvc_leases_add(struct kvc_leases *leases, struct kvc_lease *lease)
 {
 	lockdep_assert_held(leases->lock);

@@ -38,6 +38,7 @@ typedef bool kvc_lease_test_t(const struct kvc_lease *lease, const void *arg);
 
 struct kvc_lease *kvc_lease_create(const struct kvc_key *key, const struct file *file);
 void kvc_lease_put(struct kvc_lease *lease);
+bool kvc_lease_holder_ended(const struct kvc_lease *lease);
 int kvc_leases_add(struct kvc_leases *leases, struct kvc_lease *lease);
 struct kvc_lease *kvc_leases_find(struct kvc_leases *leases, const struct kvc_key *key);
 bool kvc_leases_stands(struct kvc_leases *leases, const struct kvc_key *key, u64 token);

@@ -6,7 +6,7 @@
 #include "structures/table.h"
 
 /* Keeps every index, and twice it, within 32 bits. */
-#define CAPACITY_MAX (1U << 30)
+#define CAPACITY_MAX BIT(30)
 
 void kvc_table_init(struct kvc_table *table, spinlock_t *lock)
 {
@@ -27,7 +27,8 @@ static struct kvc_directory *directory_create(u32 len, struct kvc_budget *budget
 
 	if (err)
 		return ERR_PTR(err);
-	directory = kzalloc(bytes, KVC_GFP);
+	/* Tens of millions of keys need more than can be had in one piece. */
+	directory = kvzalloc(bytes, bytes > PAGE_SIZE ? GFP_KERNEL | __GFP_NOWARN : KVC_GFP);
 	if (!directory) {
 		kvc_budget_uncharge(budget, bytes);
 		return ERR_PTR(-ENOMEM);
@@ -47,7 +48,7 @@ static void directory_destroy(struct kvc_directory *directory, struct kvc_budget
 	kvc_budget_add_live(budget, -(s64)directory->bytes);
 	kvc_budget_add_index(budget, -(s64)directory->bytes);
 	kvc_budget_uncharge(budget, directory->bytes);
-	kfree_rcu(directory, rcu);
+	kvfree_rcu(directory, rcu);
 }
 
 /* Uses *@spare if it must, and leaves there the directory that is not needed. */

@@ -16,7 +16,7 @@
 #define KVC_SEGMENT_CELLS	((u32)(PAGE_SIZE / sizeof(union kvc_cell)))
 
 union kvc_cell {
-	struct kvc_entry __rcu *bucket;
+	struct kvc_link bucket;
 	struct kvc_entry *entry;
 	u32 ghosts[2];
 };
@@ -48,7 +48,8 @@ static inline u32 kvc_table_capacity(const struct kvc_table *table)
 static inline bool kvc_table_too_large(const struct kvc_table *table, u32 used)
 {
 	return table->capacity > KVC_INLINE_CELLS &&
-	       (used <= KVC_INLINE_CELLS / 2 || table->capacity >= used + KVC_SEGMENT_CELLS * 3 / 2);
+	       (used <= KVC_INLINE_CELLS / 2 ||
+		table->capacity >= used + KVC_SEGMENT_CELLS * 3 / 2);
 }
 
 #define kvc_table_deref(table, pointer) \

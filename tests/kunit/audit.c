@@ -34,8 +34,7 @@ static void count_shard(struct kvc_shard *shard, struct tally *tally)
 	struct kvc_deadlines *heap = &shard->deadlines;
 
 	for (u32 bucket = 0; bucket < shard->index.nr_buckets; bucket++)
-		for (struct kvc_entry *entry = kvc_shard_at(shard, kvc_index_head(&shard->index, bucket));
-		     entry; entry = kvc_shard_at(shard, &entry->next))
+		kvc_shard_for_each(entry, shard, kvc_index_head(&shard->index, bucket))
 			count_entry(shard, bucket, entry, tally);
 	for (u32 i = 1; i < heap->len; i++)
 		tally->misplaced += kvc_entry_deadline(kvc_deadlines_at(heap, i)) <
@@ -98,7 +97,8 @@ void rig_audit(struct rig *rig)
 	used_bytes = kvc_budget_used(&cache->budget);
 	unexplained_bytes = used_bytes - live_bytes - free_bytes(&cache->store);
 	KUNIT_EXPECT_GE(rig->test, unexplained_bytes, 0);
-	KUNIT_EXPECT_LE(rig->test, unexplained_bytes, (used_bytes - cache->budget.fixed_bytes) / 24);
+	KUNIT_EXPECT_LE(rig->test, unexplained_bytes,
+			(used_bytes - cache->budget.fixed_bytes) / 24);
 	enable_delayed_work(&cache->tidier.work);
 	kvc_retire_wake_reaper(&cache->retire);
 }

@@ -11,7 +11,7 @@ static void evict(struct rig *rig, unsigned int count)
 
 static void lru_takes_the_idle_keys(struct kunit *test)
 {
-	struct rig *rig = rig_create(test, "policy\0" "allkeys-lru\0");
+	struct rig *rig = rig_create(test, "policy allkeys-lru");
 
 	rig_fill(rig, 0, 1000, 10, 0);
 	for (u32 id = 0; id < 500; id++)
@@ -22,7 +22,7 @@ static void lru_takes_the_idle_keys(struct kunit *test)
 
 static void lfu_takes_the_rare_keys_though_they_are_newer(struct kunit *test)
 {
-	struct rig *rig = rig_create(test, "policy\0" "allkeys-lfu\0");
+	struct rig *rig = rig_create(test, "policy allkeys-lfu");
 
 	rig_fill(rig, 0, 500, 10, 0);
 	for (u32 id = 0; id < 500; id++)
@@ -34,7 +34,7 @@ static void lfu_takes_the_rare_keys_though_they_are_newer(struct kunit *test)
 
 static void volatile_ttl_takes_the_nearest_deadlines(struct kunit *test)
 {
-	struct rig *rig = rig_create(test, "policy\0" "volatile-ttl\0");
+	struct rig *rig = rig_create(test, "policy volatile-ttl");
 
 	for (u32 id = 0; id < 200; id++)
 		rig_fill(rig, id, 1, 10, 1000 - id);
@@ -44,7 +44,7 @@ static void volatile_ttl_takes_the_nearest_deadlines(struct kunit *test)
 
 static void a_lone_volatile_key_is_found_and_no_other_taken(struct kunit *test)
 {
-	struct rig *rig = rig_create(test, "policy\0" "volatile-lru\0");
+	struct rig *rig = rig_create(test, "policy volatile-lru");
 
 	rig_fill(rig, 0, 1000, 10, 0);
 	rig_fill(rig, 1000, 1, 10, 1000);
@@ -55,7 +55,7 @@ static void a_lone_volatile_key_is_found_and_no_other_taken(struct kunit *test)
 
 static void dead_keys_make_room_under_noeviction(struct kunit *test)
 {
-	struct rig *rig = rig_create(test, "maxmemory\0" "256kb\0");
+	struct rig *rig = rig_create(test, "maxmemory 256kb");
 	u32 count = 0;
 
 	while (rig_set(rig, count, 500, 100) > 0)
@@ -71,12 +71,12 @@ static void dead_keys_make_room_under_noeviction(struct kunit *test)
 
 static void what_can_never_fit_evicts_nothing(struct kunit *test)
 {
-	struct rig *rig = rig_create(test, "maxmemory\0" "1mb\0" "policy\0" "allkeys-lru\0");
+	struct rig *rig = rig_create(test, "maxmemory 1mb policy allkeys-lru");
 
 	rig_fill(rig, 0, 500, 1000, 0);
 	rig_fill(rig, 500, 100, 1000, 1000);
 	KUNIT_EXPECT_EQ(test, rig_set(rig, 0, 1024 * 1024, 0), -ENOSPC);
-	rig_configure(rig, "policy\0" "volatile-lru\0");
+	rig_configure(rig, "policy volatile-lru");
 	KUNIT_EXPECT_EQ(test, rig_set(rig, 0, 600 * 1024, 0), -ENOSPC);
 	KUNIT_EXPECT_EQ(test, rig_count(rig, 0, 600), 600);
 }

@@ -16,7 +16,7 @@ static s64 frequency(struct rig *rig, u64 access)
 
 static void idle_time_is_right_across_the_stamps_wrap(struct kunit *test)
 {
-	struct rig *rig = rig_create(test, "policy\0" "allkeys-lru\0");
+	struct rig *rig = rig_create(test, "policy allkeys-lru");
 	struct kvc_policy *policy = kvc_policy(rig->cache);
 	u64 access;
 
@@ -30,21 +30,21 @@ static void idle_time_is_right_across_the_stamps_wrap(struct kunit *test)
 
 static void lfu_counts_logarithmically(struct kunit *test)
 {
-	struct rig *rig = rig_create(test, "policy\0" "allkeys-lfu\0");
+	struct rig *rig = rig_create(test, "policy allkeys-lfu");
 	u64 access = kvc_policy_new_access(kvc_policy(rig->cache), &rig->now);
 
 	KUNIT_EXPECT_EQ(test, frequency(rig, access), 5);
 	KUNIT_EXPECT_EQ(test, frequency(rig, after_hits(rig, access, 1)), 6);
 	/* n steps take about 5n^2 hits, so 100,000 give 141. */
 	KUNIT_EXPECT_LE(test, abs(frequency(rig, after_hits(rig, access, 100000)) - 146), 20);
-	rig_configure(rig, "lfu-log-factor\0" "0\0");
+	rig_configure(rig, "lfu-log-factor 0");
 	KUNIT_EXPECT_EQ(test, frequency(rig, after_hits(rig, access, 100)), 105);
 	KUNIT_EXPECT_EQ(test, frequency(rig, after_hits(rig, access, 300)), 255);
 }
 
 static void lfu_decays_by_whole_periods(struct kunit *test)
 {
-	struct rig *rig = rig_create(test, "policy\0" "allkeys-lfu\0" "lfu-log-factor\0" "0\0");
+	struct rig *rig = rig_create(test, "policy allkeys-lfu lfu-log-factor 0");
 	u64 access = after_hits(rig, kvc_policy_new_access(kvc_policy(rig->cache), &rig->now), 10);
 
 	rig_advance(rig, 59 * MSEC_PER_SEC);
@@ -54,7 +54,7 @@ static void lfu_decays_by_whole_periods(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, frequency(rig, access), 15);
 	rig_advance(rig, 3600 * MSEC_PER_SEC);
 	KUNIT_EXPECT_EQ(test, frequency(rig, access), 0);
-	rig_configure(rig, "lfu-decay-time\0" "0\0");
+	rig_configure(rig, "lfu-decay-time 0");
 	KUNIT_EXPECT_EQ(test, frequency(rig, access), 16);
 }
 
@@ -64,16 +64,16 @@ static void another_schemes_word_counts_as_new(struct kunit *test)
 	u64 access = kvc_policy_new_access(kvc_policy(rig->cache), &rig->now);
 
 	KUNIT_EXPECT_EQ(test, frequency(rig, access), -EOPNOTSUPP);
-	rig_configure(rig, "policy\0" "volatile-lfu\0");
+	rig_configure(rig, "policy volatile-lfu");
 	KUNIT_EXPECT_EQ(test, frequency(rig, access), 5);
-	rig_configure(rig, "policy\0" "allkeys-adaptive\0");
+	rig_configure(rig, "policy allkeys-adaptive");
 	KUNIT_EXPECT_EQ(test, frequency(rig, access), 0);
 	KUNIT_EXPECT_EQ(test, frequency(rig, after_hits(rig, access, 1)), 1);
 }
 
 static void adaptive_counts_one_hit_a_tick(struct kunit *test)
 {
-	struct rig *rig = rig_create(test, "policy\0" "allkeys-adaptive\0");
+	struct rig *rig = rig_create(test, "policy allkeys-adaptive");
 	struct kvc_policy *policy = kvc_policy(rig->cache);
 	u64 access = kvc_policy_new_access(policy, &rig->now);
 
@@ -86,7 +86,7 @@ static void adaptive_counts_one_hit_a_tick(struct kunit *test)
 
 static void a_ghost_restores_a_frequency_once_and_not_for_ever(struct kunit *test)
 {
-	struct rig *rig = rig_create(test, "policy\0" "allkeys-adaptive\0");
+	struct rig *rig = rig_create(test, "policy allkeys-adaptive");
 	struct kvc_shard *shard = rig->cache->keyspace.shards;
 	struct kvc_policy *policy = kvc_policy(rig->cache);
 	u64 victim = kvc_history_access((struct kvc_history){ kvc_policy_tick(policy), 0 });

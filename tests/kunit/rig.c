@@ -4,10 +4,14 @@
 #include "behaviour/commit.h"
 #include "rig.h"
 
-static void parse(struct kunit *test, struct kvc_config_change *change, const char *settings,
-		  size_t len)
+static void parse(struct kunit *test, struct kvc_config_change *change, const char *settings)
 {
-	KUNIT_ASSERT_EQ(test, kvc_config_parse_pairs(change, settings, len), 0);
+	char pairs[64];
+	size_t len = *settings ? strscpy(pairs, settings, sizeof(pairs)) + 1 : 0;
+
+	if (len)
+		strreplace(pairs, ' ', 0);
+	KUNIT_ASSERT_EQ(test, kvc_config_parse_pairs(change, pairs, len), 0);
 }
 
 static void destroy_cache(void *cache)
@@ -15,13 +19,13 @@ static void destroy_cache(void *cache)
 	kvc_cache_destroy(cache);
 }
 
-struct rig *rig_create_with(struct kunit *test, const char *settings, size_t len)
+struct rig *rig_create(struct kunit *test, const char *settings)
 {
 	struct rig *rig = kunit_kzalloc(test, sizeof(*rig), GFP_KERNEL);
 	struct kvc_config_change change = {};
 
 	KUNIT_ASSERT_NOT_NULL(test, rig);
-	parse(test, &change, settings, len);
+	parse(test, &change, settings);
 	rig->test = test;
 	rig->cache = kvc_cache_create("kunit", &change, system_unbound_wq);
 	KUNIT_ASSERT_NOT_ERR_OR_NULL(test, rig->cache);
@@ -32,11 +36,11 @@ struct rig *rig_create_with(struct kunit *test, const char *settings, size_t len
 	return rig;
 }
 
-void rig_configure_with(struct rig *rig, const char *settings, size_t len)
+void rig_configure(struct rig *rig, const char *settings)
 {
 	struct kvc_config_change change = {};
 
-	parse(rig->test, &change, settings, len);
+	parse(rig->test, &change, settings);
 	kvc_cache_configure(rig->cache, &change);
 }
 

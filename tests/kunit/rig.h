@@ -21,16 +21,14 @@ struct rig {
 /* Keys are numbers. Their bytes stay valid until the next call. */
 struct kvc_key rig_key(struct rig *rig, u32 id);
 
-/* @settings is as in struct kvcache_config. The cache goes when the test ends. */
-struct rig *rig_create_with(struct kunit *test, const char *settings, size_t len);
-void rig_configure_with(struct rig *rig, const char *settings, size_t len);
-#define rig_create(test, settings) rig_create_with(test, settings, sizeof(settings) - 1)
-#define rig_configure(rig, settings) rig_configure_with(rig, settings, sizeof(settings) - 1)
+/* @settings is names and values, with a space between. The cache goes when the test ends. */
+struct rig *rig_create(struct kunit *test, const char *settings);
+void rig_configure(struct rig *rig, const char *settings);
 
 void rig_advance(struct rig *rig, u64 ms);
 u32 rig_below(struct rig *rig, u32 bound);
 
-/* A value's bytes follow from its version. A @ttl_ms of 0 is none. Returns the version or an error. */
+/* Returns the version, from which the value's bytes follow, or an error. A TTL of 0 is none. */
 s64 rig_set(struct rig *rig, u32 id, u32 value_len, u64 ttl_ms);
 void rig_fill(struct rig *rig, u32 first, u32 count, u32 value_len, u64 ttl_ms);
 bool rig_del(struct rig *rig, u32 id);

@@ -32,6 +32,12 @@ static void no_value_size_wastes_much(struct kunit *test)
 	}
 }
 
+/* Every length is tried where a blob gains a page. */
+static u32 stride_at(u32 len)
+{
+	return (len + 32) % PAGE_SIZE < 40 ? 1 : 13;
+}
+
 static void values_come_back_whatever_their_layout(struct kunit *test)
 {
 	static const u32 key_lens[] = { 16, 1000, KVC_HEAD_KEY_MAX, KVC_HEAD_KEY_MAX + 1, 4096 };
@@ -40,7 +46,7 @@ static void values_come_back_whatever_their_layout(struct kunit *test)
 	for (size_t i = 0; i < ARRAY_SIZE(key_lens); i++) {
 		u32 id = (key_lens[i] - 1) << 20;
 
-		for (u32 len = 0; len < 2 * PAGE_SIZE + 64; len += (len + 32) % PAGE_SIZE < 40 ? 1 : 13) {
+		for (u32 len = 0; len < 2 * PAGE_SIZE + 64; len += stride_at(len)) {
 			s64 version = rig_set(rig, id, len, len % 2);
 
 			KUNIT_ASSERT_GT(test, version, 0);
@@ -52,7 +58,7 @@ static void values_come_back_whatever_their_layout(struct kunit *test)
 
 static void the_ceiling_stops_new_pages(struct kunit *test)
 {
-	struct kvcache *cache = rig_create(test, "maxmemory\0" "200kb\0")->cache;
+	struct kvcache *cache = rig_create(test, "maxmemory 200kb")->cache;
 	struct kvc_chunk *list = NULL, *chunk;
 
 	while (!IS_ERR(chunk = kvc_store_grow(&cache->store, 2000))) {

@@ -35,7 +35,8 @@ static void settings_take_good_values(struct kunit *test)
 		struct kvc_config_change change = {};
 		char text[KVC_SETTING_TEXT_MAX];
 
-		KUNIT_EXPECT_EQ(test, kvc_config_parse(&change, cases[i].setting, cases[i].text), 0);
+		KUNIT_EXPECT_EQ(test, kvc_config_parse(&change, cases[i].setting, cases[i].text),
+				0);
 		kvc_config_format(&change.config, cases[i].setting, text);
 		KUNIT_EXPECT_STREQ(test, text, cases[i].shown);
 	}
@@ -71,21 +72,26 @@ static void settings_refuse_bad_values_with_the_cause(struct kunit *test)
 	}
 }
 
-#define EXPECT_PAIRS(pairs, err, index) do {							\
-	struct kvc_config_change change = {};							\
-												\
-	KUNIT_EXPECT_EQ(test, kvc_config_parse_pairs(&change, pairs, sizeof(pairs) - 1), err);	\
-	KUNIT_EXPECT_EQ(test, change.bad_index, index);						\
-} while (0)
+/* Spaces stand for NULs. */
+static void expect_pairs(struct kunit *test, const char *words, int err, u32 index)
+{
+	struct kvc_config_change change = {};
+	char pairs[64];
+
+	strscpy(pairs, words, sizeof(pairs));
+	strreplace(pairs, ' ', 0);
+	KUNIT_EXPECT_EQ(test, kvc_config_parse_pairs(&change, pairs, strlen(words)), err);
+	KUNIT_EXPECT_EQ(test, change.bad_index, index);
+}
 
 static void pairs_name_the_one_at_fault(struct kunit *test)
 {
-	EXPECT_PAIRS("HZ\0" "5\0" "policy\0" "noeviction\0", 0, 2);
-	EXPECT_PAIRS("hz\0" "5\0" "nothing\0" "1\0", -ENOENT, 1);
-	EXPECT_PAIRS("policy\0" "noeviction\0" "maxmemory-policy\0" "noeviction\0", -EINVAL, 1);
-	EXPECT_PAIRS("hz", -EINVAL, 0);
-	EXPECT_PAIRS("hz\0", -EINVAL, 0);
-	EXPECT_PAIRS("hz\0" "5", -EINVAL, 0);
+	expect_pairs(test, "HZ 5 policy noeviction ", 0, 2);
+	expect_pairs(test, "hz 5 nothing 1 ", -ENOENT, 1);
+	expect_pairs(test, "policy noeviction maxmemory-policy noeviction ", -EINVAL, 1);
+	expect_pairs(test, "hz", -EINVAL, 0);
+	expect_pairs(test, "hz ", -EINVAL, 0);
+	expect_pairs(test, "hz 5", -EINVAL, 0);
 }
 
 /* Each input has an allocation of its exact size, so KASAN sees any read past it. */
@@ -102,7 +108,8 @@ static void damaged_settings_are_refused_or_read_back(struct kunit *test)
 		struct kvc_config_change change = {}, again = {};
 		char *input;
 
-		pairs[prandom_u32_state(&dice) % len] = "0199-kmgb\0\xff"[prandom_u32_state(&dice) % 11];
+		pairs[prandom_u32_state(&dice) % len] =
+			"0199-kmgb\0\xff"[prandom_u32_state(&dice) % 11];
 		if (round % 2)
 			len = 1 + prandom_u32_state(&dice) % len;
 		input = kmemdup(pairs, len, GFP_KERNEL);
@@ -122,7 +129,8 @@ static void damaged_settings_are_refused_or_read_back(struct kunit *test)
 static void only_canonical_decimals_parse(struct kunit *test)
 {
 	static const char *const bad[] = {
-		"", "-", "-0", "+1", "01", " 1", "1\n", "9223372036854775808", "-9223372036854775809",
+		"", "-", "-0", "+1", "01", " 1", "1\n",
+		"9223372036854775808", "-9223372036854775809",
 	};
 	s64 number;
 
