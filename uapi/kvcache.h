@@ -123,7 +123,7 @@ struct kvcache_set {
  *	IF_VERSION, IF_LEASE. GET returns the old value, whether or not the
  *	condition held. Status ERANGE unless @time_ms is positive. A deadline in
  *	the past is APPLIED, and leaves no key.
- * @KVCACHE_OP_DEL: Delete the key. Flags: GET, IF_VERSION.
+ * @KVCACHE_OP_DEL: Delete the key. Flags: GET, and IF_VERSION or IF_EQUAL.
  * @KVCACHE_OP_EXPIRE: Change the deadline: one of TTL, EXPIRE_AT or PERSIST.
  *	A deadline in the past deletes the key. Conditions on the present
  *	deadline: NX (has none), XX (has one), GT and LT (the new one is later,

@@ -38,7 +38,8 @@ static const struct syntax {
 	[KVCACHE_OP_CHECK] = { FMODE_READ, KEY | NUMBER | VERSION, KVCACHE_F_EXPIRE_AT },
 	[KVCACHE_OP_SET] = { FMODE_WRITE, KEY | VALUE,
 			     CONDITIONS | TIMES | KVCACHE_F_KEEP_TTL | KVCACHE_F_GET },
-	[KVCACHE_OP_DEL] = { FMODE_WRITE, KEY, KVCACHE_F_GET | KVCACHE_F_IF_VERSION },
+	[KVCACHE_OP_DEL] = { FMODE_WRITE, KEY,
+			     KVCACHE_F_GET | KVCACHE_F_IF_VERSION | KVCACHE_F_IF_EQUAL },
 	[KVCACHE_OP_EXPIRE] = { FMODE_WRITE, KEY,
 				TIMES | KVCACHE_F_PERSIST | COMPARISONS | KVCACHE_F_XX |
 				KVCACHE_F_GET },
@@ -79,7 +80,7 @@ static bool flags_conflict(u32 flags)
 static int check_lengths(const struct kvcache_op *op)
 {
 	if (op->key_len > KVCACHE_KEY_MAX ||
-	    (op->operand_len > KVCACHE_KEY_MAX && op->opcode != KVCACHE_OP_SET))
+	    (op->operand_len > KVCACHE_KEY_MAX && !(op->flags & KVCACHE_F_IF_EQUAL)))
 		return -ENAMETOOLONG;
 	return max(op->value_len, op->operand_len) > KVCACHE_VALUE_MAX ? -EFBIG : 0;
 }

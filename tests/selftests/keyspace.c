@@ -20,6 +20,17 @@ TEST(del_may_return_the_value_or_check_its_version)
 	EXPECT_EQ(0, stats(fd).keys);
 }
 
+TEST(del_may_check_the_value)
+{
+	int fd = fresh_cache("");
+
+	put(fd, "k", "mine");
+	EXPECT_EQ(FOUND, RUN(fd, DEL, KEY("k"), OPERAND("ours"), .flags = F(IF_EQUAL)).flags);
+	EXPECT_EQ(FOUND | APPLIED,
+		  RUN(fd, DEL, KEY("k"), OPERAND("mine"), .flags = F(IF_EQUAL)).flags);
+	EXPECT_FALSE(exists(fd, "k"));
+}
+
 TEST(reads_count_as_hits_and_accesses_unless_told_not_to)
 {
 	const struct {

@@ -25,13 +25,11 @@ void compile_del(struct call *call)
 	add_on_every_key(call, KVCACHE_OP_DEL, 0);
 }
 
-/* The kernel compares values only to store one; a deadline long past makes that a deletion. */
 static void add_delete_if_equal(struct call *call)
 {
-	struct kvcache_op *op = call_add(call, KVCACHE_OP_SET, 1);
+	struct kvcache_op *op = call_add(call, KVCACHE_OP_DEL, 1);
 
-	op->flags = KVCACHE_F_IF_EQUAL | KVCACHE_F_EXPIRE_AT;
-	op->time_ms = 1;
+	op->flags = KVCACHE_F_IF_EQUAL;
 	call_set_operand(call, op, 3);
 }
 
