@@ -73,9 +73,10 @@ $(B)/lint/%.tidy: % .clang-tidy
 
 -include $(shell find $(wildcard $(B)/lint) /dev/null -name '*.tidy.d')
 
+# Objects only: a stock kernel has no KUnit to link against.
 lint-module:
 	+scripts/build-module $(B)/kmod/lint $(KVCACHE_CACHE)/6.12/build KVCACHE_KUNIT=1 \
-		CONFIG_DEBUG_INFO_BTF_MODULES= W=1 KCFLAGS=-Werror C=2 CF=-Wsparse-error
+		W=1 KCFLAGS=-Werror C=2 CF=-Wsparse-error kvcache.o kvcache_kunit.o
 
 lint-shell:
 	shellcheck --external-sources $(SHELL_FILES)

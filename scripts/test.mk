@@ -9,7 +9,9 @@ kernels_of = $(if $(filter host,$($1.kernels)),host,$(or $(KERNEL),$($1.kernels)
 RUNS = $(foreach s,$(SUITE),$(addprefix $s@,$(call kernels_of,$s)))
 suite = $(firstword $(subst @, ,$1))
 kernel = $(lastword $(subst @, ,$1))
-built_for = $(filter $(B)/%,$(subst ', ,$($1.run)) $($1.files))
+# The words under $(B) that a suite names. A pattern is left to the guest's shell.
+built_for = $(foreach w,$(filter $(B)/%,$(subst ', ,$($1.run)) $($1.files)), \
+	$(if $(findstring *,$w),,$w))
 
 .PHONY: test test-build test-programs test-kcsan fuzz coverage demo shell
 test-programs: userspace $(TEST_PROGRAMS)
