@@ -25,7 +25,8 @@ const char *errno_reply(int err)
 	case E2BIG:
 		return "ERR more than 4096 operations in one atomic step: split it";
 	case EAGAIN:
-		return "TRYAGAIN the key kept changing while its new value was worked out";
+	case EBUSY:
+		return "TRYAGAIN other writers kept changing the keys, and nothing took effect";
 	case EBADF:
 		return "NOPERM this needs read and write permission on the cache's device";
 	case EDOM:

@@ -11,6 +11,8 @@
 /* A deadline this far off has not passed by the time the batch runs. */
 #define SURELY_LATER_MS	60000
 
+#define COMPARISONS	(KVCACHE_F_IF_EQUAL | KVCACHE_F_IF_VERSION)
+
 int snapshot_take(struct call *call)
 {
 	struct snapshot *snapshot = call->snapshot ?: malloc(sizeof(*snapshot));
@@ -60,7 +62,7 @@ static bool keeps_key_alive(const struct kvcache_op *op)
 
 static bool follow_set(struct snapshot *snapshot, const struct kvcache_op *op)
 {
-	if (op->flags & (KVCACHE_F_IF_EQUAL | KVCACHE_F_IF_VERSION) || !keeps_key_alive(op))
+	if (op->flags & COMPARISONS || !keeps_key_alive(op))
 		return false;
 	if (op->flags & (snapshot->found ? KVCACHE_F_NX : KVCACHE_F_XX))
 		return true;
@@ -98,7 +100,7 @@ static bool follow(struct snapshot *snapshot, const struct kvcache_op *op)
 	case KVCACHE_OP_DEL:
 	case KVCACHE_OP_FLUSH:
 		snapshot->found = false;
-		return !(op->flags & KVCACHE_F_IF_VERSION);
+		return !(op->flags & COMPARISONS);
 	default:
 		/* Reads come first among the opcodes. A check makes a write uncertain. */
 		return op->opcode < KVCACHE_OP_CHECK;
