@@ -6,6 +6,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/param.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -13,7 +14,8 @@
 #include "store.h"
 
 #define TRACE_KEY_LEN 8
-#define SMALLEST_DATA 400000	/* bytes; in less, whole pages are too coarse a step */
+#define SMALLEST_DATA 2000000	/* bytes; in less, each page of the index moves the count */
+#define LARGEST_VALUE 4000
 #define CALIBRATION_TRIES 12
 #define EQUAL_RAM_VALUE_LEN 1000
 #define EQUAL_RAM_REQUESTS 100000
@@ -99,7 +101,7 @@ static double field(FILE *output, const char *label)
 void run_replay(char **args)
 {
 	uint64_t capacity = parse_number(args[2]);
-	size_t len = (size_t)fmin(fmax(VALUE_LEN, SMALLEST_DATA / (double)capacity), 1000);
+	size_t len = MIN(MAX(VALUE_LEN, SMALLEST_DATA / capacity), LARGEST_VALUE);
 	FILE *output;
 
 	store->open(ROOMY_CAP);
