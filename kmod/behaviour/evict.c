@@ -13,6 +13,8 @@
 
 #define ADAPTIVE_SAMPLES	12
 #define ADAPTIVE_POOL		5
+#define SURVEY_BYTES_PER_KEY	256
+#define SURVEY_MAX		512
 /* For each key wanted. Buckets are at least half full, unless there are very few keys. */
 #define BUCKET_TRIES		32
 /* After this many victims turned out to have been hit since, take one all the same. */
@@ -163,6 +165,14 @@ static bool take_best(struct kvc_pool *pool, struct kvc_candidate *victim)
 	return true;
 }
 
+static void sample(struct round *round, enum kvc_policy_id id)
+{
+	if (kvc_policy_is_volatile(id))
+		sample_volatile(round);
+	else
+		sample_all(round);
+}
+
 static bool choose(struct kvcache *cache, enum kvc_policy_id id, struct kvc_now *now,
 		   struct kvc_candidate *victim)
 {
@@ -171,13 +181,30 @@ static bool choose(struct kvcache *cache, enum kvc_policy_id id, struct kvc_now 
 
 	spin_lock(&round.pool->lock);
 	start_round(&round, id);
-	if (kvc_policy_is_volatile(id))
-		sample_volatile(&round);
-	else
-		sample_all(&round);
+	sample(&round, id);
 	chosen = take_best(round.pool, victim);
 	spin_unlock(&round.pool->lock);
 	return chosen;
+}
+
+/*
+ * Fills the pool ahead of a large write's evictions. Where a few large values hold
+ * most of the memory, a small sample seldom meets one, and the write would take
+ * many small, hot keys before it did.
+ */
+void kvc_evict_survey(struct kvcache *cache, s64 bytes, struct kvc_now *now)
+{
+	enum kvc_policy_id id = kvc_policy_id(kvc_policy(cache));
+	struct round round = { cache, &cache->pools[kvc_this_lane()], now };
+
+	if (id == KVC_NOEVICTION || id == KVC_VOLATILE_TTL)
+		return;
+	spin_lock(&round.pool->lock);
+	start_round(&round, id);
+	round.nr_samples = min_t(s64, bytes / SURVEY_BYTES_PER_KEY, SURVEY_MAX);
+	if (!round.random)
+		sample(&round, id);
+	spin_unlock(&round.pool->lock);
 }
 
 static struct kvc_link *find_victim(struct kvc_shard *shard, const struct kvc_candidate *victim)

@@ -7,6 +7,7 @@
 
 int kvc_evict_init(struct kvcache *cache);
 void kvc_evict_destroy(struct kvcache *cache);
+void kvc_evict_survey(struct kvcache *cache, s64 bytes, struct kvc_now *now);
 u32 kvc_evict_one(struct kvcache *cache, struct kvc_now *now);
 
 #endif

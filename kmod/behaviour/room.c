@@ -90,6 +90,8 @@ static int reserve(struct kvcache *cache, s64 bytes, const struct kvc_claim *cla
 		return -ENOSPC;
 
 	kvc_budget_add_live(budget, bytes);
+	if (goal_bytes > 0 && bytes > PAGE_SIZE)
+		kvc_evict_survey(cache, bytes, now);
 	if (evict(cache, goal_bytes, now) <= 0 ||
 	    kvc_budget_excess(budget, -claim->credit_bytes, true) <= 0)
 		return 0;

@@ -81,6 +81,19 @@ static void what_can_never_fit_evicts_nothing(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, rig_count(rig, 0, 600), 600);
 }
 
+static void large_writes_take_stale_large_values_before_hot_small_ones(struct kunit *test)
+{
+	struct rig *rig = rig_create(test, "maxmemory 2mb policy allkeys-lru");
+
+	rig_fill(rig, 0, 1000, 10, 0);
+	rig_fill(rig, 1000, 25, 70000, 0);
+	for (u32 id = 0; id < 1000; id++)
+		rig_hit(rig, id);
+	rig_fill(rig, 2000, 12, 70000, 0);
+	KUNIT_EXPECT_GE(test, rig_stats(rig).evicted_keys, 5);
+	KUNIT_EXPECT_GE(test, rig_count(rig, 0, 1000), 990);
+}
+
 static struct kunit_case cases[] = {
 	KUNIT_CASE(lru_takes_the_idle_keys),
 	KUNIT_CASE(lfu_takes_the_rare_keys_though_they_are_newer),
@@ -88,6 +101,7 @@ static struct kunit_case cases[] = {
 	KUNIT_CASE(a_lone_volatile_key_is_found_and_no_other_taken),
 	KUNIT_CASE(dead_keys_make_room_under_noeviction),
 	KUNIT_CASE(what_can_never_fit_evicts_nothing),
+	KUNIT_CASE(large_writes_take_stale_large_values_before_hot_small_ones),
 	{}
 };
 
