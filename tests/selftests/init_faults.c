@@ -43,20 +43,21 @@ TEST(a_failure_in_init_leaves_nothing_behind)
 	ASSERT_EQ(0, write_file("/sys/kernel/debug/fail_page_alloc/verbose", "2"));
 	ASSERT_EQ(0, unload_module());
 	ASSERT_EQ(0, load_with_fault(NEVER, &left));
-	for (nth = NEVER - left; nth && (!errors || outside < 4); nth--) {
+	for (nth = NEVER - left; nth && (!errors || outside < 2); nth--) {
 		int result = load_with_fault(nth, &left);
 
-		if (kernel_logged(log, " do_one_initcall+")) {
-			EXPECT_TRUE(!result || result == -ENOMEM || result == -ENOSPC)
-				TH_LOG("fault %u gave %d", nth, result);
-			faults++;
-			errors += !!result;
-			outside = 0;
-		} else {
-			outside++;
+		EXPECT_TRUE(!result || (!left && (result == -ENOMEM || result == -ENOSPC)))
+			TH_LOG("fault %u gave %d", nth, result);
+		/* An allocation with __GFP_NOWARN fails without a trace. */
+		if (kernel_logged(log, "FAULT_INJECTION")) {
+			bool in_init = kernel_logged(log, " do_one_initcall+");
+
+			outside = in_init ? 0 : outside + 1;
+			errors += in_init && result;
 		}
+		faults += !left;
 		lseek(log, 0, SEEK_END);
 	}
-	ksft_print_msg("%u faults in init, %u errors\n", faults, errors);
+	ksft_print_msg("%u faults; %u traced to init made it fail\n", faults, errors);
 	EXPECT_GT(errors, 10);
 }
