@@ -1,12 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Buffers that fault: untouched, copy-on-write, cut short or slow. */
-#include <linux/userfaultfd.h>
-#include <poll.h>
-#include <pthread.h>
-#include <sys/ioctl.h>
-#include <sys/syscall.h>
-
 #include "lib/harness.h"
+#include "lib/slow.h"
 
 static const size_t lengths[] = { 1, 100, 3000, PAGE + 1, 300 * KB };
 
@@ -115,9 +110,9 @@ TEST(a_buffer_that_ends_early_is_a_fault_and_loses_nothing)
 
 /* A call whose buffer has a second page that arrives only when the test says. */
 struct slow_call {
-	int number, fd, events, userfault;
+	int number, fd, events;
 	char *buf;
-	long result;
+	struct slow_thread thread;
 };
 
 enum {
@@ -125,8 +120,9 @@ enum {
 	SLOW_CONFIG_SET, SLOW_CONFIG_GET, SLOW_EVENTS, SLOW_CALLS
 };
 
-static long call_slowly(const struct slow_call *slow)
+static long call_slowly(void *context)
 {
+	const struct slow_call *slow = context;
 	struct kvcache_op op = OP(SET, KEY("k"), BYTES(slow->buf, SLOW_LEN));
 	char *late = slow->buf + PAGE;
 	struct kvcache_scan scan = { .buf = address(late), .buf_len = PAGE, .count = 100000 };
@@ -160,30 +156,13 @@ static long call_slowly(const struct slow_call *slow)
 	}
 }
 
-static void *slow_thread(void *context)
+static void start_slow_call(struct slow_call *slow)
 {
-	struct slow_call *slow = context;
-
-	slow->result = call_slowly(slow);
-	return NULL;
-}
-
-static pthread_t start_slow_call(struct slow_call *slow)
-{
-	struct uffdio_register late = { .mode = UFFDIO_REGISTER_MODE_MISSING };
-	struct uffdio_api api = { .api = UFFD_API };
-	struct pollfd fault = { .events = POLLIN };
-	pthread_t thread;
-
 	slow->buf = map_private(SLOW_LEN);
-	slow->userfault = syscall(SYS_userfaultfd, O_NONBLOCK);
-	late.range = (struct uffdio_range){ address(slow->buf + PAGE), PAGE };
-	require(!ioctl(slow->userfault, UFFDIO_API, &api));
-	require(!ioctl(slow->userfault, UFFDIO_REGISTER, &late));
-	require(!pthread_create(&thread, NULL, slow_thread, slow));
-	fault.fd = slow->userfault;
-	require(poll(&fault, 1, PATIENCE_MS) == 1);
-	return thread;
+	prepare_slow_thread(&slow->thread);
+	make_slow(&slow->thread, slow->buf + PAGE);
+	start_slow_thread(&slow->thread, call_slowly, slow);
+	require(await_fault(&slow->thread));
 }
 
 /* Each of these would hang on a lock, or a grace period, that the slow call held up. */
@@ -204,14 +183,11 @@ TEST(a_slow_buffer_delays_nobody_else)
 
 	for (int number = 0; number < SLOW_CALLS; number++) {
 		struct slow_call slow = { number, fd, watch(fd, "", KVCACHE_EVENT_SET, 0) };
-		pthread_t thread;
 
 		ASSERT_EQ(0, set_stamped(fd, "k", SLOW_LEN, 0));
-		thread = start_slow_call(&slow);
+		start_slow_call(&slow);
 		do_other_work(fd);
-		close(slow.userfault);
-		ASSERT_EQ(0, pthread_join(thread, NULL));
-		EXPECT_GE(slow.result, 0)
+		EXPECT_GE(finish_slow_thread(&slow.thread), 0)
 			TH_LOG("call %d", number);
 		if (number < WAYS)
 			EXPECT_TRUE(is_stamped(slow.buf, SLOW_LEN, "k"));

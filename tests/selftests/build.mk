@@ -18,8 +18,8 @@ $(B)/selftests32/%: $(B)/obj32/tests/selftests/%.o $(call selftest_lib,obj32)
 	$(LINK) -static -s -m32
 
 SELFTESTS_CONTRACT := ioctl decoding strings keyspace batch scan settings expiry clock \
-	tenants leases events permissions buffers disclosure
-SELFTESTS_MEMORY := policies eviction memory pressure lifecycle reloads
+	tenants leases events permissions buffers stalls disclosure
+SELFTESTS_MEMORY := policies eviction memory pressure lifecycle
 SELFTESTS_RACES := races atomicity
 SELFTESTS_ALL := $(basename $(notdir $(wildcard tests/selftests/*.c)))
 # A small guest, so that the tests of host pressure have little to use up.
@@ -33,7 +33,7 @@ selftests.kernels := 6.1 6.12 rt debug
 selftests.options := $(SELFTEST_GUEST) --timeout 1500
 
 SUITES += faults
-faults.run := $(call selftests,faults init_faults) '$(B)/selftests/fuzz 30000 1'
+faults.run := $(call selftests,faults init_faults reloads) '$(B)/selftests/fuzz 30000 1'
 faults.kernels := debug
 faults.options := $(SELFTEST_GUEST) --timeout 900
 
@@ -58,8 +58,11 @@ races.run := $(call selftests,$(SELFTESTS_RACES) leases events)
 races.options := $(SELFTEST_GUEST) --timeout 1500 --env KVCACHE_RACE_MS=$(or $(RACE_MS),5000)
 
 # The cases that "make test" runs on a smaller scale.
-soak.run := $(call selftests,memory pressure)
+soak.run := $(call selftests,memory pressure reloads)
 soak.options := $(SELFTEST_GUEST) --timeout 1500 --env KVCACHE_SOAK=1
+soak-init.run := $(call selftests,init_faults)
+soak-init.kernels := debug
+soak-init.options := $(soak.options)
 
 # make fuzz [CALLS=N] [SEED=N]
 FUZZ_SUITES += fuzz-ioctl

@@ -173,6 +173,33 @@ TEST(the_end_of_the_holding_thread_voids_a_lease)
 	EXPECT_EQ(LEASED, ask(fd, PATIENCE_MS, NULL));
 }
 
+static void *stay(void *unused)
+{
+	pause();
+	return NULL;
+}
+
+static void take_lease_and_end_main_thread(int fd)
+{
+	pthread_t other;
+
+	require(!pthread_create(&other, NULL, stay, NULL));
+	take_lease(fd, "k", LONG_MS);
+	put(fd, "held", "");
+	pthread_exit(NULL);
+}
+
+TEST(the_end_of_a_main_thread_voids_its_lease)
+{
+	int fd = fresh_cache("");
+	pid_t holder = in_child(take_lease_and_end_main_thread(fd));
+
+	ASSERT_TRUE(eventually(exists(fd, "held")));
+	EXPECT_EQ(LEASED, ask(fd, PATIENCE_MS, NULL));
+	ASSERT_EQ(0, kill(holder, SIGKILL));
+	ASSERT_EQ(holder, waitpid(holder, NULL, 0));
+}
+
 TEST(an_overrun_lease_stands_until_the_next_caller)
 {
 	int fd = fresh_cache("");
@@ -200,6 +227,8 @@ TEST(a_fill_that_was_overtaken_is_refused)
 		{ OP(SETRANGE, KEY("k"), VALUE("4")), "4" },
 		{ OP(COPY, KEY("o"), OPERAND("k")), "5" },
 		{ OP(RENAME, KEY("o"), OPERAND("k")), "5" },
+		{ OP(SET, KEY("k"), .flags = F(XX)), NIL },
+		{ OP(EXPIRE, KEY("k"), .flags = F(TTL), .time_ms = -1), NIL },
 		{ OP(FLUSH), NIL }, { OP(FLUSH, .flags = F(ASYNC)), NIL },
 	};
 	struct kvcache_result result;

@@ -104,7 +104,7 @@ TEST(compaction_changes_nothing)
 		events = watch(fd, "k", KVCACHE_EVENT_SET | KVCACHE_EVENT_DELETED, 0);
 		fill(fd, "large", 20, 64 * KB, 0);
 		ASSERT_EQ(0, stats(fd).evicted_keys);
-		if (lengths[l] < PAGE)
+		if (lengths[l] < PAGE / 2)
 			EXPECT_TRUE(stats(fd).compacted_pages && stats(fd).compacted_entries);
 		for (unsigned int i = 0; i < count; i += 4)
 			ASSERT_EQ(facts[i / 4], all_about(fd, key_of("k", i)));

@@ -111,6 +111,16 @@ TEST(without_a_cap_the_host_keeps_a_reserve)
 	EXPECT_EQ(kills, vm_counter("oom_kill "));
 }
 
+TEST(a_value_that_the_host_cannot_spare_evicts_nothing)
+{
+	int fd = fresh_cache("maxmemory=0 policy=allkeys-lru");
+
+	fill(fd, "k", 16, VALUE_LEN, 0);
+	leave_available(40 * MB);
+	EXPECT_EQ(-ENOSPC, set(fd, "huge", map_private(KVCACHE_VALUE_MAX), KVCACHE_VALUE_MAX, 0));
+	EXPECT_EQ(16, read_keys(fd, "k", 16));
+}
+
 static void use_all_memory(void)
 {
 	require(!write_file("/proc/self/oom_score_adj", "1000"));

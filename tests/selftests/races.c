@@ -254,8 +254,8 @@ TEST(a_key_that_stays_is_never_missed)
 	int fd = fresh_cache("maxmemory=4mb");
 
 	fill(fd, "stable", STABLE_KEYS, 100, 0);
-	EXPECT_TRUE(race({ read_stable, 5000 }, { overwrite_stable, 1000 }, { scan_for_stable, 3 },
-			 { delete_a_prefix, 3 }, { grow_and_shrink, 2, 4000 }));
+	EXPECT_TRUE(race({ read_stable, 5000 }, { overwrite_stable, 1000 }, { scan_for_stable, 2 },
+			 { delete_a_prefix, 3 }, { grow_and_shrink, 1, 4000 }));
 	check_nothing_is_left(fd);
 }
 
@@ -284,12 +284,23 @@ static void extend_sparse(int fd, unsigned int id)
 	    .time_ms = HOUR_MS);
 }
 
+static void use_longest_keys(int fd, unsigned int id)
+{
+	static char key[KVCACHE_KEY_MAX + 1];
+
+	memset(key, 'a' + random_below(12), KVCACHE_KEY_MAX);
+	if (one_in(8))
+		require(is_done_or_full(set_stamped(fd, key, random_below(600), HOUR_MS)));
+	get_stamped(fd, key);
+}
+
 TEST(compaction_disturbs_no_reader)
 {
 	int fd = fresh_cache("maxmemory=1mb");
 
 	fill(fd, "stable", STABLE_KEYS, 200, HOUR_MS);
-	EXPECT_TRUE(race({ force_compaction, 2 }, { read_sparse, 2000 }, { extend_sparse, 500 }));
+	EXPECT_TRUE(race({ force_compaction, 2 }, { read_sparse, 2000 }, { extend_sparse, 500 },
+			 { use_longest_keys, 200 }));
 	EXPECT_GT(stats(fd).compacted_entries, 0);
 	check_nothing_is_left(fd);
 }

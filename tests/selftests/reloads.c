@@ -24,6 +24,7 @@ TEST(a_hundred_rounds_of_load_work_and_unload_leak_nothing)
 {
 	int64_t free_bytes = 0;
 
+	expedite_grace_periods(true);
 	for (unsigned int round = 0; round <= 100; round++) {
 		reload_module(text("maxmemory=300kb policy=%s expiry=%s", policies[1 + round % 8],
 				   expiry_modes[round / 8 % 4]));
@@ -32,6 +33,7 @@ TEST(a_hundred_rounds_of_load_work_and_unload_leak_nothing)
 		if (round < 100)
 			work_briefly(round);
 	}
+	expedite_grace_periods(false);
 	EXPECT_TRUE(eventually(free_ram_bytes() > free_bytes - 2 * MB));
 	ksft_print_msg("free memory changed by %jd KB\n",
 		       (intmax_t)(free_ram_bytes() - free_bytes) / KB);

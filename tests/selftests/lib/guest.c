@@ -264,6 +264,11 @@ void drop_cap_sys_admin(void)
 	require(!syscall(SYS_capset, &header, sets));
 }
 
+void expedite_grace_periods(bool on)
+{
+	require(!write_file("/sys/kernel/rcu_expedited", on ? "1" : "0"));
+}
+
 int load_module(const char *parameters)
 {
 	int fd = open(MODULE_FILE, O_RDONLY);

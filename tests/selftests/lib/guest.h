@@ -79,6 +79,8 @@ bool sleeps_in_ioctl(pid_t process);
 void become_nobody(void);
 void drop_cap_sys_admin(void);
 
+/* Most of an unload is the kernel's waiting for grace periods. */
+void expedite_grace_periods(bool on);
 int load_module(const char *parameters);
 int unload_module(void);
 void reload_module(const char *parameters);
