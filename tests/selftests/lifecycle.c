@@ -25,8 +25,9 @@ TEST(parameters_are_taken_at_load)
 {
 	int fd;
 
-	reload_module(text("%s %s", "maxmemory=100mb policy=allkeys-adaptive samples=9 hz=1000",
-			   "lfu_log_factor=3 lfu_decay_time=4 expiry=timed lazyfree_lazy_expire=yes"));
+	reload_module(text("%s %s %s", "maxmemory=100mb policy=allkeys-adaptive samples=9",
+			   "hz=1000 lfu_log_factor=3 lfu_decay_time=4",
+			   "expiry=timed lazyfree_lazy_expire=yes"));
 	fd = open_cache(DEVICE, O_RDONLY);
 	EXPECT_EQ(100 * MB, read_number(PARAMETERS "/maxmemory"));
 	EXPECT_STREQ("allkeys-adaptive", setting(fd, "maxmemory-policy"));

@@ -181,8 +181,9 @@ static void check_policy(const char *policy)
 		       o.lost[SHORT_TTL], o.follows_a_new_hot_set ? "followed" : "did not follow");
 	for (size_t i = 0; i < ARRAY_SIZE(fits); i++) {
 		bool own = !strcmp(policy, policies[i]);
+		bool fitting = (*fits[i])(&o);
 
-		if (fits[i](&o) != own)
+		if (fitting != own)
 			die("that %s %s", own ? "does not fit" : "also fits", policies[i]);
 	}
 }

@@ -34,7 +34,9 @@ static const struct {
 
 static long expected_result(size_t i)
 {
-	return cases[i].read_back ? 0 : -EINVAL;
+	if (cases[i].read_back)
+		return 0;
+	return -EINVAL;
 }
 
 /* Gives the value, once all three ways to read it agree. */
