@@ -38,6 +38,7 @@ $(foreach header,structures/index mutation/shard mutation/keyspace behaviour/txn
 	$(eval allow.kmod/$(header).h := MACRO_ARG_REUSE MACRO_ARG_PRECEDENCE))
 # One argument gives both a pointer and its length.
 allow.tests/selftests/ := MACRO_ARG_REUSE
+allow.tests/selftests/lib/ := MACRO_ARG_REUSE
 
 .PHONY: lint lint-all lint-module lint-shell lint-python lint-man
 lint:
