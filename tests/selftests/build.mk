@@ -33,7 +33,7 @@ selftests.kernels := 6.1 6.12 rt debug
 selftests.options := $(SELFTEST_GUEST) --timeout 1500
 
 SUITES += faults
-faults.run := $(call selftests,faults init_faults reloads) '$(B)/selftests/fuzz 30000 1'
+faults.run := $(call selftests,faults init_faults reloads) '$(B)/selftests/fuzz 40000 1 2'
 faults.kernels := debug
 faults.options := $(SELFTEST_GUEST) --timeout 900
 
@@ -66,6 +66,6 @@ soak-init.options := $(soak.options)
 
 # make fuzz [CALLS=N] [SEED=N]
 FUZZ_SUITES += fuzz-ioctl
-fuzz-ioctl.run = '$(B)/selftests/fuzz $(or $(CALLS),1000000) $(or $(SEED),$(shell date +%s))'
+fuzz-ioctl.run = '$(B)/selftests/fuzz $(or $(CALLS),1000000) $(or $(SEED),$(shell date +%s)) 2'
 fuzz-ioctl.kernels := debug
 fuzz-ioctl.options = $(SELFTEST_GUEST) --timeout $(shell expr 300 + $(or $(CALLS),1000000) / 100)

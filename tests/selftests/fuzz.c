@@ -1,18 +1,21 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * Usage: fuzz CALLS SEED
+ * Usage: fuzz CALLS SEED [WORKERS]
  *
  * Sends well-formed requests of every kind, then spoils some of them. The debug
  * kernel judges the module's insides; this program checks what it gives back.
+ * Workers share the calls and the caches; only a lone one repeats a run.
  */
 #include <kselftest.h>
 #include <poll.h>
+#include <stdatomic.h>
 
 #include "lib/keys.h"
 #include "lib/requests.h"
 
 #define TARGETS		8
 #define WATCHERS	4
+#define WORKERS_MAX	8
 #define CANARY		0xc5
 #define CANARY_LEN	64
 
@@ -23,9 +26,12 @@ struct target {
 
 static struct target targets[TARGETS];
 static int watchers[WATCHERS];
-static unsigned long successes[_IOC_NRMASK + 1], refusals[_IOC_NRMASK + 1];
-static unsigned long operations[LAST_OPCODE + 1];
 static unsigned long long call_number;
+
+static struct {
+	atomic_ulong successes[_IOC_NRMASK + 1], refusals[_IOC_NRMASK + 1];
+	atomic_ulong operations[LAST_OPCODE + 1];
+} *tally;
 
 #define check(condition) \
 	((condition) ? (void)0 : die("call %llu: %s does not hold", call_number, #condition))
@@ -41,7 +47,7 @@ static bool is_documented(unsigned long command, long error)
 {
 	static const int common[] = {
 		ENOTTY, EINVAL, EBADF, EFAULT, ENAMETOOLONG, EFBIG, E2BIG, ENOSPC, ENOMEM,
-		ENOBUFS, 0
+		ENOBUFS, EBUSY, 0
 	};
 	static const int particular[_IOC_NRMASK + 1][5] = {
 		[_IOC_NR(KVCACHE_IOC_GET)] = { ENOENT },
@@ -51,7 +57,7 @@ static bool is_documented(unsigned long command, long error)
 		[_IOC_NR(KVCACHE_IOC_WATCH)] = { EUSERS },
 		[_IOC_NR(KVCACHE_IOC_CONFIG_SET)] = { ENOENT },
 		[_IOC_NR(KVCACHE_IOC_CREATE)] = { ENOENT, EEXIST, EUSERS },
-		[_IOC_NR(KVCACHE_IOC_DESTROY)] = { ENODEV, EBUSY },
+		[_IOC_NR(KVCACHE_IOC_DESTROY)] = { ENODEV },
 	};
 
 	return is_listed(error, common) || is_listed(error, particular[_IOC_NR(command)]);
@@ -77,7 +83,7 @@ static void check_result(const struct kvcache_op *op, const struct kvcache_resul
 	check(result->value_len <= KVCACHE_VALUE_MAX);
 	check(result->ttl_ms >= KVCACHE_NO_KEY);
 	check((result->ttl_ms < 0) == (result->expire_at_ms < 0));
-	operations[op->opcode]++;
+	tally->operations[op->opcode]++;
 	remember_version(result->version);
 }
 
@@ -150,7 +156,7 @@ static void make_one_call(void)
 	if (result < 0 && !is_documented(request.command, result))
 		die("call %llu: request %#lx gave %ld", call_number, request.command, result);
 	check(!request.intact || is_filled_with(request.after_output, CANARY_LEN, CANARY));
-	(result < 0 ? refusals : successes)[_IOC_NR(request.command)]++;
+	(result < 0 ? tally->refusals : tally->successes)[_IOC_NR(request.command)]++;
 	if (result >= 0)
 		follow_up(&request, result, target->mode);
 	if (one_in(16))
@@ -195,12 +201,13 @@ static bool reached_everything(void)
 	bool reached = true;
 
 	for (unsigned int nr = 0; nr <= _IOC_NR(KVCACHE_IOC_DESTROY); nr++) {
-		ksft_print_msg("ioctl %2u: %lu done, %lu refused\n",
-			       nr, successes[nr], refusals[nr]);
-		reached &= successes[nr] && refusals[nr];
+		unsigned long done = tally->successes[nr], refused = tally->refusals[nr];
+
+		ksft_print_msg("ioctl %2u: %lu done, %lu refused\n", nr, done, refused);
+		reached &= done && refused;
 	}
 	for (unsigned int opcode = FIRST_OPCODE; opcode <= LAST_OPCODE; opcode++)
-		reached &= operations[opcode] > 0;
+		reached &= tally->operations[opcode] > 0;
 	return reached;
 }
 
@@ -216,18 +223,43 @@ static unsigned long long number_from(const char *argument)
 	return number;
 }
 
+static void make_calls(unsigned long long calls, uint64_t seed)
+{
+	seed_random(seed);
+	for (call_number = 1; call_number <= calls; call_number++) {
+		make_one_call();
+		if (call_number % 250000 == 0)
+			dprintf(STDOUT_FILENO, "# seed %ju: %llu calls\n", (uintmax_t)seed,
+				call_number);
+	}
+}
+
+static void run_workers(unsigned int count, unsigned long long calls, uint64_t seed)
+{
+	pid_t workers[WORKERS_MAX];
+
+	tally = map_shared(sizeof(*tally));
+	for (unsigned int i = 0; i < count; i++)
+		workers[i] = in_child(make_calls((calls + i) / count, seed + i));
+	for (unsigned int i = 0; i < count; i++)
+		require(child_succeeds(workers[i]));
+}
+
 int main(int argc, char **argv)
 {
-	unsigned long long calls;
+	unsigned long long calls, seed, workers;
 	uint64_t version;
 	int guarded;
 
 	refuse_outside_guest();
 	ksft_print_header();
-	if (argc != 3)
-		ksft_exit_fail_msg("usage: fuzz CALLS SEED\n");
+	if (argc != 3 && argc != 4)
+		ksft_exit_fail_msg("usage: fuzz CALLS SEED [WORKERS]\n");
 	calls = number_from(argv[1]);
-	seed_random(number_from(argv[2]));
+	seed = number_from(argv[2]);
+	workers = argc == 4 ? number_from(argv[3]) : 1;
+	if (!workers || workers > WORKERS_MAX)
+		ksft_exit_fail_msg("there can be 1 to %d workers\n", WORKERS_MAX);
 	ksft_print_msg("seed %s\n", argv[2]);
 	ksft_set_plan(3);
 	prepare_requests();
@@ -235,11 +267,7 @@ int main(int argc, char **argv)
 	guarded = open_cache(DEVICE "-guarded", O_RDWR);
 	version = RUN(guarded, SET, KEY("0"), VALUE("1")).version;
 
-	for (call_number = 1; call_number <= calls; call_number++) {
-		make_one_call();
-		if (call_number % 500000 == 0)
-			ksft_print_msg("%llu calls\n", call_number);
-	}
+	run_workers(workers, calls, seed);
 
 	ksft_test_result(reached_everything(), "%llu calls reach every request\n", calls);
 	ksft_test_result(RUN(guarded, STAT, KEY("0")).version == version &&

@@ -371,4 +371,7 @@ void make_request(struct request *request)
 	pointers = maker->make(request);
 	if (one_in(6))
 		spoil_request(request, pointers);
+	/* Two workers must not wait long for each other's leases. */
+	if (maker->command == KVCACHE_IOC_LEASE)
+		request->lease.wait_ms %= 4;
 }
