@@ -135,11 +135,6 @@ void kvc_config_init(struct kvc_config *config)
 	config->values[KVC_SET_MAXMEMORY] = (u64)totalram_pages() / 4 * PAGE_SIZE;
 }
 
-const char *kvc_config_name(enum kvc_setting setting)
-{
-	return settings[setting].name;
-}
-
 void kvc_config_format(const struct kvc_config *config, enum kvc_setting setting, char *text)
 {
 	u64 value = kvc_config_get(config, setting);

@@ -81,7 +81,6 @@ static inline u64 kvc_config_get(const struct kvc_config *config, enum kvc_setti
 }
 
 void kvc_config_init(struct kvc_config *config);
-const char *kvc_config_name(enum kvc_setting setting);
 void kvc_config_format(const struct kvc_config *config, enum kvc_setting setting, char *text);
 int kvc_config_parse(struct kvc_config_change *change, enum kvc_setting setting, const char *text);
 int kvc_config_parse_pairs(struct kvc_config_change *change, const char *pairs, size_t len);

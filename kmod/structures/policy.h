@@ -74,11 +74,6 @@ static inline bool kvc_policy_is_volatile(enum kvc_policy_id id)
 	return id <= KVC_VOLATILE_TTL;
 }
 
-static inline bool kvc_policy_is_allkeys(enum kvc_policy_id id)
-{
-	return !kvc_policy_is_volatile(id) && id != KVC_NOEVICTION;
-}
-
 static inline u64 kvc_stamp(struct kvc_now *now)
 {
 	return kvc_now_local_ns(now) >> KVC_STAMP_SHIFT & KVC_ACCESS_STAMP;

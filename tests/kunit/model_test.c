@@ -17,9 +17,14 @@ struct model {
 	} keys[NR_KEYS];
 };
 
+static bool is_allkeys(enum kvc_policy_id id)
+{
+	return !kvc_policy_is_volatile(id) && id != KVC_NOEVICTION;
+}
+
 static bool may_be_evicted(const struct model *model, u32 id)
 {
-	return kvc_policy_is_allkeys(model->policy) ||
+	return is_allkeys(model->policy) ||
 	       (kvc_policy_is_volatile(model->policy) && model->keys[id].deadline_ms != KVC_NEVER);
 }
 
@@ -43,7 +48,7 @@ static void set(struct model *model, u32 id)
 	u64 ttl_ms = rig_below(rig, 2) ? 1 + rig_below(rig, 2000) : 0;
 	s64 version = rig_set(rig, id, len, ttl_ms);
 
-	if (version == -ENOSPC && !kvc_policy_is_allkeys(model->policy))
+	if (version == -ENOSPC && !is_allkeys(model->policy))
 		return;
 	KUNIT_ASSERT_GT(rig->test, version, (s64)model->keys[id].version);
 	model->keys[id].version = version;
