@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-only
 
 SUITE ?= $(SUITES)
+ALL_SUITES = $(sort $(basename $(filter %.run,$(.VARIABLES))))
 JOBS := $(shell nproc)
 RESULTS := $(B)/results
 
@@ -27,7 +28,7 @@ define run_suite
 endef
 
 test:
-	$(foreach s,$(SUITE),$(if $($s.run),,$(error no suite is named $s; try one of: $(SUITES))))
+	$(foreach s,$(SUITE),$(if $($s.run),,$(error no suite is named $s; try one of: $(ALL_SUITES))))
 	@scripts/setup test
 	@tests/vm/kernel source $(filter-out host,$(sort $(foreach r,$(RUNS),$(call kernel,$r))))
 	@$(MAKE) -s -j$(JOBS) test-build
