@@ -56,7 +56,6 @@ static void check_host_gets_memory_back(const char *policy, size_t value_len)
 
 TEST(a_process_gets_the_memory_and_the_cache_keeps_the_rest)
 {
-	leave_available(100 * MB);
 	for (size_t i = 1; i < ARRAY_SIZE(policies); i++)
 		if (getenv("KVCACHE_SOAK") || strstr(policies[i], "-ttl"))
 			check_host_gets_memory_back(policies[i], VALUE_LEN);
