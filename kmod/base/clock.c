@@ -8,8 +8,9 @@
 
 #include "base/clock.h"
 
-#define SLICE_NS	(200 * NSEC_PER_USEC)
-#define REST_US		400
+#define SLICE_NS	(100 * NSEC_PER_USEC)
+/* Longer than two slices, so that jobs taking turns still leave the client a gap. */
+#define REST_US		300
 
 static DEFINE_PER_CPU(u64, seeds_drawn);
 

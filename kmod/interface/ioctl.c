@@ -16,7 +16,7 @@ static long ioctl_features(const struct kvc_call *call)
 		kvc_call_reply(call, &features, sizeof(features));
 }
 
-static __always_inline long ioctl_get(const struct kvc_call *call)
+static long ioctl_get(const struct kvc_call *call)
 {
 	struct kvcache_get get;
 
@@ -135,11 +135,13 @@ static long ioctl_stats(const struct kvc_call *call)
 /* A structure's size is in the command, and may differ from this kernel's. */
 #define UNSIZED(command) ((command) & ~IOCSIZE_MASK)
 
-static noinline long dispatch(const struct kvc_call *call, unsigned int command)
+static long dispatch(const struct kvc_call *call, unsigned int command)
 {
 	switch (UNSIZED(command)) {
 	case UNSIZED(KVCACHE_IOC_FEATURES):
 		return ioctl_features(call);
+	case UNSIZED(KVCACHE_IOC_GET):
+		return ioctl_get(call);
 	case UNSIZED(KVCACHE_IOC_SET):
 		return ioctl_set(call);
 	case UNSIZED(KVCACHE_IOC_BATCH):
@@ -171,15 +173,37 @@ static noinline long dispatch(const struct kvc_call *call, unsigned int command)
 	}
 }
 
-long kvc_ioctl(struct file *file, unsigned int command, unsigned long arg)
+static noinline long any_ioctl(struct file *file, unsigned int command, void __user *arg)
 {
 	struct kvc_device *device = kvc_device_of(file->private_data);
-	struct kvc_call call = {
-		file, device, device->cache, (void __user *)arg, _IOC_SIZE(command)
-	};
+	struct kvc_call call = { file, device, device->cache, arg, _IOC_SIZE(command) };
 
-	/* GET does not pay for the stack frames of the others. */
-	if (UNSIZED(command) == UNSIZED(KVCACHE_IOC_GET))
-		return ioctl_get(&call);
 	return dispatch(&call, command);
+}
+
+/* What ioctl_get() does, for the usual case, with no structure on the stack. */
+static __always_inline long usual_get(struct file *file, const struct kvcache_get __user *get)
+{
+	u32 key_len, buf_len;
+	u64 key, buf;
+
+	if (!user_read_access_begin(get, sizeof(*get)))
+		return -EFAULT;
+	unsafe_get_user(key, &get->key, fault);
+	unsafe_get_user(buf, &get->buf, fault);
+	unsafe_get_user(key_len, &get->key_len, fault);
+	unsafe_get_user(buf_len, &get->buf_len, fault);
+	user_read_access_end();
+	return kvc_get(kvc_device_of(file->private_data)->cache, key, key_len, u64_to_user_ptr(buf),
+		       buf_len);
+fault:
+	user_read_access_end();
+	return -EFAULT;
+}
+
+long kvc_ioctl(struct file *file, unsigned int command, unsigned long arg)
+{
+	if (command == KVCACHE_IOC_GET && !kvc_check_mode(file, FMODE_READ))
+		return usual_get(file, (void __user *)arg);
+	return any_ioctl(file, command, (void __user *)arg);
 }
