@@ -56,6 +56,7 @@ static void see_entry(struct kvc_slot *slot, const struct kvc_entry *entry, u64 
 static void observe(struct kvc_txn *txn, struct kvc_slot *slot)
 {
 	struct kvcache *cache = txn->cache;
+	u64 boot_ms = txn->now.boot_ms;
 	struct kvc_entry *entry;
 	u64 deadline_ms;
 
@@ -78,6 +79,8 @@ static void observe(struct kvc_txn *txn, struct kvc_slot *slot)
 		if (slot->view.value_len >= LARGE_VALUE &&
 		    !kvc_config_get(&cache->config, KVC_SET_LAZYFREE))
 			kvc_retire_flush(&cache->retire, NULL);
+		/* By a reading made for the dead key, its successor would outlive its TTL. */
+		txn->now.boot_ms = boot_ms;
 	}
 }
 

@@ -157,12 +157,20 @@ u64 kvc_policy_accessed(const struct kvc_policy *policy, u64 access, struct kvc_
 	}
 }
 
+/* Most keys share a counter. Chance settles ties, or the order of a bucket's chain would. */
+static u64 lfu_score(const struct kvc_policy *policy, u64 access, struct kvc_now *now)
+{
+	u64 rarity = LFU_MAX - lfu_decayed(policy, access, now).counter;
+
+	return rarity << BITS_PER_BYTE | (u8)kvc_now_random(now);
+}
+
 /* The highest score is evicted first. */
 u64 kvc_policy_score(const struct kvc_policy *policy, u64 access, struct kvc_now *now)
 {
 	switch (kvc_policy_scheme(policy)) {
 	case KVC_SCHEME_LFU:
-		return LFU_MAX - lfu_decayed(policy, access, now).counter;
+		return lfu_score(policy, access, now);
 	case KVC_SCHEME_ADAPTIVE:
 		return kvc_history_score(kvc_history_of(policy, access), kvc_policy_tick(policy));
 	default:

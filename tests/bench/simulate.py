@@ -36,7 +36,7 @@ def sampled(requests: list[int], capacity: int, rng: random.Random,
         elif len(slots) < capacity:
             slots.append(key)
         else:
-            drawn = set(rng.choices(range(capacity), k=5))
+            drawn = dict.fromkeys(rng.choices(range(capacity), k=5))
             pool = [entry for entry in pool if entry[1] not in drawn]
             pool = sorted([(cache[slots[slot]], slot) for slot in drawn] + pool,
                           key=lambda entry: entry[0])[:16]

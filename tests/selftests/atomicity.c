@@ -182,8 +182,9 @@ static void count_in_a_window(int fd, unsigned int id)
 	};
 
 	require(run_batch(fd, ops, results, 3, ATOMIC) == 3);
-	require(results[2].ttl_ms >= 0);
-	require(RUN(fd, INCR, KEY("c"), .flags = F(TTL), .time_ms = 2).ttl_ms >= 0);
+	require(results[2].ttl_ms >= 0 && results[2].ttl_ms <= 2);
+	results[0] = RUN(fd, INCR, KEY("c"), .flags = F(TTL), .time_ms = 2);
+	require(results[0].ttl_ms >= 0 && results[0].ttl_ms <= 2);
 }
 
 TEST(a_counter_never_loses_its_ttl)
