@@ -102,10 +102,11 @@ TEST(compaction_changes_nothing)
 		fill(fd, "k", count, lengths[l], 0);
 		thin_out(fd, count, facts);
 		events = watch(fd, "k", KVCACHE_EVENT_SET | KVCACHE_EVENT_DELETED, 0);
-		fill(fd, "large", 20, 64 * KB, 0);
-		ASSERT_EQ(0, stats(fd).evicted_keys);
-		if (lengths[l] < PAGE / 2)
-			EXPECT_TRUE(stats(fd).compacted_pages && stats(fd).compacted_entries);
+		for (unsigned int i = 0; i < 20 || !stats(fd).compacted_entries; i++) {
+			ASSERT_EQ(0, set_stamped(fd, key_of("large", i), 64 * KB, 0));
+			ASSERT_EQ(0, stats(fd).evicted_keys) TH_LOG("at %zu bytes", lengths[l]);
+		}
+		EXPECT_GT(stats(fd).compacted_pages, 0);
 		for (unsigned int i = 0; i < count; i += 4)
 			ASSERT_EQ(facts[i / 4], all_about(fd, key_of("k", i)));
 		EXPECT_EQ(-1, read(events, returned(), KVCACHE_WATCH_BUF_MIN));
