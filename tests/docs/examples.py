@@ -135,7 +135,13 @@ def run_in_guest(sessions: dict[Path, list[Step]]) -> Iterator[Result]:
     yield "the guest stays sound", f"{guest.stdout}\nthe run failed" if guest.returncode else ""
     if guest.returncode == 0:
         for page, steps in sessions.items():
-            yield from compare(steps, (WORK / "out" / page.stem).read_text(errors="replace"))
+            yield from compare(steps, on_screen((WORK / "out" / page.stem).read_bytes()))
+
+
+def on_screen(output: bytes) -> str:
+    """Leaves out what a progress line wrote and then erased."""
+    text = output.decode(errors="replace").replace("\r\n", "\n")
+    return re.sub(r"(?m)^.*\r\x1b\[K", "", text)
 
 
 def compare(steps: list[Step], transcript: str) -> Iterator[Result]:

@@ -27,7 +27,7 @@ class Proxy(GatewayTest):
         port, stats_port = free_ports(2)
         proxy = self.enterContext(subprocess.Popen(
             ["nutcracker", "-c", self.write_configuration(port, second),
-             "-a", "127.0.0.1", "-s", str(stats_port)], stderr=subprocess.DEVNULL))
+             "-a", "127.0.0.1", "-s", str(stats_port), "-o", os.devnull]))
         self.addCleanup(proxy.terminate)
         clients = []
 

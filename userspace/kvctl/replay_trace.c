@@ -107,6 +107,7 @@ static int check(struct trace *trace, FILE *copy)
 		if (copy && fprintf(copy, "%.*s\n", (int)key.len, key.data) < 0)
 			break;
 	}
+	progress_clear();
 	if (copy && (fflush(copy) || ferror(copy)))
 		return fail("cannot copy %s to /tmp: %m: give the trace as a file", trace->name);
 	return status_at_end(trace, step, trace->requests);
