@@ -147,6 +147,9 @@ void kvc_tidy_to_cap(struct kvcache *cache)
 	if (kvc_budget_used(budget) <= kvc_budget_ceiling(budget))
 		return;
 	kvc_pace_start(&pace);
-	remove_keys(cache, kvc_budget_excess(budget, 0, true), &nr_evicted, &pace);
+	/* Key by key, because writers pay off the same debt, and the cap may be raised again. */
+	while (kvc_budget_excess(budget, 0, true) > 0)
+		if (!remove_keys(cache, 1, &nr_evicted, &pace))
+			break;
 	kvc_tidy_down_to(cache, kvc_budget_ceiling(budget), &pace);
 }

@@ -109,6 +109,24 @@ TEST(a_lowered_cap_evicts_as_far_as_the_policy_allows)
 	}
 }
 
+TEST(callers_that_meet_a_lowered_cap_together_evict_no_more_than_one_would)
+{
+	int fd = fresh_cache("policy=allkeys-lru");
+	pid_t other;
+
+	fill(fd, "k", 16000, 500, 0);
+	other = in_child({
+		while (strcmp(setting(fd, "maxmemory"), "2097152") != 0)
+			;
+		require(!set_stamped(fd, "new", 3 * PAGE, 0));
+		require(!configure(fd, "hz=11"));
+	});
+	ASSERT_EQ(0, configure(fd, "maxmemory=2mb"));
+	EXPECT_TRUE(child_succeeds(other));
+	EXPECT_LE(stats(fd).used_memory, 2 * MB);
+	EXPECT_GT(stats(fd).keys, 2500);
+}
+
 TEST(a_value_larger_than_the_cap_evicts_nothing)
 {
 	int fd = fresh_cache("maxmemory=1mb policy=allkeys-lru");
