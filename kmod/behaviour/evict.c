@@ -275,7 +275,7 @@ static bool has_victims(struct kvcache *cache, enum kvc_policy_id id)
 	return kvc_keyspace_census(&cache->keyspace).keys;
 }
 
-/* Returns the victim's cost, or 0 at a fatal signal or if the policy may evict no key. */
+/* Returns the bytes retired, or 0 at a fatal signal or if the policy may evict no key. */
 u32 kvc_evict_one(struct kvcache *cache, struct kvc_now *now)
 {
 	for (unsigned int tries = 0;; tries++) {

@@ -43,10 +43,16 @@ static inline struct kvc_blob *kvc_blob_assemble(struct list_head *pages, u32 nr
 	return blob;
 }
 
-static inline void kvc_blob_put(struct kvc_blob *blob, struct kvc_retire *retire)
+/* Returns the bytes retired, which are none while the blob is shared. */
+static inline u32 kvc_blob_put(struct kvc_blob *blob, struct kvc_retire *retire)
 {
-	if (blob && refcount_dec_and_test(&blob->refs))
-		kvc_retire_pages(retire, &blob->pages, blob->nr_pages);
+	u32 nr_pages;
+
+	if (!blob || !refcount_dec_and_test(&blob->refs))
+		return 0;
+	nr_pages = blob->nr_pages;
+	kvc_retire_pages(retire, &blob->pages, nr_pages);
+	return nr_pages * PAGE_SIZE;
 }
 
 #endif

@@ -163,23 +163,29 @@ void kvc_entry_tag_pieces(struct kvc_entry *entry, u64 hash)
 /*
  * Nothing need keep the head readable once it is retired, so it goes after the
  * pieces and the blob. But compaction reads the key of any head that is not yet
- * retired, so the key's page goes last.
+ * retired, so the key's page goes last. Returns the bytes retired.
  */
-void kvc_entry_retire(struct kvc_entry *entry, struct kvc_retire *retire)
+u32 kvc_entry_retire(struct kvc_entry *entry, struct kvc_retire *retire)
 {
 	const struct kvc_extent *extent = kvc_entry_extent(entry);
+	u32 head_cost = kvc_chunk_cost(head_size(entry));
 	struct page *key_page = NULL;
+	u32 bytes = head_cost;
 
 	if (extent) {
-		for (int i = 0; i < KVC_PIECES && extent->piece_len[i]; i++)
+		for (int i = 0; i < KVC_PIECES && extent->piece_len[i]; i++) {
+			bytes += piece_cost(extent, i);
 			kvc_retire_chunk(retire, piece_of(extent, i), piece_cost(extent, i));
-		kvc_blob_put(extent->blob, retire);
+		}
+		bytes += kvc_blob_put(extent->blob, retire);
 		if (kvc_entry_key_len(entry) > KVC_HEAD_KEY_MAX)
 			key_page = virt_to_page(kvc_entry_key(entry));
 	}
-	kvc_retire_chunk(retire, entry, kvc_chunk_cost(head_size(entry)));
-	if (key_page)
-		kvc_retire_page(retire, key_page);
+	kvc_retire_chunk(retire, entry, head_cost);
+	if (!key_page)
+		return bytes;
+	kvc_retire_page(retire, key_page);
+	return bytes + PAGE_SIZE;
 }
 
 /* The copy takes over the pieces, the key's page and the blob. */

@@ -85,7 +85,7 @@ struct kvc_entry *kvc_entry_assemble(struct kvc_layout *layout, const struct kvc
 void kvc_entry_value(const struct kvc_entry *entry, struct kvc_value *value);
 u32 kvc_entry_cost(const struct kvc_entry *entry);
 void kvc_entry_tag_pieces(struct kvc_entry *entry, u64 hash);
-void kvc_entry_retire(struct kvc_entry *entry, struct kvc_retire *retire);
+u32 kvc_entry_retire(struct kvc_entry *entry, struct kvc_retire *retire);
 void kvc_entry_copy_head(struct kvc_entry *to, const struct kvc_entry *from);
 bool kvc_entry_move_piece(struct kvc_entry *entry, struct kvc_piece *from, struct kvc_piece *to);
 

@@ -174,14 +174,12 @@ void kvc_shard_set_deadline(struct kvc_shard *shard, struct kvc_entry *entry, u6
 static u32 unlink_and_retire(struct kvc_shard *shard, struct kvc_link *link)
 {
 	struct kvc_entry *entry = kvc_shard_at(shard, link);
-	u32 cost = kvc_entry_cost(entry);
 
 	kvc_index_unlink(&shard->index, link);
-	kvc_entry_retire(entry, shard->commons->retire);
-	return cost;
+	return kvc_entry_retire(entry, shard->commons->retire);
 }
 
-/* Removes a key for the reason that @event gives. Returns its cost. */
+/* Removes a key for the reason that @event gives. Returns the bytes that this will free. */
 u32 kvc_shard_remove(struct kvc_shard *shard, struct kvc_link *link, u32 event)
 {
 	struct kvc_entry *entry = kvc_shard_at(shard, link);
@@ -215,7 +213,7 @@ static u32 remove_stale(struct kvc_shard *shard, struct kvc_link *link)
 	return unlink_and_retire(shard, link);
 }
 
-/* Removes the entry if it is stale or past its deadline. Returns its cost, or 0. */
+/* Removes the entry if it is stale or past its deadline. Returns the bytes, or 0. */
 u32 kvc_shard_remove_if_dead(struct kvc_shard *shard, struct kvc_link *link, struct kvc_now *now)
 {
 	struct kvc_entry *entry = kvc_shard_at(shard, link);

@@ -94,6 +94,22 @@ static void large_writes_take_stale_large_values_before_hot_small_ones(struct ku
 	KUNIT_EXPECT_GE(test, rig_count(rig, 0, 1000), 990);
 }
 
+static void an_eviction_counts_what_it_frees(struct kunit *test)
+{
+	struct rig *rig = rig_create(test, "policy allkeys-random");
+	struct kvc_budget *budget = &rig->cache->budget;
+
+	for (u32 len = 1; len < 100000; len *= 3) {
+		s64 live_bytes;
+		u32 bytes;
+
+		rig_fill(rig, 0, 1, len, 0);
+		live_bytes = kvc_budget_live(budget);
+		bytes = kvc_evict_one(rig->cache, &rig->now);
+		KUNIT_EXPECT_EQ(test, (s64)bytes, live_bytes - kvc_budget_live(budget));
+	}
+}
+
 static struct kunit_case cases[] = {
 	KUNIT_CASE(lru_takes_the_idle_keys),
 	KUNIT_CASE(lfu_takes_the_rare_keys_though_they_are_newer),
@@ -102,6 +118,7 @@ static struct kunit_case cases[] = {
 	KUNIT_CASE(dead_keys_make_room_under_noeviction),
 	KUNIT_CASE(what_can_never_fit_evicts_nothing),
 	KUNIT_CASE(large_writes_take_stale_large_values_before_hot_small_ones),
+	KUNIT_CASE(an_eviction_counts_what_it_frees),
 	{}
 };
 

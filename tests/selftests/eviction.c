@@ -127,6 +127,17 @@ TEST(callers_that_meet_a_lowered_cap_together_evict_no_more_than_one_would)
 	EXPECT_GT(stats(fd).keys, 2500);
 }
 
+TEST(a_lowered_cap_is_met_when_many_keys_share_one_value)
+{
+	int fd = fresh_cache("policy=allkeys-lru");
+
+	ASSERT_EQ(0, set_stamped(fd, "k", 4 * MB - KB / 16, 0));
+	for (unsigned int i = 0; i < 600; i++)
+		ASSERT_EQ(0, RUN(fd, COPY, KEY("k"), OPERAND(key_of("copy", i))).status);
+	ASSERT_EQ(0, configure(fd, "maxmemory=1mb"));
+	EXPECT_LE(stats(fd).used_memory, MB);
+}
+
 TEST(a_value_larger_than_the_cap_evicts_nothing)
 {
 	int fd = fresh_cache("maxmemory=1mb policy=allkeys-lru");
