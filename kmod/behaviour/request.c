@@ -95,7 +95,8 @@ static int report(struct kvc_request *request, u32 index, struct kvc_step *step,
 /* A lower bound on the memory that the operation takes. */
 static u32 sure_bytes(const struct kvcache_op *op)
 {
-	if (op->opcode != KVCACHE_OP_SET || op->flags & ~(KVCACHE_F_TTL | KVCACHE_F_KEEP_TTL))
+	if (op->opcode != KVCACHE_OP_SET || op->flags & ~(KVCACHE_F_TTL | KVCACHE_F_KEEP_TTL) ||
+	    (op->flags & KVCACHE_F_TTL && op->time_ms <= 0))
 		return 0;
 	return sizeof(struct kvc_entry) + op->key_len + op->value_len;
 }
@@ -117,7 +118,7 @@ static int check_room(struct kvc_txn *txn, const struct kvc_request *request, u3
 
 		if (IS_ERR(slot))
 			return PTR_ERR(slot);
-		bytes -= slot->planned_bytes;
+		bytes -= max(slot->planned_bytes, slot->unborn ? slot->held_bytes : 0);
 		slot->planned_bytes = sure_bytes(op);
 	}
 	return kvc_room_check(txn->cache, bytes, &txn->now);

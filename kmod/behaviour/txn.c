@@ -18,6 +18,10 @@ static void drop_unborn(struct kvc_txn *txn, struct kvc_slot *slot)
 	if (!slot->unborn)
 		return;
 	txn->held_bytes -= slot->held_bytes;
+	if (slot->held_bytes >= LARGE_VALUE) {
+		txn->building_bytes -= slot->held_bytes;
+		atomic_long_sub(slot->held_bytes, &txn->cache->building_bytes);
+	}
 	kvc_entry_retire(slot->unborn, &txn->cache->retire);
 	slot->unborn = NULL;
 }

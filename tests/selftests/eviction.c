@@ -186,6 +186,23 @@ TEST(an_atomic_batch_is_judged_by_what_it_would_really_hold)
 	EXPECT_EQ(ARRAY_SIZE(ops), run_batch(fd, ops, results, ARRAY_SIZE(ops), ATOMIC));
 }
 
+TEST(an_atomic_batch_is_not_charged_for_what_it_replaces_or_cannot_store)
+{
+	const struct kvcache_op ops[] = {
+		OP(SET, KEY("a"), BYTES(returned(), 600 * KB)),
+		OP(STAT, KEY("a")),
+		OP(SET, KEY("a"), VALUE("small")),
+		OP(SET, KEY("b"), BYTES(returned(), 600 * KB)),
+		OP(SET, KEY("c"), BYTES(returned(), 600 * KB), .flags = F(TTL), .time_ms = -1),
+	};
+	struct kvcache_result results[ARRAY_SIZE(ops)];
+	int fd = fresh_cache("maxmemory=1mb");
+
+	ASSERT_EQ(ARRAY_SIZE(ops), run_batch(fd, ops, results, ARRAY_SIZE(ops), ATOMIC));
+	EXPECT_EQ(-ERANGE, results[4].status);
+	EXPECT_EQ(2, stats(fd).keys);
+}
+
 TEST(an_atomic_batch_may_flush_a_full_cache_and_write)
 {
 	const struct kvcache_op ops[] = { OP(FLUSH), OP(SET, KEY("k"), BYTES(returned(), 1000)) };

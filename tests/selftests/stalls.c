@@ -61,6 +61,25 @@ TEST(a_write_that_cannot_fit_beside_a_stalled_one_evicts_nothing)
 	EXPECT_EQ(100, read_keys(fd, "k", 100));
 }
 
+TEST(a_stalled_batch_claims_only_the_values_that_it_still_holds)
+{
+	char *a = map_private(2 * PAGE);
+	int fd = fresh_cache("maxmemory=4mb policy=allkeys-lru");
+	struct kvcache_result all_results[20];
+	struct kvcache_op ops[20];
+	struct kvcache_batch batch;
+
+	for (size_t i = 0; i < ARRAY_SIZE(ops); i++)
+		ops[i] = OP(SETRANGE, KEY("grown"), VALUE("x"), .number = MB / 2 + i);
+	ops[ARRAY_SIZE(ops) - 1] = OP(STAT, .key = address(a), .key_len = 1);
+	batch = batch_of(ops, all_results, ARRAY_SIZE(ops), ATOMIC);
+	fill_to_cap(fd, "k", 5000, 0);
+	start_call(fd, KVCACHE_IOC_BATCH, &batch, a, a + PAGE);
+	ASSERT_NE(NULL, await_fault(&slow));
+	EXPECT_EQ(0, set_stamped(fd, "other", MB, 0));
+	EXPECT_EQ(ARRAY_SIZE(ops), finish_slow_thread(&slow));
+}
+
 /* Changes "k" in the midst of each attempt at a batch that has read it. */
 static long outcome_of_conflicts(int mode, struct kvcache_op last, unsigned int conflicts)
 {
