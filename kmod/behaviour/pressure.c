@@ -85,13 +85,15 @@ static unsigned long scan_pages(struct shrinker *shrinker, struct shrink_control
 /*
  * Any count calls off the kill, and the allocation is tried again; each byte
  * counts once. What seems available is not asked here: it may be in a zone that
- * the allocation cannot use.
+ * the allocation cannot use. The cache must not grow between calls either, or it
+ * would have something to free each time and put off the kill for ever.
  */
 static int before_oom_kill(struct notifier_block *block, unsigned long unused, void *data)
 {
 	struct kvcache *cache = container_of(block, struct kvcache, pressure.oom);
 	unsigned long *freed_pages = data;
 
+	kvc_budget_freeze(&cache->budget);
 	if (held_bytes(cache) > 0)
 		give_back(cache);
 	*freed_pages += atomic_long_xchg(&cache->pressure.untold_bytes, 0) / PAGE_SIZE;

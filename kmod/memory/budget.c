@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
+#include <linux/jiffies.h>
 #include <linux/mm.h>
 #include <linux/sizes.h>
 #include <linux/smp.h>
@@ -43,6 +44,8 @@ static void update_ceiling(struct kvc_budget *budget)
 static void note_host(struct kvc_budget *budget, s64 spare_bytes)
 {
 	lockdep_assert_held(&budget->lock);
+	if (time_before64(get_jiffies_64(), budget->frozen_until))
+		spare_bytes = 0;
 	if (spare_bytes > 0 || !budget->host_short)
 		budget->host_bytes = budget->used_bytes + max_t(s64, spare_bytes, 0);
 	budget->host_short = spare_bytes <= 0;
@@ -65,6 +68,14 @@ void kvc_budget_yield_to_host(struct kvc_budget *budget, s64 keep_bytes)
 	budget->host_bytes = min(budget->host_bytes, keep_bytes);
 	budget->host_short = true;
 	update_ceiling(budget);
+	spin_unlock(&budget->lock);
+}
+
+/* For a second, the host counts as short whatever it seems to have to spare. */
+void kvc_budget_freeze(struct kvc_budget *budget)
+{
+	spin_lock(&budget->lock);
+	budget->frozen_until = get_jiffies_64() + HZ;
 	spin_unlock(&budget->lock);
 }
 

@@ -35,6 +35,7 @@ struct kvc_budget {
 	s64 index_bytes;
 	s64 cap_bytes;
 	s64 host_bytes;
+	u64 frozen_until;	/* in jiffies */
 	bool host_short;
 };
 
@@ -43,6 +44,7 @@ void kvc_budget_destroy(struct kvc_budget *budget);
 void kvc_budget_set_cap(struct kvc_budget *budget, u64 maxmemory);
 void kvc_budget_ask_host(struct kvc_budget *budget);
 void kvc_budget_yield_to_host(struct kvc_budget *budget, s64 keep_bytes);
+void kvc_budget_freeze(struct kvc_budget *budget);
 void kvc_budget_fold(struct kvc_budget *budget);
 void kvc_budget_reset_peak(struct kvc_budget *budget);
 int kvc_budget_charge(struct kvc_budget *budget, size_t bytes);

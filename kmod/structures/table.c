@@ -28,7 +28,7 @@ static struct kvc_directory *directory_create(u32 len, struct kvc_budget *budget
 	if (err)
 		return ERR_PTR(err);
 	/* Tens of millions of keys need more than can be had in one piece. */
-	directory = kvzalloc(bytes, bytes > PAGE_SIZE ? GFP_KERNEL | __GFP_NOWARN : KVC_GFP);
+	directory = kvzalloc(bytes, KVC_GFP);
 	if (!directory) {
 		kvc_budget_uncharge(budget, bytes);
 		return ERR_PTR(-ENOMEM);
