@@ -70,8 +70,9 @@ static void queue_event(struct kvc_watcher *watcher, u32 kind, const u8 *key, u3
 		put_record(watcher, kind, key, key_len);
 	}
 	spin_unlock(&watcher->lock);
+	/* Unbound, or a real-time writer would keep the work from running on its CPU. */
 	if (wq_has_sleeper(&watcher->readable))
-		schedule_work(&watcher->wake);
+		queue_work(system_unbound_wq, &watcher->wake);
 }
 
 static void wake_work(struct work_struct *work)
