@@ -351,8 +351,8 @@ struct kvcache_delprefix {
  *
  * On a hit, returns as KVCACHE_IOC_GET does. On a miss, one caller gets a token
  * and returns 0; it ends the lease by SET with KVCACHE_F_IF_LEASE, or by
- * KVCACHE_IOC_UNLEASE. Any other write to the key voids the lease: a SET even
- * if its condition fails, a DEL, an EXPIRE to the past, a flush. So do the exit
+ * KVCACHE_IOC_UNLEASE. Any other write to the key voids the lease: a SET or a
+ * DEL even if its condition fails, an EXPIRE to the past, a flush. So do the exit
  * of the holder's process and the last close of its descriptor. Once @lease_ms
  * has passed or the holding thread has ended, so does the next caller. A thread
  * that asks again on the same descriptor gets the same token and no more time,

@@ -83,7 +83,7 @@ static int condition_holds(struct kvc_step *step)
 	return op->flags & KVCACHE_F_IF_EQUAL ? equals_operand(step) : 1;
 }
 
-/* Whoever meant to update or expire a key knows better than a fill that is under way. */
+/* Whoever meant to update, delete or expire a key knows better than a fill that is under way. */
 static void invalidate_absent(struct kvc_step *step)
 {
 	if (!kvc_slot_exists(step->slot))
@@ -125,6 +125,8 @@ int kvc_op_del(struct kvc_step *step)
 {
 	int ret = return_old_value(step) ?: condition_holds(step);
 
+	if (!ret)
+		invalidate_absent(step);
 	if (ret <= 0)
 		return ret;
 	if (kvc_slot_exists(step->slot))

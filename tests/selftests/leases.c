@@ -228,6 +228,8 @@ TEST(a_fill_that_was_overtaken_is_refused)
 		{ OP(COPY, KEY("o"), OPERAND("k")), "5" },
 		{ OP(RENAME, KEY("o"), OPERAND("k")), "5" },
 		{ OP(SET, KEY("k"), .flags = F(XX)), NIL },
+		{ OP(DEL, KEY("k"), OPERAND("6"), .flags = F(IF_EQUAL)), NIL },
+		{ OP(DEL, KEY("k"), .flags = F(IF_VERSION), .version = 7), NIL },
 		{ OP(EXPIRE, KEY("k"), .flags = F(TTL), .time_ms = -1), NIL },
 		{ OP(FLUSH), NIL }, { OP(FLUSH, .flags = F(ASYNC)), NIL },
 	};
