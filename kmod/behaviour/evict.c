@@ -204,6 +204,9 @@ void kvc_evict_survey(struct kvcache *cache, s64 bytes, struct kvc_now *now)
 	round.nr_samples = min_t(s64, bytes / SURVEY_BYTES_PER_KEY, SURVEY_MAX);
 	if (!round.random)
 		sample(&round, id);
+	/* The next round needs a free place, and would take the last one's whatever its score. */
+	if (round.pool->len == round.pool_max)
+		round.pool->candidates[round.worst] = round.pool->candidates[--round.pool->len];
 	spin_unlock(&round.pool->lock);
 }
 
