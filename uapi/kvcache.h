@@ -69,7 +69,7 @@ struct kvcache_features {
  * @buf_len: size of the buffer
  *
  * Returns the value's length, or fails with ENOENT. A length above @buf_len
- * means that nothing was copied, and that no access was counted.
+ * means that the buffer holds nothing of use, and that no access was counted.
  */
 struct kvcache_get {
 	__aligned_u64 key;

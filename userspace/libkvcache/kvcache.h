@@ -52,7 +52,7 @@ const char *kvcache_open_strerror(int error);
 
 /*
  * Returns the value's length, or -ENOENT. A length above @buf_len means that
- * nothing was copied: call again with a buffer of that size.
+ * the buffer holds nothing of use: call again with one of that size.
  */
 ssize_t kvcache_get(struct kvcache *c, const void *key, size_t key_len,
 		    void *buf, size_t buf_len);
@@ -194,7 +194,7 @@ struct kvcache_refusal {
 
 /*
  * Writes all names and values in turn, each ended by a NUL, and returns their
- * length. A length above @buf_len means that nothing was copied;
+ * length. A length above @buf_len means that @buf holds nothing of use;
  * KVCACHE_SETTINGS_MAX is always enough.
  */
 ssize_t kvcache_config_list(struct kvcache *c, char *buf, size_t buf_len);
