@@ -102,8 +102,9 @@ TEST(compaction_changes_nothing)
 		fill(fd, "k", count, lengths[l], 0);
 		thin_out(fd, count, facts);
 		events = watch(fd, "k", KVCACHE_EVENT_SET | KVCACHE_EVENT_DELETED, 0);
-		for (unsigned int i = 0; i < 20 || !stats(fd).compacted_entries; i++) {
-			ASSERT_EQ(0, set_stamped(fd, key_of("large", i), 64 * KB, 0));
+		/* Small steps, so that the pages run out before the cache is full of keys. */
+		for (unsigned int i = 0; i < 160 || !stats(fd).compacted_entries; i++) {
+			ASSERT_EQ(0, set_stamped(fd, key_of("large", i), 8 * KB, 0));
 			ASSERT_EQ(0, stats(fd).evicted_keys) TH_LOG("at %zu bytes", lengths[l]);
 		}
 		EXPECT_GT(stats(fd).compacted_pages, 0);
