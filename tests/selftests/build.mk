@@ -18,7 +18,7 @@ $(B)/selftests32/%: $(B)/obj32/tests/selftests/%.o $(call selftest_lib,obj32)
 	$(LINK) -static -s -m32
 
 SELFTESTS_CONTRACT := ioctl decoding strings keyspace batch scan settings expiry clock \
-	tenants leases events permissions buffers stalls disclosure
+	tenants leases events tracepoints permissions buffers stalls disclosure
 SELFTESTS_MEMORY := policies eviction memory pressure lifecycle
 SELFTESTS_RACES := races atomicity
 SELFTESTS_ALL := $(basename $(notdir $(wildcard tests/selftests/*.c)))
