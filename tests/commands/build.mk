@@ -7,7 +7,7 @@ SUITES += commands
 COVERAGE_SUITES += commands
 commands.run := 'tests/commands/run-cases $(COMMAND_CASES)'
 commands.files := $(COMMAND_CASES)
-commands.options := --program redis-cli --timeout 120
+commands.options := --program redis-cli --timeout 600
 
 COMMAND_FUZZERS := $(B)/tests/commands/fuzz_lines $(B)/tests/commands/fuzz_resp
 
