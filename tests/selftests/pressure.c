@@ -32,9 +32,15 @@ static void leave_available(int64_t size)
 	use_memory(available_bytes() - size);
 }
 
-static void check_host_gets_memory_back(const char *policy, size_t value_len)
+/* A cache that has met the OOM killer does not grow for a second, even if it is flushed. */
+static int new_cache(const char *settings)
 {
-	int fd = fresh_cache(text("maxmemory=0 policy=%s", policy));
+	reload_module("");
+	return fresh_cache(settings);
+}
+
+static void check_host_gets_memory_back(int fd, size_t value_len)
+{
 	int64_t kills = vm_counter("oom_kill "), wanted;
 	unsigned int count = 64 * MB / value_len;
 	struct kvcache_stats after;
@@ -46,7 +52,8 @@ static void check_host_gets_memory_back(const char *policy, size_t value_len)
 		wanted -= meminfo_bytes("Slab:");
 	require(child_succeeds(in_child(use_memory(wanted))));
 	after = stats(fd);
-	ksft_print_msg("%s kept %ju of %u keys\n", policy, (uintmax_t)after.keys, count);
+	ksft_print_msg("%s kept %ju of %u keys\n", setting(fd, "maxmemory-policy"),
+		       (uintmax_t)after.keys, count);
 	require(vm_counter("oom_kill ") == kills);
 	require(after.pressure_events && after.pressure_evicted_keys);
 	require(after.keys + after.pressure_evicted_keys == count);
@@ -56,15 +63,23 @@ static void check_host_gets_memory_back(const char *policy, size_t value_len)
 
 TEST(a_process_gets_the_memory_and_the_cache_keeps_the_rest)
 {
-	for (size_t i = 1; i < ARRAY_SIZE(policies); i++)
-		if (getenv("KVCACHE_SOAK") || strstr(policies[i], "-ttl"))
-			check_host_gets_memory_back(policies[i], VALUE_LEN);
+	for (size_t i = 1; i < ARRAY_SIZE(policies); i++) {
+		int fd;
+
+		if (!getenv("KVCACHE_SOAK") && !strstr(policies[i], "-ttl"))
+			continue;
+		fd = new_cache(text("maxmemory=0 policy=%s", policies[i]));
+		check_host_gets_memory_back(fd, VALUE_LEN);
+		close(fd);
+	}
 }
 
 TEST(evicting_scattered_small_values_frees_pages_too)
 {
+	int fd = new_cache("maxmemory=0 policy=allkeys-random");
+
 	require(!write_file("/sys/kernel/tracing/events/kvcache/kvcache_pressure/enable", "1"));
-	check_host_gets_memory_back("allkeys-random", 1800);
+	check_host_gets_memory_back(fd, 1800);
 	require(!write_file("/sys/kernel/tracing/events/kvcache/kvcache_pressure/enable", "0"));
 	EXPECT_NE(NULL, strstr(read_file("/sys/kernel/tracing/trace"), "kvcache_pressure:"));
 }
@@ -75,7 +90,7 @@ TEST(evicting_scattered_small_values_frees_pages_too)
  */
 TEST(ordinary_reclaim_and_drop_caches_evict_nothing)
 {
-	int fd = fresh_cache("policy=allkeys-lru");
+	int fd = new_cache("policy=allkeys-lru");
 	int64_t reclaimed = vm_counter("pglazyfreed ");
 
 	fill(fd, "k", 64, VALUE_LEN, 0);
@@ -89,7 +104,7 @@ TEST(ordinary_reclaim_and_drop_caches_evict_nothing)
 
 TEST(without_a_cap_the_host_keeps_a_reserve)
 {
-	int fd = fresh_cache("maxmemory=0");
+	int fd = new_cache("maxmemory=0");
 	int64_t kills = vm_counter("oom_kill ");
 	unsigned int count;
 
@@ -112,7 +127,7 @@ TEST(without_a_cap_the_host_keeps_a_reserve)
 
 TEST(a_value_that_the_host_cannot_spare_evicts_nothing)
 {
-	int fd = fresh_cache("maxmemory=0 policy=allkeys-lru");
+	int fd = new_cache("maxmemory=0 policy=allkeys-lru");
 
 	fill(fd, "k", 16, VALUE_LEN, 0);
 	leave_available(40 * MB);
@@ -129,7 +144,7 @@ static void use_all_memory(void)
 
 TEST(noeviction_gives_up_dead_keys_and_no_live_one)
 {
-	int fd = fresh_cache("expiry=lazy");
+	int fd = new_cache("expiry=lazy");
 	int status;
 
 	fill(fd, "live", 32, VALUE_LEN, HOUR_MS);
