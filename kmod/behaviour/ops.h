@@ -36,6 +36,7 @@ static inline void kvc_step_touch(struct kvc_step *step)
 }
 
 int kvc_step_return_value(struct kvc_step *step);
+int kvc_op_write_deadline(const struct kvcache_op *op, struct kvc_now *now, u64 *deadline_ms);
 
 int kvc_op_get(struct kvc_step *step);
 int kvc_op_getrange(struct kvc_step *step);

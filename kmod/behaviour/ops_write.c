@@ -17,12 +17,10 @@ static int applied(struct kvc_step *step, int err)
 }
 
 /* The deadline that the operation names, or KVC_NEVER. */
-static int named_deadline(struct kvc_step *step, u64 *deadline_ms)
+static int named_deadline(const struct kvcache_op *op, struct kvc_now *now, u64 *deadline_ms)
 {
-	const struct kvcache_op *op = step->op;
-
 	if (op->flags & KVCACHE_F_TTL)
-		return kvc_deadline_after(op->time_ms, &step->txn->now, deadline_ms);
+		return kvc_deadline_after(op->time_ms, now, deadline_ms);
 	if (op->flags & KVCACHE_F_EXPIRE_AT)
 		*deadline_ms = kvc_deadline_from_unix(op->time_ms);
 	else
@@ -30,17 +28,23 @@ static int named_deadline(struct kvc_step *step, u64 *deadline_ms)
 	return 0;
 }
 
+/* Unlike EXPIRE, an operation that stores a value needs a time above 0. */
+int kvc_op_write_deadline(const struct kvcache_op *op, struct kvc_now *now, u64 *deadline_ms)
+{
+	if (op->flags & TIME_FLAGS && op->time_ms <= 0)
+		return -ERANGE;
+	return named_deadline(op, now, deadline_ms);
+}
+
 /* The checks that come first in any operation that may store a value. */
 static int begin_write(struct kvc_step *step, u64 *deadline_ms)
 {
 	const struct kvcache_op *op = step->op;
 
-	if (op->flags & TIME_FLAGS && op->time_ms <= 0)
-		return -ERANGE;
 	if (op->value_len >= PROBE_BYTES &&
 	    fault_in_readable(u64_to_user_ptr(op->value), op->value_len))
 		return -EFAULT;
-	return named_deadline(step, deadline_ms) ?:
+	return kvc_op_write_deadline(op, &step->txn->now, deadline_ms) ?:
 	       kvc_room_admit(step->txn->cache, &step->txn->now);
 }
 
@@ -147,7 +151,7 @@ int kvc_op_expire(struct kvc_step *step)
 {
 	struct kvc_slot *slot = step->slot;
 	u64 deadline_ms;
-	int err = named_deadline(step, &deadline_ms) ?: return_old_value(step);
+	int err = named_deadline(step->op, &step->txn->now, &deadline_ms) ?: return_old_value(step);
 
 	if (!err && kvc_is_due(deadline_ms, &step->txn->now))
 		invalidate_absent(step);

@@ -93,10 +93,12 @@ static int report(struct kvc_request *request, u32 index, struct kvc_step *step,
 }
 
 /* A lower bound on the memory that the operation takes. */
-static u32 sure_bytes(const struct kvcache_op *op)
+static u32 sure_bytes(struct kvc_txn *txn, const struct kvcache_op *op)
 {
+	u64 deadline_ms;
+
 	if (op->opcode != KVCACHE_OP_SET || op->flags & ~(KVCACHE_F_TTL | KVCACHE_F_KEEP_TTL) ||
-	    (op->flags & KVCACHE_F_TTL && op->time_ms <= 0))
+	    kvc_op_write_deadline(op, &txn->now, &deadline_ms))
 		return 0;
 	return sizeof(struct kvc_entry) + op->key_len + op->value_len;
 }
@@ -109,19 +111,26 @@ static int check_room(struct kvc_txn *txn, const struct kvc_request *request, u3
 {
 	s64 bytes = 0;
 
-	for (*end = start; *end < request->count && sure_bytes(&request->ops[*end]); ++*end)
-		bytes += sure_bytes(&request->ops[*end]);
+	for (*end = start; *end < request->count; ++*end) {
+		u32 op_bytes = sure_bytes(txn, &request->ops[*end]);
+
+		if (!op_bytes)
+			break;
+		bytes += op_bytes;
+	}
 	if (*end - start < 2 || bytes < kvc_budget_headroom(&txn->cache->budget))
 		return 0;
+	kvc_for_each_slot(slot, txn)
+		slot->planned_bytes = slot->unborn ? slot->cost : 0;
 	for (const struct kvcache_op *op = request->ops + start; op < request->ops + *end; op++) {
 		struct kvc_slot *slot = kvc_txn_slot(txn, op->key, op->key_len);
 
 		if (IS_ERR(slot))
 			return PTR_ERR(slot);
-		bytes -= max(slot->planned_bytes, slot->unborn ? slot->held_bytes : 0);
-		slot->planned_bytes = sure_bytes(op);
+		bytes -= slot->planned_bytes;
+		slot->planned_bytes = sure_bytes(txn, op);
 	}
-	return kvc_room_check(txn->cache, bytes, &txn->now);
+	return kvc_room_check(txn->cache, bytes, txn->built_bytes, &txn->now);
 }
 
 static int attempt(struct kvc_request *request, struct kvc_step *step)

@@ -111,9 +111,9 @@ int kvc_room_admit(struct kvcache *cache, struct kvc_now *now)
 }
 
 /* Fails if evicting for @bytes, over several writes, would be in vain. */
-int kvc_room_check(struct kvcache *cache, s64 bytes, struct kvc_now *now)
+int kvc_room_check(struct kvcache *cache, s64 bytes, s64 held_bytes, struct kvc_now *now)
 {
-	struct kvc_claim claim = { .credit_bytes = kvc_budget_headroom(&cache->budget) / 2 };
+	struct kvc_claim claim = { kvc_budget_headroom(&cache->budget) / 2, held_bytes };
 	s64 over_bytes = excess(cache, bytes, claim.credit_bytes);
 
 	if (over_bytes <= 0 || could_fit(cache, bytes, &claim))

@@ -13,17 +13,35 @@ void kvc_txn_start(struct kvc_txn *txn, struct kvcache *cache)
 	txn->cache = cache;
 }
 
+/*
+ * Two large writes that fit only singly must not evict every key before one of
+ * them fails, so each says how much it is building. Returns the others' sum.
+ */
+static s64 announce(struct kvc_txn *txn, s64 bytes)
+{
+	s64 change = bytes - txn->building_bytes;
+
+	txn->building_bytes = bytes;
+	return atomic_long_add_return(change, &txn->cache->building_bytes) - bytes;
+}
+
+static void unbuild(struct kvc_txn *txn, u32 bytes)
+{
+	txn->built_bytes -= bytes;
+	if (txn->building_bytes > txn->built_bytes)
+		announce(txn, txn->built_bytes);
+}
+
+/* A blob of the transaction's own counts once, until its last entry or snapshot goes. */
 static void drop_unborn(struct kvc_txn *txn, struct kvc_slot *slot)
 {
+	u32 retired_bytes;
+
 	if (!slot->unborn)
 		return;
-	txn->held_bytes -= slot->held_bytes;
-	if (slot->held_bytes >= LARGE_VALUE) {
-		txn->building_bytes -= slot->held_bytes;
-		atomic_long_sub(slot->held_bytes, &txn->cache->building_bytes);
-	}
-	kvc_entry_retire(slot->unborn, &txn->cache->retire);
+	retired_bytes = kvc_entry_retire(slot->unborn, &txn->cache->retire);
 	slot->unborn = NULL;
+	unbuild(txn, slot->own_blob ? retired_bytes : slot->built_bytes);
 }
 
 static void free_slot(struct kvc_txn *txn, struct kvc_slot *slot)
@@ -42,7 +60,7 @@ void kvc_txn_finish(struct kvc_txn *txn)
 		free_slot(txn, slot);
 	}
 	if (txn->building_bytes)
-		atomic_long_sub(txn->building_bytes, &txn->cache->building_bytes);
+		announce(txn, 0);
 }
 
 static void see_entry(struct kvc_slot *slot, const struct kvc_entry *entry, u64 deadline_ms)
@@ -207,6 +225,7 @@ int kvc_txn_snapshot(struct kvc_txn *txn, struct kvc_slot *slot, struct kvc_snap
 	if (!bytes)
 		return -ENOMEM;
 	snapshot->value = (struct kvc_value){ .spans = { { bytes, len } } };
+	snapshot->own_blob = slot->unborn && slot->own_blob;
 	if (!slot->view.value_len)
 		return 0;
 
@@ -219,25 +238,23 @@ int kvc_txn_snapshot(struct kvc_txn *txn, struct kvc_slot *slot, struct kvc_snap
 		kvc_txn_release(txn, snapshot);
 		return -EAGAIN;
 	}
-	txn->held_bytes += blob_bytes(snapshot->value.blob);
+	if (!snapshot->own_blob)
+		txn->pinned_bytes += blob_bytes(snapshot->value.blob);
 	return 0;
 }
 
 void kvc_txn_release(struct kvc_txn *txn, struct kvc_snapshot *snapshot)
 {
-	txn->held_bytes -= blob_bytes(snapshot->value.blob);
-	kvc_blob_put(snapshot->value.blob, &txn->cache->retire);
+	struct kvc_blob *blob = snapshot->value.blob;
+
+	if (snapshot->own_blob) {
+		unbuild(txn, kvc_blob_put(blob, &txn->cache->retire));
+	} else {
+		txn->pinned_bytes -= blob_bytes(blob);
+		kvc_blob_put(blob, &txn->cache->retire);
+	}
 	if (snapshot->value.spans[0].bytes != snapshot->small)
 		kfree(snapshot->value.spans[0].bytes);
-}
-
-/* Two large writes that fit only singly must not evict every key before one of them fails. */
-static s64 held_by_others(struct kvc_txn *txn, u32 cost)
-{
-	if (cost < LARGE_VALUE)
-		return 0;
-	txn->building_bytes += cost;
-	return atomic_long_add_return(cost, &txn->cache->building_bytes) - txn->building_bytes;
 }
 
 /*
@@ -248,10 +265,13 @@ static s64 held_by_others(struct kvc_txn *txn, u32 cost)
 static struct kvc_claim claim_for(struct kvc_txn *txn, const struct kvc_write *write, u32 cost)
 {
 	s64 credit_bytes = kvc_budget_headroom(&txn->cache->budget) / 2;
+	s64 held_bytes = txn->built_bytes + txn->pinned_bytes;
 
+	if (cost >= LARGE_VALUE)
+		held_bytes += announce(txn, txn->built_bytes + cost);
 	if (!write->on_headroom && !txn->flushes)
 		credit_bytes = min(credit_bytes, txn->replaced_bytes);
-	return (struct kvc_claim){ credit_bytes, txn->held_bytes + held_by_others(txn, cost) };
+	return (struct kvc_claim){ credit_bytes, held_bytes };
 }
 
 /*
@@ -284,15 +304,16 @@ int kvc_txn_write(struct kvc_txn *txn, struct kvc_slot *slot, const struct kvc_w
 		kvc_cursor_write(&cursor, source->spans[0].bytes, source->spans[0].len);
 	}
 
+	txn->built_bytes += layout.cost;
 	drop_unborn(txn, slot);
 	slot->unborn = entry;
+	slot->own_blob = !source || write->source->own_blob;
 	slot->view = (struct kvc_view){ kvc_entry_version(entry), write->deadline_ms,
 					write->value_len };
 	slot->cost = layout.cost + blob_bytes(layout.shared_blob);
 	slot->has_expiry = write->deadline_ms != KVC_NEVER;
 	slot->written |= !write->version;
-	slot->held_bytes = layout.cost;
-	txn->held_bytes += layout.cost;
+	slot->built_bytes = layout.cost;
 	txn->changes = true;
 	return 0;
 }

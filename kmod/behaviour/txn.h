@@ -43,9 +43,10 @@ struct kvc_slot {
 	u64 access;
 	u64 lease;			/* the token of one that must still stand, or 0 */
 	u32 cost;
-	u32 held_bytes;			/* what was allocated for @unborn */
+	u32 built_bytes;		/* what was allocated for @unborn */
 	u32 planned_bytes;		/* see check_room() */
 	u16 touches;
+	bool own_blob;			/* the transaction allocated @unborn's blob */
 	bool has_expiry;		/* its entry has room for a deadline */
 	bool unchecked;			/* nothing depends on @seen */
 	bool written;			/* set or deleted, which voids a lease */
@@ -58,7 +59,8 @@ struct kvc_txn {
 	struct kvc_now now;
 	struct rb_root tree;
 	struct kvc_slot *slots, *last;	/* in the order met */
-	s64 held_bytes;
+	s64 built_bytes;		/* that it allocated, and still holds */
+	s64 pinned_bytes;		/* of others' blobs, in its snapshots */
 	s64 replaced_bytes;
 	s64 building_bytes;		/* its part of the cache's */
 	u32 hits, misses;
@@ -71,6 +73,7 @@ struct kvc_txn {
 /* A value that stays readable while its reader sleeps. */
 struct kvc_snapshot {
 	struct kvc_value value;
+	bool own_blob;
 	u8 small[128];
 };
 

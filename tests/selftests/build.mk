@@ -19,7 +19,7 @@ $(B)/selftests32/%: $(B)/obj32/tests/selftests/%.o $(call selftest_lib,obj32)
 
 SELFTESTS_CONTRACT := ioctl decoding strings keyspace batch scan settings expiry clock \
 	tenants leases events tracepoints permissions buffers stalls disclosure
-SELFTESTS_MEMORY := policies eviction memory pressure lifecycle
+SELFTESTS_MEMORY := policies eviction batch_room memory pressure lifecycle
 SELFTESTS_RACES := races atomicity
 SELFTESTS_ALL := $(basename $(notdir $(wildcard tests/selftests/*.c)))
 # A small guest, so that the tests of host pressure have little to use up.

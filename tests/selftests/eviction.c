@@ -162,58 +162,6 @@ TEST(a_write_whose_condition_fails_evicts_nothing)
 	EXPECT_EQ(0, stats(fd).evicted_keys);
 }
 
-TEST(an_atomic_batch_is_judged_by_what_it_would_really_hold)
-{
-	const struct kvcache_op guarded[] = {
-		OP(SET, KEY("small"), BYTES(returned(), KB)),
-		OP(CHECK, KEY("small"), .number = 1),
-		OP(SET, KEY("huge"), BYTES(map_private(2 * MB), 2 * MB)),
-	};
-	int fd = fresh_cache("maxmemory=1mb policy=allkeys-lru");
-	struct kvcache_result results[20];
-	struct kvcache_op ops[20];
-	uint64_t evicted;
-
-	fill_to_cap(fd, "k", 1000, 0);
-	evicted = stats(fd).evicted_keys;
-	for (size_t i = 0; i < ARRAY_SIZE(ops); i++)
-		ops[i] = OP(SET, KEY(&"abcdefghijklmnopqrst"[i]), BYTES(returned(), 100 * KB));
-	EXPECT_EQ(-ENOSPC, run_batch(fd, ops, results, ARRAY_SIZE(ops), ATOMIC));
-	EXPECT_EQ(evicted, stats(fd).evicted_keys);
-	EXPECT_EQ(3, run_batch(fd, guarded, results, 3, ATOMIC));
-	for (size_t i = 1; i < ARRAY_SIZE(ops); i++)
-		ops[i] = ops[0];
-	EXPECT_EQ(ARRAY_SIZE(ops), run_batch(fd, ops, results, ARRAY_SIZE(ops), ATOMIC));
-}
-
-TEST(an_atomic_batch_is_not_charged_for_what_it_replaces_or_cannot_store)
-{
-	const struct kvcache_op ops[] = {
-		OP(SET, KEY("a"), BYTES(returned(), 600 * KB)),
-		OP(STAT, KEY("a")),
-		OP(SET, KEY("a"), VALUE("small")),
-		OP(SET, KEY("b"), BYTES(returned(), 600 * KB)),
-		OP(SET, KEY("c"), BYTES(returned(), 600 * KB), .flags = F(TTL), .time_ms = -1),
-	};
-	struct kvcache_result results[ARRAY_SIZE(ops)];
-	int fd = fresh_cache("maxmemory=1mb");
-
-	ASSERT_EQ(ARRAY_SIZE(ops), run_batch(fd, ops, results, ARRAY_SIZE(ops), ATOMIC));
-	EXPECT_EQ(-ERANGE, results[4].status);
-	EXPECT_EQ(2, stats(fd).keys);
-}
-
-TEST(an_atomic_batch_may_flush_a_full_cache_and_write)
-{
-	const struct kvcache_op ops[] = { OP(FLUSH), OP(SET, KEY("k"), BYTES(returned(), 1000)) };
-	int fd = fresh_cache("maxmemory=1mb");
-	struct kvcache_result results[2];
-
-	fill_to_cap(fd, "k", 1000, 0);
-	EXPECT_EQ(2, run_batch(fd, ops, results, 2, ATOMIC));
-	EXPECT_EQ(1, stats(fd).keys);
-}
-
 TEST(a_write_evicts_a_handful_while_the_index_grows_at_the_cap)
 {
 	int fd = fresh_cache("policy=allkeys-lru");

@@ -80,6 +80,26 @@ TEST(a_stalled_batch_claims_only_the_values_that_it_still_holds)
 	EXPECT_EQ(ARRAY_SIZE(ops), finish_slow_thread(&slow));
 }
 
+TEST(a_stalled_batch_keeps_its_claim_on_a_value_that_it_renamed)
+{
+	const size_t len = 5 * MB / 2;
+	char *a = map_private(2 * PAGE);
+	const struct kvcache_op ops[] = {
+		OP(SET, KEY("first"), BYTES(map_private(len), len)),
+		OP(RENAME, KEY("first"), OPERAND("moved")),
+		OP(STAT, .key = address(a), .key_len = 1),
+	};
+	struct kvcache_batch batch = batch_of(ops, results, ARRAY_SIZE(ops), ATOMIC);
+	int fd = fresh_cache("maxmemory=4mb policy=allkeys-lru");
+
+	fill(fd, "k", 100, 5000, 0);
+	start_call(fd, KVCACHE_IOC_BATCH, &batch, a, a + PAGE);
+	ASSERT_NE(NULL, await_fault(&slow));
+	EXPECT_EQ(-ENOSPC, set_stamped(fd, "second", len, 0));
+	EXPECT_EQ(ARRAY_SIZE(ops), finish_slow_thread(&slow));
+	EXPECT_EQ(100, read_keys(fd, "k", 100));
+}
+
 /* Changes "k" in the midst of each attempt at a batch that has read it. */
 static long outcome_of_conflicts(int mode, struct kvcache_op last, unsigned int conflicts)
 {

@@ -1,0 +1,124 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* At the cap, an atomic batch that fits is taken, and one that cannot fit spares the keys. */
+#include "lib/harness.h"
+
+#define SET_OF(name, len, ...)	OP(SET, KEY(name), BYTES(returned(), len), __VA_ARGS__)
+#define GIVE_TTL(name)		OP(EXPIRE, KEY(name), .flags = F(TTL), .time_ms = HOUR_MS)
+#define MOVE(how, from, to)	OP(how, KEY(from), OPERAND(to))
+
+/* Returns 0 or the batch's error. */
+#define ATOMICALLY(fd, ...) ({ \
+	const struct kvcache_op ops[] = { __VA_ARGS__ }; \
+	struct kvcache_result results[ARRAY_SIZE(ops)]; \
+	long done = run_batch(fd, ops, results, ARRAY_SIZE(ops), ATOMIC); \
+	done < 0 ? done : 0; \
+})
+
+static int full_cache(void)
+{
+	int fd = fresh_cache("maxmemory=1mb policy=allkeys-lru");
+
+	fill_to_cap(fd, "k", 1000, 0);
+	return fd;
+}
+
+TEST(an_atomic_batch_is_judged_by_what_it_would_really_hold)
+{
+	const struct kvcache_op guarded[] = {
+		OP(SET, KEY("small"), BYTES(returned(), KB)),
+		OP(CHECK, KEY("small"), .number = 1),
+		OP(SET, KEY("huge"), BYTES(map_private(2 * MB), 2 * MB)),
+	};
+	int fd = fresh_cache("maxmemory=1mb policy=allkeys-lru");
+	struct kvcache_result results[20];
+	struct kvcache_op ops[20];
+	uint64_t evicted;
+
+	fill_to_cap(fd, "k", 1000, 0);
+	evicted = stats(fd).evicted_keys;
+	for (size_t i = 0; i < ARRAY_SIZE(ops); i++)
+		ops[i] = OP(SET, KEY(&"abcdefghijklmnopqrst"[i]), BYTES(returned(), 100 * KB));
+	EXPECT_EQ(-ENOSPC, run_batch(fd, ops, results, ARRAY_SIZE(ops), ATOMIC));
+	EXPECT_EQ(evicted, stats(fd).evicted_keys);
+	EXPECT_EQ(3, run_batch(fd, guarded, results, 3, ATOMIC));
+	for (size_t i = 1; i < ARRAY_SIZE(ops); i++)
+		ops[i] = ops[0];
+	EXPECT_EQ(ARRAY_SIZE(ops), run_batch(fd, ops, results, ARRAY_SIZE(ops), ATOMIC));
+}
+
+TEST(an_atomic_batch_is_not_charged_for_what_it_replaces_or_cannot_store)
+{
+	const struct kvcache_op ops[] = {
+		OP(SET, KEY("a"), BYTES(returned(), 600 * KB)),
+		OP(STAT, KEY("a")),
+		OP(SET, KEY("a"), VALUE("small")),
+		OP(SET, KEY("b"), BYTES(returned(), 600 * KB)),
+		OP(SET, KEY("c"), BYTES(returned(), 600 * KB), .flags = F(TTL), .time_ms = -1),
+		OP(SET, KEY("d"), VALUE("small")),
+		OP(SET, KEY("e"), BYTES(returned(), 600 * KB), .flags = F(TTL),
+		   .time_ms = INT64_MAX),
+	};
+	struct kvcache_result results[ARRAY_SIZE(ops)];
+	int fd = fresh_cache("maxmemory=1mb");
+
+	ASSERT_EQ(ARRAY_SIZE(ops), run_batch(fd, ops, results, ARRAY_SIZE(ops), ATOMIC));
+	EXPECT_EQ(-ERANGE, results[4].status);
+	EXPECT_EQ(-ERANGE, results[6].status);
+	EXPECT_EQ(3, stats(fd).keys);
+}
+
+TEST(an_atomic_batch_may_flush_a_full_cache_and_write)
+{
+	const struct kvcache_op ops[] = { OP(FLUSH), OP(SET, KEY("k"), BYTES(returned(), 1000)) };
+	int fd = fresh_cache("maxmemory=1mb");
+	struct kvcache_result results[2];
+
+	fill_to_cap(fd, "k", 1000, 0);
+	EXPECT_EQ(2, run_batch(fd, ops, results, 2, ATOMIC));
+	EXPECT_EQ(1, stats(fd).keys);
+}
+
+TEST(a_new_value_still_counts_after_it_gets_a_ttl_or_another_name)
+{
+	const struct kvcache_op changes[] = {
+		GIVE_TTL("a"), MOVE(RENAME, "a", "moved"), MOVE(COPY, "a", "copy"),
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(changes); i++) {
+		int fd = full_cache();
+
+		EXPECT_EQ(-ENOSPC, ATOMICALLY(fd, SET_OF("a", 600 * KB), changes[i],
+					      OP(DEL, KEY(i ? "a" : "none")),
+					      SET_OF("b", 600 * KB)));
+		EXPECT_GT(stats(fd).keys, 200);
+	}
+}
+
+TEST(a_new_value_counts_once_while_it_is_read)
+{
+	EXPECT_EQ(0, ATOMICALLY(full_cache(), SET_OF("a", 400 * KB),
+				OP(APPEND, KEY("a"), VALUE("more"))));
+	EXPECT_EQ(0, ATOMICALLY(full_cache(), SET_OF("a", 600 * KB + 2000), MOVE(COPY, "a", "b"),
+				MOVE(COPY, "a", "c"), MOVE(COPY, "c", "d")));
+}
+
+TEST(a_renamed_value_stops_counting_when_it_is_replaced)
+{
+	for (size_t i = 0; i < 2; i++)
+		EXPECT_EQ(0, ATOMICALLY(i ? full_cache() : fresh_cache("maxmemory=1mb"),
+					SET_OF("a", 600 * KB), MOVE(RENAME, "a", "b"),
+					SET_OF("b", 1), SET_OF("c", 600 * KB)));
+}
+
+TEST(a_run_of_sets_is_judged_with_what_the_batch_holds_already)
+{
+	int fd = full_cache();
+
+	EXPECT_EQ(-ENOSPC, ATOMICALLY(fd, SET_OF("a", 300 * KB), OP(STAT, KEY("a")),
+				      SET_OF("a", 1), SET_OF("a", 1), SET_OF("b", 850 * KB),
+				      SET_OF("c", 300 * KB)));
+	EXPECT_GT(stats(fd).keys, 450);
+	EXPECT_EQ(-ENOSPC, ATOMICALLY(fd, SET_OF("a", 300 * KB), OP(STAT, KEY("a")),
+				      SET_OF("b", 500 * KB), SET_OF("c", 300 * KB)));
+	EXPECT_GT(stats(fd).keys, 450);
+}
