@@ -72,6 +72,23 @@ static s64 excess(struct kvcache *cache, s64 bytes, s64 credit_bytes)
 	return kvc_budget_excess(&cache->budget, bytes - credit_bytes, exact);
 }
 
+/* Others may pay off the same debt meanwhile, so a long job keeps asking what is left. */
+static bool pay_off(struct kvcache *cache, s64 goal_bytes, s64 credit_bytes, struct kvc_now *now)
+{
+	struct kvc_budget *budget = &cache->budget;
+
+	while (goal_bytes > (s64)PAGE_SIZE) {
+		s64 left_bytes = evict(cache, PAGE_SIZE, now);
+
+		if (left_bytes > 0)
+			break;
+		goal_bytes -= (s64)PAGE_SIZE - left_bytes;
+		goal_bytes = min(goal_bytes, kvc_budget_excess(budget, -credit_bytes, true));
+	}
+	return evict(cache, goal_bytes, now) <= 0 ||
+	       kvc_budget_excess(budget, -credit_bytes, true) <= 0;
+}
+
 /*
  * Adds @bytes to the live ones. A write removes twice its size at most, so a
  * debt, such as a new page of the index, is paid off over many writes.
@@ -92,8 +109,7 @@ static int reserve(struct kvcache *cache, s64 bytes, const struct kvc_claim *cla
 	kvc_budget_add_live(budget, bytes);
 	if (goal_bytes > 0 && bytes > PAGE_SIZE)
 		kvc_evict_survey(cache, bytes, now);
-	if (evict(cache, goal_bytes, now) <= 0 ||
-	    kvc_budget_excess(budget, -claim->credit_bytes, true) <= 0)
+	if (pay_off(cache, goal_bytes, claim->credit_bytes, now))
 		return 0;
 	kvc_budget_add_live(budget, -bytes);
 	return fatal_signal_pending(current) ? -EINTR : -ENOSPC;

@@ -114,22 +114,28 @@ static bool remove_keys(struct kvcache *cache, s64 goal_bytes, u64 *nr_evicted,
 	return bytes;
 }
 
+static s64 bytes_over(struct kvc_budget *budget, s64 target_bytes)
+{
+	return kvc_budget_used(budget) - max(target_bytes, kvc_budget_ceiling(budget));
+}
+
 /*
- * Brings the used bytes down to the target, as far as the policy allows. Returns
- * the number of keys evicted. It never allocates.
+ * Brings the used bytes down to the target as far as the policy allows, or to the
+ * ceiling if that has risen past it. Returns the number of keys evicted. It never
+ * allocates.
  */
 u64 kvc_tidy_down_to(struct kvcache *cache, s64 target_bytes, struct kvc_pace *pace)
 {
 	struct kvc_budget *budget = &cache->budget;
 	u64 nr_evicted = 0;
 
-	for (int pass = 0; pass < PASSES_MAX && kvc_budget_used(budget) > target_bytes; pass++) {
+	for (int pass = 0; pass < PASSES_MAX && bytes_over(budget, target_bytes) > 0; pass++) {
 		s64 over_bytes;
 
 		kvc_retire_flush(&cache->retire, pace);
-		if (compact(cache, kvc_budget_used(budget) - target_bytes, pace))
+		if (compact(cache, bytes_over(budget, target_bytes), pace))
 			kvc_retire_flush(&cache->retire, pace);
-		over_bytes = kvc_budget_used(budget) - target_bytes;
+		over_bytes = bytes_over(budget, target_bytes);
 		if (over_bytes <= 0 ||
 		    !remove_keys(cache, round_up(over_bytes, PAGE_SIZE), &nr_evicted, pace))
 			break;

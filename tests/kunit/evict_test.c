@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Which keys go, and when a write is refused. */
 #include "behaviour/evict.h"
+#include "behaviour/tidy.h"
 #include "rig.h"
 
 static void evict(struct rig *rig, unsigned int count)
@@ -110,6 +111,15 @@ static void an_eviction_counts_what_it_frees(struct kunit *test)
 	}
 }
 
+static void a_cap_that_was_raised_again_is_not_met(struct kunit *test)
+{
+	struct rig *rig = rig_create(test, "maxmemory 1mb policy allkeys-lru");
+
+	rig_fill(rig, 0, 100, 5000, 0);
+	KUNIT_EXPECT_EQ(test, kvc_tidy_down_to(rig->cache, 256 * 1024, NULL), 0);
+	KUNIT_EXPECT_EQ(test, rig_count(rig, 0, 100), 100);
+}
+
 static void a_cache_does_not_grow_between_calls_of_the_oom_killer(struct kunit *test)
 {
 	struct rig *rig = rig_create(test, "policy allkeys-lru");
@@ -135,6 +145,7 @@ static struct kunit_case cases[] = {
 	KUNIT_CASE(what_can_never_fit_evicts_nothing),
 	KUNIT_CASE(large_writes_take_stale_large_values_before_hot_small_ones),
 	KUNIT_CASE(an_eviction_counts_what_it_frees),
+	KUNIT_CASE(a_cap_that_was_raised_again_is_not_met),
 	KUNIT_CASE(a_cache_does_not_grow_between_calls_of_the_oom_killer),
 	{}
 };

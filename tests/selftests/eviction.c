@@ -127,6 +127,23 @@ TEST(callers_that_meet_a_lowered_cap_together_evict_no_more_than_one_would)
 	EXPECT_GT(stats(fd).keys, 2500);
 }
 
+TEST(a_large_write_does_not_pay_again_for_a_lowered_cap)
+{
+	int fd = fresh_cache("policy=allkeys-lru");
+	pid_t writer;
+
+	fill(fd, "k", 16000, 500, 0);
+	writer = in_child({
+		while (strcmp(setting(fd, "maxmemory"), "6291456") != 0)
+			;
+		require(!set(fd, "new", map_private(5 * MB / 2), 5 * MB / 2, 0));
+	});
+	ASSERT_EQ(0, configure(fd, "maxmemory=6mb"));
+	EXPECT_TRUE(child_succeeds(writer));
+	EXPECT_LE(stats(fd).used_memory, 6 * MB);
+	EXPECT_GT(stats(fd).keys, 5000);
+}
+
 TEST(a_lowered_cap_is_met_when_many_keys_share_one_value)
 {
 	int fd = fresh_cache("policy=allkeys-lru");
