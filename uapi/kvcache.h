@@ -259,7 +259,8 @@ struct kvcache_result {
  * @results: address of @count &struct kvcache_result, @result_size bytes apart
  * @buf: address of the buffer that takes all returned bytes, end to end
  * @buf_len: size of @buf
- * @buf_needed: out, after ENOBUFS only: the size that would have been enough
+ * @buf_needed: out, after ENOBUFS only: the size that would have been enough for
+ *	an atomic batch, or for the first operation of a plain one
  * @count: number of operations
  * @flags: 0 or KVCACHE_BATCH_ATOMIC
  * @op_size: sizeof(struct kvcache_op); E2BIG past 4096
@@ -352,11 +353,11 @@ struct kvcache_delprefix {
  * On a hit, returns as KVCACHE_IOC_GET does. On a miss, one caller gets a token
  * and returns 0; it ends the lease by SET with KVCACHE_F_IF_LEASE, or by
  * KVCACHE_IOC_UNLEASE. Any other write to the key voids the lease: a SET or a
- * DEL even if its condition fails, an EXPIRE to the past, a flush. So do the exit
- * of the holder's process and the last close of its descriptor. Once @lease_ms
- * has passed or the holding thread has ended, so does the next caller. A thread
- * that asks again on the same descriptor gets the same token and no more time,
- * so tasks that share a thread need a descriptor each.
+ * DEL even if its condition fails, an EXPIRE to the past, a flush. So do the last
+ * close of the holder's descriptor, and the exit of its process with that open.
+ * Once @lease_ms has passed or the holding thread has ended, so does the next
+ * caller. A thread that asks again on the same descriptor gets the same token and
+ * no more time, so tasks that share a thread need a descriptor each.
  *
  * Fails with ETIMEDOUT, EINTR, ENOLCK (too many leases) or EDEADLK (the thread
  * would wait for a lease that it holds on another descriptor). Read and write
@@ -446,7 +447,8 @@ struct kvcache_event {
  *
  * KVCACHE_IOC_CONFIG_SET changes all the given settings or none. It fails with
  * ENOENT for an unknown name, and EINVAL for a bad value or a repeated name. It
- * returns once a lowered cap is met, as far as the policy allows.
+ * returns once a lowered cap is met, as far as the policy allows. A write that
+ * is under way keeps the memory that it has, until a later write evicts for it.
  *
  * KVCACHE_IOC_CREATE makes /dev/kvcache-@name, with the defaults for settings
  * not given. It fails as CONFIG_SET does, with EEXIST, or with EUSERS past

@@ -124,7 +124,8 @@ int kvcache_batch_sized(struct kvcache *c, const struct kvcache_op *ops,
 /*
  * Runs @count operations in one system call, and returns how many ran; see
  * struct kvcache_batch. @flags is 0 or KVCACHE_BATCH_ATOMIC. After -ENOBUFS,
- * @buf_needed, unless NULL, holds the size that would have been enough.
+ * @buf_needed, unless NULL, holds the size that would have been enough for an
+ * atomic batch, or for the first operation of a plain one.
  */
 static inline int kvcache_batch(struct kvcache *c, const struct kvcache_op *ops,
 				struct kvcache_result *results, size_t count,
