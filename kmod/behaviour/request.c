@@ -109,7 +109,7 @@ static u32 sure_bytes(struct kvc_txn *txn, const struct kvcache_op *op)
  */
 static int check_room(struct kvc_txn *txn, const struct kvc_request *request, u32 start, u32 *end)
 {
-	s64 bytes = 0;
+	s64 bytes = 0, replaced_bytes = 0;
 
 	for (*end = start; *end < request->count; ++*end) {
 		u32 op_bytes = sure_bytes(txn, &request->ops[*end]);
@@ -121,15 +121,19 @@ static int check_room(struct kvc_txn *txn, const struct kvc_request *request, u3
 	if (*end - start < 2 || bytes < kvc_budget_headroom(&txn->cache->budget))
 		return 0;
 	kvc_for_each_slot(slot, txn)
-		slot->planned_bytes = slot->unborn ? slot->cost : 0;
+		slot->planned_bytes = 0;
 	for (const struct kvcache_op *op = request->ops + start; op < request->ops + *end; op++) {
 		struct kvc_slot *slot = kvc_txn_slot(txn, op->key, op->key_len);
 
 		if (IS_ERR(slot))
 			return PTR_ERR(slot);
+		if (slot->unborn && !slot->planned_bytes)
+			replaced_bytes += slot->cost;
 		bytes -= slot->planned_bytes;
 		slot->planned_bytes = sure_bytes(txn, op);
 	}
+	/* Each cost counts a shared blob in full. */
+	bytes -= min(replaced_bytes, txn->built_bytes);
 	return kvc_room_check(txn->cache, bytes, txn->built_bytes, &txn->now);
 }
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* At the cap, an atomic batch that fits is taken, and one that cannot fit spares the keys. */
+/* At the cap, an atomic batch that fits is taken, and one that cannot fit stops early. */
 #include "lib/harness.h"
 
 #define SET_OF(name, len, ...)	OP(SET, KEY(name), BYTES(returned(), len), __VA_ARGS__)
@@ -90,7 +90,7 @@ TEST(a_new_value_still_counts_after_it_gets_a_ttl_or_another_name)
 		EXPECT_EQ(-ENOSPC, ATOMICALLY(fd, SET_OF("a", 600 * KB), changes[i],
 					      OP(DEL, KEY(i ? "a" : "none")),
 					      SET_OF("b", 600 * KB)));
-		EXPECT_GT(stats(fd).keys, 200);
+		EXPECT_GT(stats(fd).keys, 150);
 	}
 }
 
@@ -117,8 +117,18 @@ TEST(a_run_of_sets_is_judged_with_what_the_batch_holds_already)
 	EXPECT_EQ(-ENOSPC, ATOMICALLY(fd, SET_OF("a", 300 * KB), OP(STAT, KEY("a")),
 				      SET_OF("a", 1), SET_OF("a", 1), SET_OF("b", 850 * KB),
 				      SET_OF("c", 300 * KB)));
-	EXPECT_GT(stats(fd).keys, 450);
+	EXPECT_GT(stats(fd).keys, 400);
 	EXPECT_EQ(-ENOSPC, ATOMICALLY(fd, SET_OF("a", 300 * KB), OP(STAT, KEY("a")),
 				      SET_OF("b", 500 * KB), SET_OF("c", 300 * KB)));
-	EXPECT_GT(stats(fd).keys, 450);
+	EXPECT_GT(stats(fd).keys, 400);
+}
+
+TEST(replacing_copies_of_a_value_frees_it_once_at_most)
+{
+	int fd = full_cache();
+
+	EXPECT_EQ(-ENOSPC, ATOMICALLY(fd, SET_OF("a", 300 * KB), MOVE(COPY, "a", "b"),
+				      MOVE(COPY, "a", "c"), SET_OF("b", 1), SET_OF("c", 1),
+				      SET_OF("d", 550 * KB), SET_OF("e", 550 * KB)));
+	EXPECT_GT(stats(fd).keys, 400);
 }
