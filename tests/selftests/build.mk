@@ -42,9 +42,11 @@ timing.run := $(call selftests,timing)
 timing.options := $(SELFTEST_GUEST) --icount
 
 # On waking, QEMU loads an ELF kernel afresh over the sleeping one, but not a bzImage.
+# With two CPUs, QEMU 7.2 now and then wakes the first with garbage in its flags,
+# and the kernel dies, with or without the module.
 SUITES += suspend
 suspend.run := $(call selftests,suspend)
-suspend.options := $(SELFTEST_GUEST) \
+suspend.options := $(SELFTEST_GUEST) --cpus 1 --append no_console_suspend \
 	--qemu "-kernel $$(echo $(KVCACHE_CACHE)/$(or $(KERNEL),6.12)/root/boot/vmlinuz-*)"
 
 SUITES += compat
