@@ -29,13 +29,11 @@ TEST(an_atomic_batch_is_judged_by_what_it_would_really_hold)
 		OP(CHECK, KEY("small"), .number = 1),
 		OP(SET, KEY("huge"), BYTES(map_private(2 * MB), 2 * MB)),
 	};
-	int fd = fresh_cache("maxmemory=1mb policy=allkeys-lru");
+	int fd = full_cache();
+	uint64_t evicted = stats(fd).evicted_keys;
 	struct kvcache_result results[20];
 	struct kvcache_op ops[20];
-	uint64_t evicted;
 
-	fill_to_cap(fd, "k", 1000, 0);
-	evicted = stats(fd).evicted_keys;
 	for (size_t i = 0; i < ARRAY_SIZE(ops); i++)
 		ops[i] = OP(SET, KEY(&"abcdefghijklmnopqrst"[i]), BYTES(returned(), 100 * KB));
 	EXPECT_EQ(-ENOSPC, run_batch(fd, ops, results, ARRAY_SIZE(ops), ATOMIC));

@@ -109,39 +109,48 @@ TEST(a_lowered_cap_evicts_as_far_as_the_policy_allows)
 	}
 }
 
-TEST(callers_that_meet_a_lowered_cap_together_evict_no_more_than_one_would)
+/* Fills a cache and lowers its cap. Another process does @work as soon as it sees the new one. */
+static struct kvcache_stats lower_cap_beside(int64_t cap_bytes, void (*work)(int fd))
 {
 	int fd = fresh_cache("policy=allkeys-lru");
 	pid_t other;
 
 	fill(fd, "k", 16000, 500, 0);
 	other = in_child({
-		while (strcmp(setting(fd, "maxmemory"), "2097152") != 0)
+		while (strtoll(setting(fd, "maxmemory"), NULL, 10) != cap_bytes)
 			;
-		require(!set_stamped(fd, "new", 3 * PAGE, 0));
-		require(!configure(fd, "hz=11"));
+		work(fd);
 	});
-	ASSERT_EQ(0, configure(fd, "maxmemory=2mb"));
-	EXPECT_TRUE(child_succeeds(other));
-	EXPECT_LE(stats(fd).used_memory, 2 * MB);
-	EXPECT_GT(stats(fd).keys, 2500);
+	require(!configure(fd, text("maxmemory=%jd", (intmax_t)cap_bytes)));
+	require(child_succeeds(other));
+	return stats(fd);
+}
+
+static void write_and_configure(int fd)
+{
+	require(!set_stamped(fd, "new", 3 * PAGE, 0));
+	require(!configure(fd, "hz=11"));
+}
+
+TEST(callers_that_meet_a_lowered_cap_together_evict_no_more_than_one_would)
+{
+	struct kvcache_stats after = lower_cap_beside(2 * MB, write_and_configure);
+
+	EXPECT_LE(after.used_memory, 2 * MB);
+	EXPECT_GT(after.keys, 2500);
+}
+
+static void write_large_value(int fd)
+{
+	require(!set(fd, "new", map_private(5 * MB / 2), 5 * MB / 2, 0));
 }
 
 TEST(a_large_write_does_not_pay_again_for_a_lowered_cap)
 {
-	int fd = fresh_cache("policy=allkeys-lru");
-	pid_t writer;
+	struct kvcache_stats after = lower_cap_beside(6 * MB, write_large_value);
 
-	fill(fd, "k", 16000, 500, 0);
-	writer = in_child({
-		while (strcmp(setting(fd, "maxmemory"), "6291456") != 0)
-			;
-		require(!set(fd, "new", map_private(5 * MB / 2), 5 * MB / 2, 0));
-	});
-	ASSERT_EQ(0, configure(fd, "maxmemory=6mb"));
-	EXPECT_TRUE(child_succeeds(writer));
-	EXPECT_LE(stats(fd).used_memory, 6 * MB);
-	EXPECT_GT(stats(fd).keys, 5000);
+	EXPECT_LE(after.used_memory, 6 * MB);
+	EXPECT_GT(after.keys, 5000);
 }
 
 TEST(a_lowered_cap_is_met_when_many_keys_share_one_value)
