@@ -259,10 +259,14 @@ TEST(a_key_that_stays_is_never_missed)
 	check_nothing_is_left(fd);
 }
 
-/* Keeps every eighth of many keys, then wants their pages for large values. */
+/*
+ * Keeps every eighth of many keys, then wants their pages for large values. The
+ * sizes take turns, as only those with eight or more to a page pin every page.
+ */
 static void force_compaction(int fd, unsigned int id)
 {
-	unsigned int count = fill_to_cap(fd, "sparse", 200 << random_below(3), 0);
+	static unsigned int turn;
+	unsigned int count = fill_to_cap(fd, "sparse", 200 << (turn++ % 3), 0);
 
 	for (unsigned int i = 0; i < count; i++)
 		if (i % 8)
@@ -299,7 +303,7 @@ TEST(compaction_disturbs_no_reader)
 	int fd = fresh_cache("maxmemory=1mb");
 
 	fill(fd, "stable", STABLE_KEYS, 200, HOUR_MS);
-	EXPECT_TRUE(race({ force_compaction, 2 }, { read_sparse, 2000 }, { extend_sparse, 500 },
+	EXPECT_TRUE(race({ force_compaction, 3 }, { read_sparse, 2000 }, { extend_sparse, 500 },
 			 { use_longest_keys, 200 }));
 	EXPECT_GT(stats(fd).compacted_entries, 0);
 	check_nothing_is_left(fd);
