@@ -1,10 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-only
+#include <ctype.h>
 #include <errno.h>
 #include <stdio.h>
 
 #include "cli.h"
 #include "client.h"
 #include "help.h"
+#include "quote.h"
 #include "tools.h"
 
 #define PAUSE_BYTES (1 << 20)
@@ -45,6 +47,14 @@ static bool replies_with_text(struct request request)
 	return command && (command->flags & COMMAND_TEXT);
 }
 
+static bool is_ascii(struct slice word)
+{
+	for (size_t i = 0; i < word.len; i++)
+		if (!isascii(word.data[i]))
+			return false;
+	return true;
+}
+
 static void print_answer(struct client *client, struct request request, struct slice *replies)
 {
 	const struct tool *tool;
@@ -52,6 +62,9 @@ static void print_answer(struct client *client, struct request request, struct s
 	if (!print_reply(replies, client->style, replies_with_text(request)))
 		return;
 	note_failure(client);
+	if (!is_ascii(request.argv[0]))
+		notice("the command %s holds a character outside ASCII, such as a pasted no-break space: retype it",
+		       quoted(request.argv[0]).text);
 	tool = client->style.terminal ? tool_find(request.argv[0]) : NULL;
 	if (tool)
 		notice("for the tool of that name, run `kvctl %s` from the shell", tool->name);
