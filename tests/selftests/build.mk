@@ -49,6 +49,11 @@ suspend.run := $(call selftests,suspend)
 suspend.options := $(SELFTEST_GUEST) --cpus 1 --append no_console_suspend \
 	--qemu "-kernel $$(echo $(KVCACHE_CACHE)/$(or $(KERNEL),6.12)/root/boot/vmlinuz-*)"
 
+# Outside "make test": it restarts a CPU, as waking from a suspend does.
+hotplug.run := $(call selftests,hotplug)
+hotplug.kernels := 6.1 6.12 rt debug
+hotplug.options := $(SELFTEST_GUEST)
+
 SUITES += compat
 compat.run := $(addprefix $(B)/selftests32/,$(SELFTESTS_CONTRACT)) \
 	'tests/selftests/guard $(B)/selftests/*'
