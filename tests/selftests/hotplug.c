@@ -21,14 +21,6 @@ static void move_to_second_cpu(void)
 	require(!sched_setaffinity(0, sizeof(cpus), &cpus));
 }
 
-static bool all_is_freed(int fd)
-{
-	struct kvcache_stats now = stats(fd);
-
-	return !now.keys && !now.used_memory_payload && !now.used_memory_pending &&
-	       !now.used_memory_slack;
-}
-
 TEST(counts_survive_and_keys_expire_without_their_cpu)
 {
 	int fd = fresh_cache("");
@@ -41,7 +33,7 @@ TEST(counts_survive_and_keys_expire_without_their_cpu)
 	EXPECT_EQ(KEYS, stats(fd).keyspace_hits);
 	EXPECT_TRUE(eventually(stats(fd).expired_keys == KEYS));
 	EXPECT_EQ(KEYS, delete_prefix(fd, "kept"));
-	EXPECT_TRUE(eventually(all_is_freed(fd)));
+	check_all_is_freed(fd);
 	set_online(true);
 }
 
@@ -73,6 +65,5 @@ TEST(a_cpu_comes_and_goes_under_load)
 	EXPECT_TRUE(race({ write_past_the_cap, 2000 }, { write_past_the_cap, 2000 },
 			 { read_any, 2000 }, { replug, 20 }));
 	EXPECT_GT(stats(fd).evicted_keys, 0);
-	ASSERT_EQ(0, RUN(fd, FLUSH).status);
-	EXPECT_TRUE(eventually(all_is_freed(fd)));
+	check_nothing_is_left(fd);
 }

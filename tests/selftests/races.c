@@ -181,17 +181,6 @@ static void lease_and_fill(int fd, unsigned int id)
 	}
 }
 
-static void check_nothing_is_left(int fd)
-{
-	struct kvcache_stats empty;
-
-	require(!RUN(fd, FLUSH).status);
-	empty = stats(fd);
-	require(!empty.keys && !empty.expires);
-	require(eventually(!stats(fd).used_memory_pending));
-	require(!empty.used_memory_payload && !stats(fd).used_memory_slack);
-}
-
 TEST(readers_writers_expiry_eviction_resizing_flushes_and_settings)
 {
 	int fd = fresh_cache("maxmemory=1mb policy=allkeys-lru");

@@ -147,6 +147,21 @@ struct kvcache_stats stats(int fd)
 	return result;
 }
 
+void check_all_is_freed(int fd)
+{
+	struct kvcache_stats empty = stats(fd);
+
+	require(!empty.keys && !empty.expires);
+	require(eventually(!stats(fd).used_memory_pending));
+	require(!empty.used_memory_payload && !stats(fd).used_memory_slack);
+}
+
+void check_nothing_is_left(int fd)
+{
+	require(!RUN(fd, FLUSH).status);
+	check_all_is_freed(fd);
+}
+
 struct kvcache_config config_of(const char *name, const char *settings)
 {
 	static char pairs[KVCACHE_SETTINGS_MAX];

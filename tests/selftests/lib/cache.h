@@ -67,6 +67,10 @@ long unlease(int fd, const char *key, uint64_t token);
 long watch(int fd, const char *prefix, unsigned int kinds, unsigned int buf_len);
 
 struct kvcache_stats stats(int fd);
+/* The cache must hold no key now, and give back the memory of its keys soon. */
+void check_all_is_freed(int fd);
+/* The same, after a flush. */
+void check_nothing_is_left(int fd);
 
 /* Settings are written as for insmod: "maxmemory=1mb policy=allkeys-lru". */
 struct kvcache_config config_of(const char *name, const char *settings);
