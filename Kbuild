@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # The layers, from the bottom up. A file uses only its own and earlier ones.
 
-core := $(addprefix base/,clock.o config.o decimal.o glob.o stats.o trace.o)
+core := $(addprefix base/,clock.o config.o decimal.o glob.o host.o stats.o trace.o)
 core += $(addprefix memory/,budget.o store.o retire.o value.o entry.o)
 core += $(addprefix structures/,table.o index.o deadlines.o policy.o ghosts.o events.o lease.o)
 core += $(addprefix mutation/,shard.o keyspace.o)

@@ -9,6 +9,7 @@
 
 #include "base/config.h"
 #include "base/decimal.h"
+#include "base/host.h"
 
 struct setting {
 	const char *name;
@@ -132,7 +133,7 @@ void kvc_config_init(struct kvc_config *config)
 {
 	for (int i = 0; i < KVC_NR_SETTINGS; i++)
 		config->values[i] = settings[i].initial;
-	config->values[KVC_SET_MAXMEMORY] = (u64)totalram_pages() / 4 * PAGE_SIZE;
+	config->values[KVC_SET_MAXMEMORY] = round_down(kvc_host_usable_bytes() / 4, PAGE_SIZE);
 }
 
 void kvc_config_format(const struct kvc_config *config, enum kvc_setting setting, char *text)

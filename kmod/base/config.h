@@ -30,7 +30,7 @@ enum kvc_expiry_mode {
 /* X(identifier, module parameter, CONFIG name, description, type and default) */
 #define KVC_SETTINGS(X)									\
 	X(MAXMEMORY, maxmemory, "maxmemory",						\
-	  "Cap on RAM, such as 100mb; 0 for none (default: a quarter of RAM)",		\
+	  "Cap on RAM, such as 100mb; 0 for none (default: a quarter of usable RAM)",	\
 	  SIZE_SETTING)									\
 	X(POLICY, policy, "maxmemory-policy",						\
 	  "What to evict at the cap, such as allkeys-lru (default: noeviction)",	\

@@ -12,6 +12,7 @@
 #include <linux/sizes.h>
 
 #include "base/compat.h"
+#include "base/host.h"
 #include "behaviour/pressure.h"
 #include "behaviour/tidy.h"
 

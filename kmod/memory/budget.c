@@ -4,21 +4,10 @@
 #include <linux/sizes.h>
 #include <linux/smp.h>
 
+#include "base/host.h"
 #include "memory/budget.h"
 
 #define UNLIMITED_BYTES (S64_MAX / 2)
-
-/* Kernel memory cannot be swapped, so this much is left to the host whatever the cap. */
-s64 kvc_host_reserve_bytes(void)
-{
-	return clamp_t(s64, totalram_pages() * PAGE_SIZE / 32, SZ_16M, SZ_1G);
-}
-
-/* Negative once the host is into its reserve. */
-s64 kvc_host_spare_bytes(void)
-{
-	return si_mem_available() * (s64)PAGE_SIZE - kvc_host_reserve_bytes();
-}
 
 static void update_ceiling(struct kvc_budget *budget)
 {

@@ -53,8 +53,6 @@ void kvc_budget_add_index(struct kvc_budget *budget, s64 bytes);
 struct page *kvc_budget_alloc_page(struct kvc_budget *budget);
 void kvc_budget_free_page(struct kvc_budget *budget, struct page *page);
 s64 kvc_budget_excess(struct kvc_budget *budget, s64 more_bytes, bool exact);
-s64 kvc_host_reserve_bytes(void);
-s64 kvc_host_spare_bytes(void);
 
 static inline void kvc_budget_add_live(struct kvc_budget *budget, s64 bytes)
 {

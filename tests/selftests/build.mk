@@ -32,6 +32,15 @@ selftests.run := $(call selftests,$(SELFTESTS_CONTRACT) $(SELFTESTS_MEMORY) $(SE
 selftests.kernels := 6.1 6.12 rt debug
 selftests.options := $(SELFTEST_GUEST) --timeout 1500
 
+# Most of these guests' memory is of no use to the kernel.
+SUITES += movable movable-cma
+movable.run := $(call selftests,movable)
+movable.kernels := 6.1 6.12
+movable.options := --ram 1024 --append kernelcore=200M
+movable-cma.run := $(movable.run)
+movable-cma.kernels := debug
+movable-cma.options := --ram 1024 --append cma=600M
+
 SUITES += faults
 faults.run := $(call selftests,faults init_faults reloads) '$(B)/selftests/fuzz 40000 1 2'
 faults.kernels := debug

@@ -4,25 +4,9 @@
 
 #define VALUE_LEN (256 * KB)
 
-static int64_t vm_counter(const char *name)
-{
-	const char *line = strstr(read_file("/proc/vmstat"), name);
-
-	require(line);
-	return strtoll(line + strlen(name), NULL, 10);
-}
-
 static int64_t available_bytes(void)
 {
 	return meminfo_bytes("MemAvailable:");
-}
-
-static char *use_memory(size_t size)
-{
-	char *memory = map_private(size);
-
-	require(!madvise(memory, size, MADV_POPULATE_WRITE));
-	return memory;
 }
 
 /* Leaves about @size available, so that a test takes as long in any guest. */

@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <string.h>
 #include <sys/param.h>
+#include <unistd.h>
 
 #include "bench.h"
 #include "bench_load.h"
@@ -94,21 +95,34 @@ static uint64_t bytes_needed(const struct load *load)
 	return (load->keys + load->clients) * (each + each / SIZE_CLASS_WASTE);
 }
 
-/* Half of the host's available memory, which leaves the module its reserve. */
+/*
+ * Half of the free pages and page cache, which leaves the module its reserve. A cache
+ * cannot use a movable zone, which MemAvailable would count.
+ */
 static uint64_t host_room(void)
 {
-	static const char label[] = "MemAvailable:";
-	FILE *file = fopen("/proc/meminfo", "re");
-	uint64_t kib = 0;
+	FILE *file = fopen("/proc/zoneinfo", "re");
+	bool movable = false;
+	int64_t pages = 0;
 	char line[128];
 
 	if (!file)
 		return 0;
-	while (fgets(line, sizeof(line), file))
-		if (!strncmp(line, label, strlen(label)))
-			kib = strtoull(line + strlen(label), NULL, 10);
+	while (fgets(line, sizeof(line), file)) {
+		char *rest, *name = strtok_r(line, " ", &rest);
+
+		if (!strcmp(name, "Node"))
+			movable = strstr(rest, "Movable");
+		else if (movable)
+			continue;
+		else if (!strcmp(name, "nr_free_pages") || !strcmp(name, "nr_zone_active_file") ||
+			 !strcmp(name, "nr_zone_inactive_file"))
+			pages += strtoll(rest, NULL, 10);
+		else if (!strcmp(name, "nr_free_cma"))
+			pages -= strtoll(rest, NULL, 10);
+	}
 	fclose(file);
-	return kib * 1024 / 2;
+	return MAX(pages, 0) * getpagesize() / 2;
 }
 
 static uint64_t cache_room(const struct kvcache_stats *stats)

@@ -182,6 +182,14 @@ int64_t free_ram_bytes(void)
 	return bytes;
 }
 
+int64_t vm_counter(const char *name)
+{
+	const char *line = strstr(read_file("/proc/vmstat"), name);
+
+	require(line);
+	return strtoll(line + strlen(name), NULL, 10);
+}
+
 static void *map(size_t size, int protection, int sharing)
 {
 	void *memory = mmap(NULL, size, protection, sharing | MAP_ANONYMOUS, -1, 0);
@@ -193,6 +201,14 @@ static void *map(size_t size, int protection, int sharing)
 void *map_private(size_t size)
 {
 	return map(size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_NORESERVE);
+}
+
+char *use_memory(size_t size)
+{
+	char *memory = map_private(size);
+
+	require(!madvise(memory, size, MADV_POPULATE_WRITE));
+	return memory;
 }
 
 void *map_shared(size_t size)

@@ -65,8 +65,12 @@ bool kernel_logged(int log, const char *words);
 
 int64_t meminfo_bytes(const char *field);
 int64_t free_ram_bytes(void);
+/* @name is a counter of /proc/vmstat, with the space after it. */
+int64_t vm_counter(const char *name);
 
 void *map_private(size_t size);
+/* As map_private(), with every page in RAM. */
+char *use_memory(size_t size);
 void *map_shared(size_t size);
 /* Gives @size writable bytes, the next of which is unmapped. */
 void *map_before_hole(size_t size);

@@ -1,0 +1,93 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * A cache's pages cannot be migrated, so they never come from ZONE_MOVABLE or from
+ * a CMA area. Those may be most of RAM, and totalram_pages() and si_mem_available()
+ * count them. A cache that went by those figures would take every page that the
+ * kernel can use, while the host still seemed to have plenty.
+ *
+ * So the figures here are summed over the zones that serve GFP_KERNEL, less their
+ * CMA areas. On a host that has neither kind of memory, they come to MemTotal and
+ * MemAvailable. The zones are read without a lock: an estimate is all that is needed.
+ */
+#include <linux/mm.h>
+#include <linux/sizes.h>
+#include <linux/vmstat.h>
+
+#include "base/host.h"
+
+struct host_pages {
+	long usable;
+	long free;		/* less what the zones hold back from GFP_KERNEL */
+	long page_cache;
+	long low_watermarks;
+};
+
+static void add_zone(struct host_pages *pages, struct zone *zone)
+{
+	long cma = zone_cma_pages(zone);
+	long free_cma = cma ? zone_page_state(zone, NR_FREE_CMA_PAGES) : 0;
+	long usable = zone_managed_pages(zone) - cma;
+	long page_cache = zone_page_state(zone, NR_ZONE_ACTIVE_FILE) +
+			  zone_page_state(zone, NR_ZONE_INACTIVE_FILE);
+	/* As for MemAvailable, without the boost that fragmentation gives it for a while. */
+	long high_watermark = data_race(zone->_watermark[WMARK_HIGH]);
+	long held_back = high_watermark + data_race(zone->lowmem_reserve[ZONE_NORMAL]);
+
+	pages->usable += usable;
+	pages->free += zone_page_state(zone, NR_FREE_PAGES) - free_cma - min(held_back, usable);
+	/* No counter tells what the used part of a CMA area holds. It may all be page cache. */
+	pages->page_cache += page_cache - min(page_cache, cma - free_cma);
+	pages->low_watermarks += data_race(low_wmark_pages(zone));
+}
+
+static struct host_pages count_pages(void)
+{
+	struct host_pages pages = {};
+	int node;
+
+	for_each_node_state(node, N_NORMAL_MEMORY) {
+		struct zone *zones = NODE_DATA(node)->node_zones;
+
+		for (struct zone *zone = zones; zone <= zones + ZONE_NORMAL; zone++)
+			if (managed_zone(zone))
+				add_zone(&pages, zone);
+	}
+	return pages;
+}
+
+/* Kernel memory cannot be swapped, so this much is left to the host whatever the cap. */
+static s64 reserve_bytes(const struct host_pages *pages)
+{
+	return clamp_t(s64, pages->usable * PAGE_SIZE / 32, SZ_16M, SZ_1G);
+}
+
+/* Some of what could be reclaimed is in use. This is MemAvailable's guess at the rest. */
+static long unused_part(const struct host_pages *pages, long reclaimable)
+{
+	return reclaimable - min(reclaimable / 2, pages->low_watermarks);
+}
+
+s64 kvc_host_usable_bytes(void)
+{
+	return count_pages().usable * PAGE_SIZE;
+}
+
+s64 kvc_host_reserve_bytes(void)
+{
+	struct host_pages pages = count_pages();
+
+	return reserve_bytes(&pages);
+}
+
+/* Negative once the host is into its reserve. */
+s64 kvc_host_spare_bytes(void)
+{
+	struct host_pages pages = count_pages();
+	/* These are counted by node, not by zone, but none of them is movable. */
+	long kernel_caches = global_node_page_state_pages(NR_SLAB_RECLAIMABLE_B) +
+			     global_node_page_state(NR_KERNEL_MISC_RECLAIMABLE);
+	long available = pages.free + unused_part(&pages, pages.page_cache) +
+			 unused_part(&pages, kernel_caches);
+
+	return max(available, 0L) * (s64)PAGE_SIZE - reserve_bytes(&pages);
+}
