@@ -98,8 +98,8 @@ class BadClients(GatewayTest):
 
     def test_a_stuck_one_is_dropped(self):
         self.start_spare("--stall-timeout 1")
-        self.guest.sh("nc 10.0.2.15 6380 -e yes PING || true")
-        self.assertIn("reads no replies", self.guest.sh("cat /tmp/spare.sock.log"))
+        self.guest.sh(f"nc 10.0.2.15 6380 -e yes AUTH {PASSWORD} || true")
+        self.assertIn("sends requests and reads no replies", self.guest.sh("cat /tmp/spare.sock.log"))
         self.assertEqual(self.connect(SPARE_PORT)("PING"), PONG)
 
     def test_the_largest_goes_when_the_buffers_are_full(self):
@@ -111,6 +111,39 @@ class BadClients(GatewayTest):
         small.send(b"f\r\n")
         self.assertEqual(small.read(), b"half")
         self.assertEqual(small.info("stats")["evicted_clients"], "1")
+
+    def test_a_stranger_that_never_reads_is_dropped(self):
+        self.start_spare("--stall-timeout 3600")
+        self.guest.sh("nc 10.0.2.15 6380 -e yes PING || true")
+        self.assertIn("has not logged in", self.guest.sh("cat /tmp/spare.sock.log"))
+
+    def test_a_stranger_that_reads_gets_every_reply_through_a_small_buffer(self):
+        self.start_spare()
+        member, stranger = self.connect(SPARE_PORT), self.connect(SPARE_PORT, authenticate=False)
+        self.assertError(stranger("PING"), "NOAUTH")
+        member.info("memory")
+        before = int(member.info("memory")["mem_clients_normal"])
+        stranger.send(b"PING\n" * 400)
+        for _ in range(400):
+            self.assertError(stranger.read(), "NOAUTH")
+        self.assertLess(int(member.info("memory")["mem_clients_normal"]) - before, 2048)
+
+    def test_strangers_never_push_out_a_client_that_has_logged_in(self):
+        self.start_spare("--maxmemory-clients 1mb")
+        member, observer = self.connect(SPARE_PORT), self.connect(SPARE_PORT)
+        request = encode("SET", "k", bytes(400000))
+        member.send(request[:-1])
+        for _ in range(12):
+            self.connect(SPARE_PORT, authenticate=False).send(encode(*[bytes(16000)] * 8)[:-1])
+        wait_until(lambda: int(observer.info("stats")["evicted_clients"]) >= 6, "evictions")
+        member.send(request[-1:])
+        self.assertEqual(member.read(), OK)
+
+    def test_replies_before_quit_are_not_a_strangers(self):
+        self.client("SET", "k", bytes(8 << 20))
+        client = self.connect(authenticate=False)
+        replies = client.pipeline([["AUTH", PASSWORD], ["GET", "k"], ["QUIT"]])
+        self.assertTrue(replies == [OK, bytes(8 << 20), OK])
 
     def test_maxclients(self):
         self.start_spare("--maxclients 2")

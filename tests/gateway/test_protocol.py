@@ -130,12 +130,39 @@ class Protocol(GatewayTest):
         self.client.pipeline([["SET", "k", "zero"], ["SELECT", 1], ["SET", "k", "one"]])
         self.assertEqual(self.guest.sh("kvctl GET k; kvctl -d /dev/kvcache-one GET k"),
                          "zero\none\n")
-        self.assertEqual(self.client("SELECT", 2), Error("ERR DB index is out of range"))
+        self.assertEqual(self.client("SELECT", 16), Error("ERR DB index is out of range"))
         self.assertError(self.client("COPY", "k", "j", "DB", 0), "another database")
         self.assertEqual(self.client.pipeline([["FLUSHDB"], ["SELECT", 0], ["GET", "k"]]),
                          [OK, OK, b"zero"])
         self.assertEqual(self.client.pipeline([["SELECT", 1], ["FLUSHALL"]]), [OK, OK])
         self.assertEqual(self.guest.sh("kvctl DBSIZE"), "0\n")
+
+    def assertHasNoDatabase(self, client, advice):
+        commands = [["GET", "k"], ["SET", "k", "other"], ["MGET", "k", "k"], ["KEYS", "*"],
+                    ["DBSIZE"], ["FLUSHDB"], ["FLUSHALL"], ["DELPREFIX", "k"], ["WATCH", "k"],
+                    ["GETLEASE", "k"], ["OBJECT", "IDLETIME", "k"], ["CONFIG", "SET", "hz", 20]]
+        for reply in client.pipeline(commands):
+            self.assertError(reply, advice)
+        self.assertError(client.pipeline([["MULTI"], ["DEL", "k"], ["EXEC"]])[-1], "EXECABORT")
+        self.assertEqual(client.pipeline([["PING"], ["SELECT", 0], ["GET", "k"]]),
+                         [PONG, OK, b"zero"])
+
+    def test_a_refused_select_leaves_no_database(self):
+        self.client("SET", "k", "zero")
+        for number in 2, 15:
+            replies = self.client.pipeline([["SELECT", number], ["DEL", "k"], ["SELECT", 99]])
+            self.assertEqual(replies[0], Error("ERR DB index is out of range"))
+            self.assertHasNoDatabase(self.client, f"--db {number}=/dev/kvcache-NAME")
+        replies = self.client.pipeline([["SELECT", 2], ["RESET"], ["AUTH", PASSWORD], ["GET", "k"]])
+        self.assertEqual(replies[-1], b"zero")
+
+    def test_so_does_one_that_is_refused_for_another_reason(self):
+        self.client("SET", "k", "zero")
+        for commands in ([["WATCH", "k"], ["SELECT", 1], ["UNWATCH"]],
+                         [["MULTI"], ["SELECT", 1], ["EXEC"]],
+                         [["RESET"], ["SELECT", 1], ["AUTH", PASSWORD]]):
+            self.client.pipeline(commands)
+            self.assertHasNoDatabase(self.client, "SELECT 1 was refused: send it again")
 
 
 class Password(GatewayTest):

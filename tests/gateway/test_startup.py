@@ -24,6 +24,9 @@ class Startup(GatewayTest):
             ("--port 1 --bind nowhere", 2, "takes an IPv4 or IPv6 address"),
             ("--port 1 --bind 0.0.0.0", 2, "needs a password"),
             ("--port 1 --bind ::", 2, "needs a password"),
+            ("--port 1 --bind 0.0.0.0 --trust-local-users", 2, "needs a password"),
+            ("--port 1", 2, "every user of this host can reach 127.0.0.1"),
+            ("--port 1 --bind ::1 --unixsocket /tmp/s", 2, "--trust-local-users"),
             ("--port 1 --db 1", 2, "--db takes N=DEVICE"),
             ("--port 1 --db 1=a --db 1=b", 2, "database 1 twice"),
             ("--port 1 --maxmemory-clients 1.5gb", 2, "takes a size"),
@@ -34,7 +37,7 @@ class Startup(GatewayTest):
             ("--port 1 --password-file /tmp/none", 1, "cannot read the password"),
             ("--port 1 --password-file /tmp/empty", 1, "must hold one line"),
             ("--port 1 --password-file /tmp/two", 1, "must hold one line"),
-            ("--port 7000", 1, "Address already in use"),
+            ("--port 7000 --trust-local-users", 1, "Address already in use"),
             ("--unixsocket /tmp/file", 1, "is not a socket"),
             ("--unixsocket /tmp/gateway.sock", 1, "another server listens"),
         ]:
@@ -47,7 +50,7 @@ class Startup(GatewayTest):
     def test_tcp_is_off_unless_asked_for_and_then_on_loopback(self):
         before = self.listening()
         self.start("--unixsocket /tmp/a.sock")
-        self.start("--port 6400 --unixsocketperm 660 --unixsocket /tmp/b.sock")
+        self.start("--port 6400 --trust-local-users --unixsocketperm 660 --unixsocket /tmp/b.sock")
         self.assertEqual(self.listening() - before, {"127.0.0.1:6400", "::1:6400"})
         self.assertEqual(self.guest.sh("redis-cli -p 6400 PING; stat -c %a /tmp/[ab].sock"),
                          "PONG\n600\n660\n")
@@ -58,13 +61,25 @@ class Startup(GatewayTest):
         self.assertEqual(self.guest.sh("redis-cli -s /tmp/a.sock AUTH 'two words'"), "OK\n")
 
     def test_socket_activation(self):
-        def activate(address):
+        def activate(address, options=""):
             return self.guest.sh(
-                f"systemd-socket-activate -l {address}:6401 $(which kvcache-gateway) & "
+                f"systemd-socket-activate -l {address}:6401 $(which kvcache-gateway) {options} & "
                 "until netstat -ltn | grep -q :6401; do sleep 0.02; done; "
                 "redis-cli -p 6401 PING; kill $!; wait $!; echo status $?")
-        self.assertRegex(activate("127.0.0.1"), r"PONG\nstatus 0\n$")
-        self.assertRegex(activate("0.0.0.0"), r"(?s)needs a password.*status 2\n$")
+        self.assertRegex(activate("127.0.0.1", "--trust-local-users"), r"PONG\nstatus 0\n$")
+        self.assertRegex(activate("127.0.0.1"), r"(?s)needs a password.*status 2\n$")
+        self.assertRegex(activate("0.0.0.0", "--trust-local-users"),
+                         r"(?s)needs a password.*status 2\n$")
+
+    def test_an_abstract_socket_needs_a_password_and_a_file_does_not(self):
+        def activate(more):
+            return self.guest.sh(
+                f"systemd-socket-activate -l /tmp/passed.sock {more} $(which kvcache-gateway) & "
+                "until [ -S /tmp/passed.sock ]; do sleep 0.02; done; "
+                "redis-cli -s /tmp/passed.sock PING; kill $!; wait $!; echo status $?; "
+                "rm /tmp/passed.sock")
+        self.assertRegex(activate(""), r"PONG\nstatus 0\n$")
+        self.assertRegex(activate("-l @kvcache"), r"(?s)needs a password.*status 2\n$")
 
     def test_killing_it_loses_no_data(self):
         pid = self.start_spare()

@@ -45,6 +45,7 @@ class Transactions(GatewayTest):
         self.assertEqual(self.commit(), NIL_ARRAY)
         self.assertEqual(self.client("WATCH", *range(1024)), OK)
         self.assertError(self.client("SELECT", 1), "cannot span databases")
+        self.assertEqual(self.client("SELECT", 0), OK)
         self.assertEqual(self.commit(), [OK])
 
     def test_neither_side_sees_half_of_the_other(self):

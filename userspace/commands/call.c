@@ -83,22 +83,6 @@ bool call_uint(struct call *call, size_t index, uint64_t *out)
 	return slice_to_uint(call->argv[index], out) || call_fail_errno(call, -EDOM);
 }
 
-bool call_database(struct call *call, size_t index, size_t *out)
-{
-	const struct service_config *config = &call->session->service->config;
-	int64_t number;
-
-	if (!call_int(call, index, &number))
-		return false;
-	if (number < INT32_MIN || number > INT32_MAX)
-		return call_fail(call, "ERR value is out of range, value must between %d and %d",
-				 INT32_MIN, INT32_MAX);
-	if ((uint64_t)number >= config->database_count || !config->databases[number])
-		return call_fail(call, "ERR DB index is out of range");
-	*out = number;
-	return true;
-}
-
 bool call_key_fits(struct call *call, size_t index)
 {
 	return call->argv[index].len <= KVCACHE_KEY_MAX || call_fail_errno(call, -ENAMETOOLONG);

@@ -69,7 +69,6 @@ const char *errno_reply(int err);
 /* These fail the call if the argument is bad. */
 bool call_int(struct call *call, size_t index, int64_t *out);
 bool call_uint(struct call *call, size_t index, uint64_t *out);
-bool call_database(struct call *call, size_t index, size_t *out);
 bool call_key_fits(struct call *call, size_t index);
 
 /* Adds an operation on the key that is argument @index. */

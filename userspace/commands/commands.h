@@ -82,7 +82,7 @@ struct service_config {
 	struct slice password;			/* empty for none */
 	bool refuse_config;			/* no CONFIG SET or RESETSTAT */
 	size_t reply_max_bytes;			/* of values in one reply; 0 for any */
-	size_t pause_bytes;			/* see session_run(); 0 for never */
+	size_t pause_bytes;			/* of output that fill it; 0 for no limit */
 	bool never_sleep;			/* see session_retry_ms() */
 	const struct service_stats *stats;	/* NULL but in a gateway */
 };
@@ -96,7 +96,7 @@ void session_free(struct session *session);
 /*
  * Runs @requests in order, in as few system calls as it can, and appends one
  * reply for each to session_output(). Returns how many it ran: fewer than @count
- * after QUIT, once the output holds @pause_bytes, or at one that has to wait.
+ * after QUIT, once session_output_is_full(), or at one that has to wait.
  */
 size_t session_run(struct session *session, const struct request *requests, size_t count);
 
@@ -109,8 +109,12 @@ unsigned int session_retry_ms(const struct session *session);
 
 /* RESP2 until HELLO 3. The caller removes what it has used. */
 struct reply *session_output(struct session *session);
+/* At @pause_bytes or, for a client that has yet to give the password, at 1 KiB. */
+bool session_output_is_full(const struct session *session);
 bool session_in_transaction(const struct session *session);
 bool session_authenticated(const struct session *session);
+/* As session_authenticated(), but RESET and QUIT do not undo it. */
+bool session_was_authenticated(const struct session *session);
 bool session_has_quit(const struct session *session);
 /* The memory that its output, queued commands and watched keys take. */
 size_t session_bytes(const struct session *session);

@@ -29,22 +29,6 @@ void run_time(struct call *call)
 	reply_decimal(call->reply, now.tv_nsec / 1000);
 }
 
-void run_select(struct call *call)
-{
-	struct session *session = call->session;
-	size_t database;
-
-	if (!call_database(call, 1, &database))
-		return;
-	if (database != session->database && watches_count(&session->watches)) {
-		call_fail(call, "ERR a transaction cannot span databases: UNWATCH before SELECT");
-		return;
-	}
-	session->database = database;
-	session->cache = session->service->config.databases[database];
-	render_ok(call);
-}
-
 void run_quit(struct call *call)
 {
 	session_reset(call->session);
@@ -77,6 +61,7 @@ static bool authenticate(struct call *call, struct slice user, struct slice gues
 		return call_fail(call,
 				 "WRONGPASS invalid username-password pair or user is disabled.");
 	call->session->authenticated = true;
+	call->session->was_authenticated = true;
 	return true;
 }
 

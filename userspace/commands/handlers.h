@@ -113,8 +113,16 @@ void run_hello(struct call *call);
 void run_ping(struct call *call);
 void run_quit(struct call *call);
 void run_reset(struct call *call);
-void run_select(struct call *call);
 void run_time(struct call *call);
+
+/* select.c */
+void run_select(struct call *call);
+/* Fails the call unless argument @index is a database that is served. */
+bool call_database(struct call *call, size_t index, size_t *out);
+/* To be told of each SELECT that has failed. */
+void select_note_refusal(const struct call *call);
+/* Fails a call on keys that follows a refused SELECT. */
+bool select_admits(struct call *call);
 
 /* describe.c */
 void run_command(struct call *call);

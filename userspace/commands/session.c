@@ -9,6 +9,9 @@
 /* Commands in one plain batch. More would only spill out of the CPU's cache. */
 #define PIPELINE_MAX	128
 
+/* Room for the replies to a client's greeting, and no more, until it gives the password. */
+#define UNAUTHENTICATED_PAUSE_BYTES	1024
+
 struct service *service_new(const struct service_config *config)
 {
 	struct service *service = calloc(1, sizeof(*service));
@@ -30,16 +33,20 @@ void service_free(struct service *service)
 	free(service);
 }
 
+void session_select(struct session *session, size_t database)
+{
+	session->database = database;
+	session->cache = session->service->config.databases[database];
+	session->refused_database = -1;
+}
+
 void session_reset(struct session *session)
 {
-	const struct service_config *config = &session->service->config;
-
 	transaction_discard(session);
 	leases_release(session);
-	session->database = 0;
-	session->cache = config->databases[0];
+	session_select(session, 0);
 	session->output.resp3 = false;
-	session->authenticated = !config->password.len;
+	session->authenticated = !session->service->config.password.len;
 	session->name[0] = '\0';
 }
 
@@ -52,6 +59,7 @@ struct session *session_new(struct service *service)
 	session->service = service;
 	session->id = ++service->last_session_id;
 	session_reset(session);
+	session->was_authenticated = session->authenticated;
 	return session;
 }
 
@@ -98,7 +106,7 @@ static size_t run_pipeline(struct session *session, const struct request *reques
 	int ran;
 
 	if (!session->authenticated || session->transaction.open ||
-	    watches_count(&session->watches))
+	    session->refused_database >= 0 || watches_count(&session->watches))
 		return 0;
 	count = compile_pipeline(session, requests, count, calls);
 	ran = plan_run(&session->service->plan, session->cache, 0);
@@ -129,8 +137,9 @@ static bool admit(struct call *call)
 	}
 	if (!command_takes(call->command, call->argc))
 		return call_fail_arity(call);
-	return session->authenticated || call->command->flags & COMMAND_NO_AUTH ||
-	       call_fail(call, "NOAUTH Authentication required.");
+	if (!session->authenticated && !(call->command->flags & COMMAND_NO_AUTH))
+		return call_fail(call, "NOAUTH Authentication required.");
+	return select_admits(call);
 }
 
 /* Returns 1, or 0 if the request has to wait. */
@@ -147,6 +156,8 @@ static size_t run_one(struct session *session, struct request request)
 		atomic_run_alone(&call);
 	else
 		call.command->run(&call);
+	if (call.failed && call.command && call.command->run == run_select)
+		select_note_refusal(&call);
 	if (session->retry_ms)
 		return 0;
 	session->waiting_since_ms = 0;
@@ -159,8 +170,7 @@ size_t session_run(struct session *session, const struct request *requests, size
 	size_t done = 0;
 
 	session->retry_ms = 0;
-	while (done < count && !session->quit && !session->retry_ms &&
-	       session->output.bytes.len < service->config.pause_bytes)
+	while (done < count && !session->quit && !session->retry_ms && !session_output_is_full(session))
 		done += run_pipeline(session, requests + done, count - done) ?:
 			run_one(session, requests[done]);
 	plan_trim(&service->plan);
@@ -177,6 +187,13 @@ struct reply *session_output(struct session *session)
 	return &session->output;
 }
 
+bool session_output_is_full(const struct session *session)
+{
+	return session->output.bytes.len >=
+	       (session->was_authenticated ? session->service->config.pause_bytes :
+					     UNAUTHENTICATED_PAUSE_BYTES);
+}
+
 bool session_in_transaction(const struct session *session)
 {
 	return session->transaction.open;
@@ -185,6 +202,11 @@ bool session_in_transaction(const struct session *session)
 bool session_authenticated(const struct session *session)
 {
 	return session->authenticated;
+}
+
+bool session_was_authenticated(const struct session *session)
+{
+	return session->was_authenticated;
 }
 
 bool session_has_quit(const struct session *session)

@@ -47,8 +47,10 @@ struct session {
 	uint64_t id;
 	size_t database;
 	struct kvcache *cache;
+	int refused_database;	/* that of a refused SELECT, until one succeeds; or -1 */
 	struct reply output;
 	bool authenticated;
+	bool was_authenticated;	/* even if RESET or QUIT has come since */
 	bool quit;
 	unsigned int retry_ms;
 	int64_t waiting_since_ms;
@@ -58,6 +60,7 @@ struct session {
 	char name[CLIENT_NAME_MAX + 1];
 };
 
+void session_select(struct session *session, size_t database);
 /* Returns the session to how it began, but for its output. */
 void session_reset(struct session *session);
 

@@ -5,7 +5,7 @@
  *
  * When a client does not take its replies, its requests wait. They are still
  * read, up to a limit, because many clients write a whole pipeline before they
- * read any of it.
+ * read any of it. A client that has not logged in gets no such patience.
  */
 #include <err.h>
 #include <errno.h>
@@ -16,10 +16,9 @@
 
 #include "client.h"
 
-#define BACKLOG_MAX_BYTES			RESP_REQUEST_MAX
-#define UNAUTHENTICATED_BACKLOG_MAX_BYTES	READ_BYTES
-#define LARGE_READ_BYTES			(1 << 20)
-#define KEPT_OUTPUT_BYTES			(64 << 10)
+#define BACKLOG_MAX_BYTES	RESP_REQUEST_MAX
+#define LARGE_READ_BYTES	(1 << 20)
+#define KEPT_OUTPUT_BYTES	(64 << 10)
 
 struct client {
 	struct gateway *gateway;
@@ -69,22 +68,33 @@ void clients_close(struct gateway *gateway)
 	}
 }
 
-static void evict_largest(struct gateway *gateway)
+static bool has_logged_in(const struct client *client)
 {
-	struct client *largest = LIST_FIRST(&gateway->clients);
-
-	for (struct client *client = largest; client; client = LIST_NEXT(client, link))
-		if (client->charged_bytes > largest->charged_bytes)
-			largest = client;
-	if (!largest)
-		return;
-	warnx("dropped a client with %zu bytes of buffers: past --maxmemory-clients",
-	      largest->charged_bytes);
-	gateway->stats.evicted_clients++;
-	client_close(largest);
+	return session_was_authenticated(client->session);
 }
 
-/* May close @client. One eviction is enough: it frees at least what @client added. */
+/*
+ * The client with the most buffers goes. Those that have logged in are at risk only
+ * if they pass the limit by themselves, so that no stranger can push one out.
+ */
+static struct client *choose_victim(struct gateway *gateway)
+{
+	struct client *largest[2] = {};	/* by has_logged_in() */
+	uint64_t logged_in_bytes = 0;
+
+	for (struct client *client = LIST_FIRST(&gateway->clients); client;
+	     client = LIST_NEXT(client, link)) {
+		struct client **rival = &largest[has_logged_in(client)];
+
+		if (!*rival || client->charged_bytes > (*rival)->charged_bytes)
+			*rival = client;
+		if (has_logged_in(client))
+			logged_in_bytes += client->charged_bytes;
+	}
+	return largest[logged_in_bytes > gateway->options.clients_max_bytes];
+}
+
+/* May close @client. */
 static void charge(struct client *client)
 {
 	size_t bytes = sizeof(*client) + client->input.size + session_bytes(client->session);
@@ -92,8 +102,14 @@ static void charge(struct client *client)
 
 	gateway->stats.client_bytes += bytes - client->charged_bytes;
 	client->charged_bytes = bytes;
-	if (gateway->stats.client_bytes > gateway->options.clients_max_bytes)
-		evict_largest(gateway);
+	while (gateway->stats.client_bytes > gateway->options.clients_max_bytes) {
+		struct client *victim = choose_victim(gateway);
+
+		warnx("dropped a client with %zu bytes of buffers: past --maxmemory-clients",
+		      victim->charged_bytes);
+		gateway->stats.evicted_clients++;
+		client_close(victim);
+	}
 }
 
 static void set_event(struct event *event, bool *is_on, bool on, const struct timeval *timeout)
@@ -110,7 +126,7 @@ static void set_event(struct event *event, bool *is_on, bool on, const struct ti
 static bool may_run(const struct client *client)
 {
 	return client->state != INPUT_ENDED && !client->retrying &&
-	       client->output->len < OUTPUT_PAUSE_BYTES;
+	       !session_output_is_full(client->session);
 }
 
 static void run_requests(struct client *client, struct slice *input)
@@ -181,9 +197,18 @@ static bool send_output(struct client *client)
 static bool backlog_is_full(const struct client *client)
 {
 	return client->state == INPUT_LEFT &&
-	       client->input.len - client->input_done >=
-	       (session_authenticated(client->session) ? BACKLOG_MAX_BYTES :
-							 UNAUTHENTICATED_BACKLOG_MAX_BYTES);
+	       (!has_logged_in(client) ||
+		client->input.len - client->input_done >= BACKLOG_MAX_BYTES);
+}
+
+/* Call after sending. */
+static bool is_finished(const struct client *client)
+{
+	if (!has_logged_in(client) && session_output_is_full(client->session)) {
+		warnx("dropped a client that has not logged in and reads no replies");
+		return true;
+	}
+	return client->input_closed && !client->output->len && client->state != INPUT_LEFT;
 }
 
 /* Sends what it can, and sets what to wait for next. May close @client. */
@@ -192,8 +217,7 @@ static void settle(struct client *client)
 	struct timeval timeout = { .tv_sec = client->gateway->options.stall_timeout_s };
 	bool reading;
 
-	if (!send_output(client) ||
-	    (client->input_closed && !client->output->len && client->state != INPUT_LEFT)) {
+	if (!send_output(client) || is_finished(client)) {
 		client_close(client);
 		return;
 	}

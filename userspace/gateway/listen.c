@@ -96,12 +96,24 @@ static bool stays_on_host(const union address *address)
 	}
 }
 
+/* Only a Unix socket that is a file has an owner and a mode. An abstract one has no path. */
+static bool is_open_to_all_users(const union address *address)
+{
+	return address->any.sa_family != AF_UNIX || !address->local.sun_path[0];
+}
+
 static void check_exposure(const struct gateway *gateway, const union address *address,
 			   const char *name)
 {
-	if (!stays_on_host(address) && !gateway->options.password.len)
+	if (gateway->options.password.len)
+		return;
+	if (!stays_on_host(address))
 		errx(EXIT_USAGE,
 		     "%s is not a loopback address, so it needs a password: give --password-file",
+		     name);
+	if (is_open_to_all_users(address) && !gateway->options.trust_local_users)
+		errx(EXIT_USAGE,
+		     "every user of this host can reach %s, so it needs a password: give --password-file, listen on --unixsocket alone, or give --trust-local-users to let them all use the cache",
 		     name);
 }
 

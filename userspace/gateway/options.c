@@ -18,9 +18,9 @@ static const char * const usage[] = {
 	"  --unixsocket PATH         listen on a Unix socket",
 	"  --unixsocketperm MODE     its mode, in octal (600)",
 	"  --port N                  listen on TCP, on loopback unless --bind is given",
-	"  --bind ADDRESS            listen on this IP address; may be repeated.",
-	"                            Any but a loopback address needs --password-file.",
-	"  --password-file FILE      make clients give this password with AUTH",
+	"  --bind ADDRESS            listen on this IP address; may be repeated",
+	"  --password-file FILE      make clients give this password with AUTH; TCP needs it",
+	"  --trust-local-users       serve loopback with no password, to every user of the host",
 	"  --db N=DEVICE             serve a cache as database N (0=" KVCACHE_DEVICE ")",
 	"  --allow-config            allow CONFIG SET and RESETSTAT; needs CAP_SYS_ADMIN",
 	"  --maxclients N            connections at one time (10000)",
@@ -38,6 +38,7 @@ static const struct option long_options[] = {
 	{ "port", required_argument, NULL, 'p' },
 	{ "bind", required_argument, NULL, 'b' },
 	{ "password-file", required_argument, NULL, 'a' },
+	{ "trust-local-users", no_argument, NULL, 'T' },
 	{ "db", required_argument, NULL, 'd' },
 	{ "allow-config", no_argument, NULL, 'C' },
 	{ "maxclients", required_argument, NULL, 'c' },
@@ -161,6 +162,9 @@ static void take_option(struct options *options, int option, const char *text)
 		break;
 	case 'a':
 		options->password = read_password(text);
+		break;
+	case 'T':
+		options->trust_local_users = true;
 		break;
 	case 'd':
 		add_database(options, text);

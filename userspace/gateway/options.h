@@ -22,6 +22,7 @@ struct options {
 	const char *devices[DATABASES_MAX];
 	size_t database_count;
 	struct slice password;
+	bool trust_local_users;
 	bool allow_config;
 	uint64_t max_clients;
 	uint64_t clients_max_bytes;

@@ -1,0 +1,77 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * SELECT. Redis has 16 databases unless told otherwise, so many clients never look at
+ * the reply to a SELECT of one of those. If such a client were left on the database
+ * that it was on, it would read, overwrite and flush the keys of another application.
+ * So after a refusal it gets no keys at all, until a SELECT succeeds.
+ */
+#include "handlers.h"
+
+#define REDIS_DATABASES 16
+
+static bool is_served(const struct service_config *config, uint64_t database)
+{
+	return database < config->database_count && config->databases[database];
+}
+
+bool call_database(struct call *call, size_t index, size_t *out)
+{
+	int64_t number;
+
+	if (!call_int(call, index, &number))
+		return false;
+	if (number < INT32_MIN || number > INT32_MAX)
+		return call_fail(call, "ERR value is out of range, value must between %d and %d",
+				 INT32_MIN, INT32_MAX);
+	if (!is_served(&call->session->service->config, number))
+		return call_fail(call, "ERR DB index is out of range");
+	*out = number;
+	return true;
+}
+
+void run_select(struct call *call)
+{
+	struct session *session = call->session;
+	size_t database = 0;
+
+	if (!call_database(call, 1, &database))
+		return;
+	if (database != session->database && watches_count(&session->watches)) {
+		call_fail(call, "ERR a transaction cannot span databases: UNWATCH before SELECT");
+		return;
+	}
+	session_select(session, database);
+	render_ok(call);
+}
+
+/* Whatever the cause was: no such database, no password yet, MULTI or WATCH. */
+void select_note_refusal(const struct call *call)
+{
+	struct session *session = call->session;
+	uint64_t database;
+
+	if (call->argc == 2 && slice_to_uint(call->argv[1], &database) &&
+	    database != session->database &&
+	    (database < REDIS_DATABASES || is_served(&session->service->config, database)))
+		session->refused_database = (int)database;
+}
+
+bool select_admits(struct call *call)
+{
+	const struct service_config *config = &call->session->service->config;
+	int database = call->session->refused_database;
+
+	if (database < 0 || !(call->command->flags & (COMMAND_READ | COMMAND_WRITE)))
+		return true;
+	if (is_served(config, database))
+		return call_fail(call,
+				 "ERR no database is selected, as SELECT %d was refused: send it again, after AUTH and outside MULTI and WATCH",
+				 database);
+	if (config->stats)
+		return call_fail(call,
+				 "ERR no database is selected, as SELECT %d was refused: make a cache with `kvctl create NAME`, and start kvcache-gateway with --db %d=" KVCACHE_DEVICE "-NAME",
+				 database, database);
+	return call_fail(call,
+			 "ERR no database is selected, as SELECT %d was refused: make a cache with `kvctl create NAME`, and use it with `kvctl -d " KVCACHE_DEVICE "-NAME`; SELECT 0 returns to this one",
+			 database);
+}
