@@ -350,6 +350,10 @@ TEST_F(cache, scan_and_delete_in_bulk)
 		ASSERT_EQ(0, kvcache_set(self->c, key, 3, "v", 1, 0));
 	EXPECT_EQ((1ULL << 40) - 1, scan_all(self->c, NULL));
 	EXPECT_EQ(0xe, scan_all(self->c, "k:[1-3]"));
+	EXPECT_EQ(-EINVAL, kvcache_delprefix(self->c, "", 0, &deleted));
+	EXPECT_EQ(0, deleted);
+	EXPECT_EQ(-EINVAL, kvcache_delprefix(self->c, NULL, 0, NULL));
+	EXPECT_EQ((1ULL << 40) - 1, scan_all(self->c, NULL));
 	EXPECT_EQ(0, kvcache_delprefix(self->c, "k:2", 3, &deleted));
 	EXPECT_EQ(1, deleted);
 	EXPECT_EQ(0xa, scan_all(self->c, "k:[1-3]"));

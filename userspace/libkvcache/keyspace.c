@@ -66,7 +66,8 @@ int kvcache_delprefix(struct kvcache *c, const void *prefix, size_t prefix_len,
 		.prefix = kvcache_ptr(prefix),
 		.prefix_len = len32(prefix_len),
 	};
-	int err = request(c, KVCACHE_IOC_DELPREFIX, &arg);
+	/* An empty prefix is more often an unset variable than a wish to flush. */
+	int err = prefix_len ? request(c, KVCACHE_IOC_DELPREFIX, &arg) : -EINVAL;
 
 	if (deleted)
 		*deleted = arg.deleted;

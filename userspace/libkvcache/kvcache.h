@@ -149,7 +149,10 @@ int kvcache_scan(struct kvcache *c, uint64_t *cursor, const void *pattern,
 /* Returns the key at @pos, which starts as kvcache_scan()'s @buf, and steps on. */
 const void *kvcache_scan_key(const void **pos, size_t *key_len);
 
-/* Deletes the keys that start with @prefix. @deleted may be NULL. */
+/*
+ * Deletes the keys that start with @prefix. An empty one gives -EINVAL: that is
+ * what kvcache_flush() is for. @deleted may be NULL.
+ */
 int kvcache_delprefix(struct kvcache *c, const void *prefix, size_t prefix_len,
 		      uint64_t *deleted);
 
