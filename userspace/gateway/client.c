@@ -138,7 +138,9 @@ static void run_requests(struct client *client, struct slice *input)
 	}
 	client->state = requests_run(&client->gateway->round, &client->parser, client->session,
 				     input);
-	if (client->state == INPUT_LEFT && session_retry_ms(client->session)) {
+	/* Nothing waits for a stranger to read: it runs on, and is dropped once a send fails. */
+	if (client->state == INPUT_LEFT &&
+	    (session_retry_ms(client->session) || !has_logged_in(client))) {
 		struct timeval pause = { .tv_usec = 1000L * session_retry_ms(client->session) };
 
 		set_event(&client->retry, &client->retrying, true, &pause);
