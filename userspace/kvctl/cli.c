@@ -65,6 +65,20 @@ void out_of_memory(void)
 	exit(fail("out of memory: free some, or raise this process's limit"));
 }
 
+char *format_text(const char *format, ...)
+{
+	va_list args;
+	char *text;
+	int len;
+
+	va_start(args, format);
+	len = vasprintf(&text, format, args);
+	va_end(args);
+	if (len < 0)
+		out_of_memory();
+	return text;
+}
+
 int flush_output(void)
 {
 	static bool failed;
@@ -86,6 +100,9 @@ int next_option(int argc, char **argv, const char *letters, const struct option 
 	}
 	if (option == ':')
 		usage_error("%s needs a value", argv[optind - 1]);
+	if (option == '?' && tool_name && (optopt == 'd' || !strcmp(argv[optind - 1], "--device")))
+		usage_error("-d must come before the tool, as in `kvctl -d DEVICE %s ...`",
+			    tool_name);
 	if (option == '?' && optopt && strncmp(argv[optind - 1], "--", 2) != 0)
 		usage_error("unknown option -%c", optopt);
 	if (option == '?')

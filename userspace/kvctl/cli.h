@@ -27,6 +27,10 @@ void usage_error(const char *format, ...);
 __attribute__((noreturn))
 void out_of_memory(void);
 
+/* As asprintf(), but it returns the text, and exits when out of memory. */
+__attribute__((format(printf, 1, 2), returns_nonnull))
+char *format_text(const char *format, ...);
+
 /* Flushes stdout. Returns an exit status, and says once why a write failed. */
 int flush_output(void);
 

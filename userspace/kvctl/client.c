@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <ctype.h>
 #include <errno.h>
+#include <inttypes.h>
 #include <stdio.h>
 
 #include "cli.h"
@@ -34,8 +35,18 @@ void client_close(struct client *client)
 	kvcache_close(client->cache);
 }
 
-static void note_failure(struct client *client)
+int fail_on_line(uint64_t line, struct slice cause)
 {
+	if (!line)
+		return fail("%.*s", (int)cause.len, cause.data);
+	return fail("line %" PRIu64 ": %.*s", line, (int)cause.len, cause.data);
+}
+
+/* The error is among the replies already. In a script, those may be many, or unread. */
+static void note_failure(struct client *client, uint64_t line, struct slice cause)
+{
+	if (line)
+		fail_on_line(line, cause);
 	client->failed = true;
 	client->done |= client->stop_on_error;
 }
@@ -55,13 +66,18 @@ static bool is_ascii(struct slice word)
 	return true;
 }
 
-static void print_answer(struct client *client, struct request request, struct slice *replies)
+static void print_answer(struct client *client, struct request request, uint64_t line,
+			 struct slice *replies)
 {
+	struct slice error = print_reply(replies, client->style, replies_with_text(request));
 	const struct tool *tool;
 
-	if (!print_reply(replies, client->style, replies_with_text(request)))
+	if (!error.len) {
+		if (slice_is(request.argv[0], "multi"))
+			client->multi_line = line;
 		return;
-	note_failure(client);
+	}
+	note_failure(client, line, error);
 	if (!is_ascii(request.argv[0]))
 		notice("the command %s holds a character outside ASCII, such as a pasted no-break space: retype it",
 		       quoted(request.argv[0]).text);
@@ -70,7 +86,8 @@ static void print_answer(struct client *client, struct request request, struct s
 		notice("for the tool of that name, run `kvctl %s` from the shell", tool->name);
 }
 
-static void run_requests(struct client *client, const struct request *requests, size_t count)
+static void run_requests(struct client *client, const struct request *requests,
+			 const uint64_t *lines, size_t count)
 {
 	while (count && !client->done) {
 		size_t ran = session_run(client->session, requests, count);
@@ -80,10 +97,11 @@ static void run_requests(struct client *client, const struct request *requests, 
 		if (output->failed)
 			out_of_memory();
 		for (size_t i = 0; i < ran; i++)
-			print_answer(client, requests[i], &replies);
+			print_answer(client, requests[i], lines[i], &replies);
 		buffer_consume(output, output->len);
 		client->done |= session_has_quit(client->session) || ferror(stdout);
 		requests += ran;
+		lines += ran;
 		count -= ran;
 	}
 }
@@ -96,7 +114,7 @@ void client_flush(struct client *client)
 		client->queue[i].argv = words;
 		words += client->queue[i].argc;
 	}
-	run_requests(client, client->queue, client->queued);
+	run_requests(client, client->queue, client->queue_lines, client->queued);
 	client->queued = 0;
 	client->words.argc = 0;
 }
@@ -107,7 +125,7 @@ static void refuse(struct client *client, const char *why)
 	if (client->done)
 		return;
 	puts(why);
-	note_failure(client);
+	note_failure(client, client->line, slice_of(why));
 }
 
 /* Returns why this client cannot run @request, or NULL. */
@@ -124,7 +142,7 @@ void client_run(struct client *client, struct request request)
 	if (objection(request))
 		refuse(client, objection(request));
 	else
-		run_requests(client, &request, 1);
+		run_requests(client, &request, &client->line, 1);
 }
 
 /* As in redis-cli, "3 INCR n" runs the command three times. */
@@ -162,7 +180,7 @@ static bool run_special(struct client *client, struct request request)
 	else if (!is_help(name))
 		client_run(client, request);
 	else if (print_help(request))
-		note_failure(client);
+		note_failure(client, client->line, slice_of("HELP found nothing"));
 	return true;
 }
 
@@ -180,6 +198,7 @@ void client_take_line(struct client *client, char *line, size_t len)
 	}
 	if (!argc || run_special(client, (struct request){ client->words.argv + first, argc }))
 		return;
+	client->queue_lines[client->queued] = client->line;
 	client->queue[client->queued++].argc = argc;
 	if (client->queued == CLIENT_QUEUE_MAX || client->stop_on_error)
 		client_flush(client);

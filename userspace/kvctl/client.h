@@ -17,9 +17,12 @@ struct client {
 	struct session *session;
 	bool failed;		/* some command did */
 	bool done;		/* run no more */
+	uint64_t line;		/* of stdin, for client_take_line(); 0 for no number */
+	uint64_t multi_line;	/* where the last transaction began */
 
 	struct args words;	/* of the queued commands, end to end */
 	struct request queue[CLIENT_QUEUE_MAX];
+	uint64_t queue_lines[CLIENT_QUEUE_MAX];
 	size_t queued;
 };
 
@@ -35,6 +38,9 @@ void client_run(struct client *client, struct request request);
  */
 void client_take_line(struct client *client, char *line, size_t len);
 void client_flush(struct client *client);
+
+/* As fail(). @line is 0 if there is no number to give. */
+int fail_on_line(uint64_t line, struct slice cause);
 
 /* The ways to give commands. Each returns an exit status. */
 int run_arguments(struct client *client, int argc, char **argv, bool last_from_stdin);

@@ -5,6 +5,7 @@
 #include "cli.h"
 #include "complete.h"
 #include "help.h"
+#include "keyboard.h"
 
 /* readline's callbacks take no context. */
 static struct kvcache *settings_source;
@@ -111,6 +112,29 @@ static size_t bytes_before(const char *line, int position)
 	return len;
 }
 
+/* Whether all the matches go on in the same way, so that Tab has something to add. */
+static bool matches_agree(void)
+{
+	size_t len = strlen(typed);
+
+	for (size_t pos = 0; pos < matches.len; pos += strlen(matches.data + pos) + 1)
+		if (matches.data[pos + len] != matches.data[len])
+			return false;
+	return true;
+}
+
+/*
+ * A tab may be part of the line, as it is in pasted text, and to drop it would join two
+ * words or change a value. It is kept unless it completes a word, or has choices to
+ * list and no text follows it.
+ */
+static bool tab_is_text(void)
+{
+	int next = keyboard_peek();
+
+	return !matches.len || (!matches_agree() && next != EOF && next != '\t');
+}
+
 static char **complete(const char *text, int start, int end __attribute__((unused)))
 {
 	char *line = strndup(rl_line_buffer, bytes_before(rl_line_buffer, start));
@@ -119,10 +143,17 @@ static char **complete(const char *text, int start, int end __attribute__((unuse
 	rl_attempted_completion_over = 1;
 	buffer_release(&matches);
 	typed = text;
+	/* Inside quotes, the line so far cannot be split, and nothing is offered. */
 	if (line && !split_line(line, strlen(line), line, &words))
 		offer_after((struct request){ words.argv, words.argc });
 	args_release(&words);
 	free(line);
+	rl_completion_append_character = ' ';
+	if (tab_is_text()) {
+		buffer_release(&matches);
+		buffer_printf(&matches, "%s\t%c", text, '\0');
+		rl_completion_append_character = '\0';
+	}
 	return rl_completion_matches(text, next_match);
 }
 

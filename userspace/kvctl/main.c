@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* kvctl's options, and the choice of what to run. */
+#include <ctype.h>
 #include <stdio.h>
 #include <unistd.h>
 
@@ -13,14 +14,15 @@ static const char usage[] =
 	"       kvctl [OPTION...]                         run those on stdin, or prompt\n"
 	"       kvctl [-d DEVICE] TOOL [ARGUMENT...]\n"
 	"\n"
-	"Options:\n"
+	"Options, which go before the command:\n"
 	"  -d, --device DEVICE   the cache (default: " KVCACHE_DEVICE ")\n"
 	"  -x                    read the command's last argument from stdin\n"
-	"  -e                    stop at the first failed command on stdin, and exit 1\n"
+	"  -e                    stop at the first failed command on stdin\n"
 	"      --raw             print bare replies (the default into a pipe or file)\n"
 	"      --no-raw          print quotes and types (the default on a terminal)\n"
 	"      --version         print the version\n"
 	"  -h, --help            print this help\n"
+	"  --                    take all the words after this as they are\n"
 	"\n"
 	"Tools:\n";
 
@@ -32,22 +34,25 @@ static const char more_help[] =
 struct invocation {
 	const char *device;
 	bool last_from_stdin;
+	bool options_ended;	/* by "--" */
 	struct client client;
+};
+
+static const char letters[] = "+:d:xeh";
+static const struct option options[] = {
+	{ "device", required_argument, NULL, 'd' },
+	{ "raw", no_argument, NULL, 'R' },
+	{ "no-raw", no_argument, NULL, 'N' },
+	{ "version", no_argument, NULL, 'V' },
+	{ "help", no_argument, NULL, 'h' },
+	{}
 };
 
 static void parse_options(struct invocation *call, int argc, char **argv)
 {
-	static const struct option options[] = {
-		{ "device", required_argument, NULL, 'd' },
-		{ "raw", no_argument, NULL, 'R' },
-		{ "no-raw", no_argument, NULL, 'N' },
-		{ "version", no_argument, NULL, 'V' },
-		{ "help", no_argument, NULL, 'h' },
-		{}
-	};
 	int option;
 
-	while ((option = next_option(argc, argv, "+:d:xeh", options)) != -1) {
+	while ((option = next_option(argc, argv, letters, options)) != -1) {
 		switch (option) {
 		case 'd':
 			call->device = optarg;
@@ -72,6 +77,53 @@ static void parse_options(struct invocation *call, int argc, char **argv)
 			exit(flush_output());
 		}
 	}
+	call->options_ended = optind > 1 && !strcmp(argv[optind - 1], "--");
+}
+
+/* Whether @word, put before the command, would be one of kvctl's own options. */
+static bool is_option(const char *word)
+{
+	if (word[0] != '-' || !word[1])
+		return false;
+	/* "-d/dev/kvcache-web" is one, but a key such as "-daily" is not. */
+	if (word[1] != '-')
+		return isalpha((unsigned char)word[1]) && strchr(letters, word[1]) &&
+		       (!word[2] || (word[1] == 'd' && strchr(word, '/')));
+	for (const struct option *option = options; option->name; option++) {
+		size_t len = strcspn(word + 2, "=");
+
+		if (len && !strncmp(word + 2, option->name, len))
+			return true;
+	}
+	return false;
+}
+
+__attribute__((noreturn))
+static void refuse_option(char **argv, int index)
+{
+	const char *option = argv[index];
+	bool has_value = option[strspn(option, "-")] == 'd' && !strpbrk(option, "=/");
+
+	usage_error("%s must come before the command, as in `kvctl %s%s%s %s ...`; if it is a key or a value, write `kvctl -- %s ...`",
+		    option, option, has_value ? " " : "",
+		    has_value ? argv[index + 1] ?: "DEVICE" : "", argv[0], argv[0]);
+}
+
+/*
+ * Taken as keys, options after a command would have it run on the wrong cache. So they
+ * are refused, up to a "--", which is dropped. Returns how many words are left.
+ */
+static int take_command_words(int argc, char **argv)
+{
+	for (int i = 1; i < argc; i++) {
+		if (!strcmp(argv[i], "--") && i + 1 < argc) {
+			memmove(argv + i, argv + i + 1, (argc - i) * sizeof(*argv));
+			return argc - 1;
+		}
+		if (is_option(argv[i]))
+			refuse_option(argv, i);
+	}
+	return argc;
 }
 
 static int run_tool(const struct tool *tool, const struct invocation *call, int argc, char **argv)
@@ -101,6 +153,8 @@ static int run_client(struct invocation *call, int argc, char **argv)
 
 	if (!argc && call->last_from_stdin)
 		usage_error("-x needs a command, as in `kvctl -x SET key <file`");
+	if (!call->options_ended)
+		argc = take_command_words(argc, argv);
 	if (client_open(client, call->device))
 		return EXIT_FAILURE;
 	if (argc)
@@ -110,7 +164,8 @@ static int run_client(struct invocation *call, int argc, char **argv)
 	else
 		status = run_script(client);
 	if (!argc && session_in_transaction(client->session))
-		notice("the input ended before EXEC: no command since MULTI was run");
+		status = fail_on_line(client->multi_line,
+				      slice_of("the input ended before EXEC: no command since MULTI was run"));
 	client_close(client);
 	return status;
 }

@@ -8,7 +8,7 @@
 struct printer {
 	struct slice *replies;
 	struct print_style style;
-	bool failed;
+	struct slice error;	/* the first */
 };
 
 static struct resp_item take_item(struct printer *printer)
@@ -22,7 +22,8 @@ static struct resp_item take_item(struct printer *printer)
 	}
 	printer->replies->data += len;
 	printer->replies->len -= len;
-	printer->failed |= item.type == RESP_ERROR;
+	if (item.type == RESP_ERROR && !printer->error.len)
+		printer->error = item.text;
 	return item;
 }
 
@@ -87,14 +88,14 @@ static void print_item(struct printer *printer, struct resp_item item, int inden
 	}
 }
 
-bool print_reply(struct slice *replies, struct print_style style, bool text)
+struct slice print_reply(struct slice *replies, struct print_style style, bool text)
 {
-	struct printer printer = { replies, style, false };
+	struct printer printer = { .replies = replies, .style = style };
 	struct resp_item item = take_item(&printer);
 
 	if (text && item.type == RESP_BULK)
 		print_bytes(item.text);
 	else
 		print_item(&printer, item, 0);
-	return printer.failed;
+	return printer.error;
 }

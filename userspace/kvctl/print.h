@@ -12,8 +12,9 @@ struct print_style {
 
 /*
  * Prints the whole RESP2 reply at the start of @replies, and steps past it. With
- * @text, a string is printed as it is. Returns whether it is or holds an error.
+ * @text, a string is printed as it is. Returns the text of the first error in it,
+ * which is empty if there is none.
  */
-bool print_reply(struct slice *replies, struct print_style style, bool text);
+struct slice print_reply(struct slice *replies, struct print_style style, bool text);
 
 #endif

@@ -48,12 +48,19 @@ static void take_line(struct client *client, struct input *input, size_t len)
 static int run_lines(struct client *client, struct input *input)
 {
 	struct line_search search = {};
+	bool after_cr = false;
 	ssize_t len;
 
+	client->line = 1;
 	do {
 		while (!client->done && find_line_end(&search, input_unused(input))) {
+			bool ends_with_cr = input_unused(input).data[search.len] == '\r';
+
 			take_line(client, input, search.len);
 			input_use(input, 1);
+			/* CRLF ends one line, not two. */
+			client->line += !after_cr || search.len || ends_with_cr;
+			after_cr = ends_with_cr;
 			search = (struct line_search){};
 		}
 		/* The writer may be waiting for these replies. */
@@ -61,8 +68,8 @@ static int run_lines(struct client *client, struct input *input)
 		if (flush_output() || client->done)
 			return flush_output();
 		if (search.len > LINE_MAX_BYTES)
-			return fail("the line at byte %" PRIu64 " of stdin is longer than %lu MiB: give one command a line",
-				    input->offset, LINE_MAX_BYTES >> 20);
+			return fail("line %" PRIu64 " is longer than %lu MiB: give one command a line",
+				    client->line, LINE_MAX_BYTES >> 20);
 		len = input_fill(input);
 	} while (len > 0);
 
@@ -87,5 +94,5 @@ int run_script(struct client *client)
 	else
 		status = run_lines(client, &input);
 	input_release(&input);
-	return client->stop_on_error && client->failed ? EXIT_FAILURE : status;
+	return client->failed ? EXIT_FAILURE : status;
 }
