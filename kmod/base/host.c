@@ -29,14 +29,15 @@ static void add_zone(struct host_pages *pages, struct zone *zone)
 	long usable = zone_managed_pages(zone) - cma;
 	long page_cache = zone_page_state(zone, NR_ZONE_ACTIVE_FILE) +
 			  zone_page_state(zone, NR_ZONE_INACTIVE_FILE);
-	/* As for MemAvailable, without the boost that fragmentation gives it for a while. */
-	long high_watermark = data_race(zone->_watermark[WMARK_HIGH]);
-	long held_back = high_watermark + data_race(zone->lowmem_reserve[ZONE_NORMAL]);
+	/* Sysctls may change these. As for MemAvailable, the watermark is without its boost. */
+	long held_back = data_race(zone->_watermark[WMARK_HIGH] +
+				   zone->lowmem_reserve[ZONE_NORMAL]);
 
 	pages->usable += usable;
 	pages->free += zone_page_state(zone, NR_FREE_PAGES) - free_cma - min(held_back, usable);
 	/* No counter tells what the used part of a CMA area holds. It may all be page cache. */
 	pages->page_cache += page_cache - min(page_cache, cma - free_cma);
+	/* Any recent value will do. */
 	pages->low_watermarks += data_race(low_wmark_pages(zone));
 }
 

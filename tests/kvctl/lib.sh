@@ -97,6 +97,21 @@ start_redis()
 	eventually test -S redis.sock
 }
 
+# on PORT COMMAND...
+on()
+{
+	redis-cli -p "$@"
+}
+
+# start_redis_on PORT [OPTION...]: its id is in $!
+start_redis_on()
+{
+	mkdir -p "$1"
+	background redis-server --bind 127.0.0.1 --dir "$1" --save '' --enable-debug-command yes \
+		--port "$@" >"$1/log" 2>&1
+	eventually grep -q 'Ready to accept' "$1/log"
+}
+
 redis()
 {
 	redis-cli -s redis.sock "$@"

@@ -31,6 +31,12 @@ static inline struct slice slice_of(const char *text)
 	return (struct slice){ text, strlen(text) };
 }
 
+/* What follows the first @offset bytes. */
+static inline struct slice slice_from(struct slice slice, size_t offset)
+{
+	return (struct slice){ slice.data + offset, slice.len - offset };
+}
+
 bool slice_equal(struct slice a, struct slice b);
 /* Whether @slice spells @word, in any letter case. */
 bool slice_is(struct slice slice, const char *word);

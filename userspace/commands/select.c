@@ -69,9 +69,9 @@ bool select_admits(struct call *call)
 				 database);
 	if (config->stats)
 		return call_fail(call,
-				 "ERR no database is selected, as SELECT %d was refused: make a cache with `kvctl create NAME`, and start kvcache-gateway with --db %d=" KVCACHE_DEVICE "-NAME",
-				 database, database);
+				 "ERR no database is selected, as SELECT %d was refused: make a cache with `kvctl create NAME`, and start kvcache-gateway with --db %d=%s-NAME",
+				 database, database, KVCACHE_DEVICE);
 	return call_fail(call,
-			 "ERR no database is selected, as SELECT %d was refused: make a cache with `kvctl create NAME`, and use it with `kvctl -d " KVCACHE_DEVICE "-NAME`; SELECT 0 returns to this one",
-			 database);
+			 "ERR no database is selected, as SELECT %d was refused: make a cache with `kvctl create NAME`, and use it with `kvctl -d %s-NAME`; SELECT 0 returns to this one",
+			 database, KVCACHE_DEVICE);
 }

@@ -170,7 +170,8 @@ size_t session_run(struct session *session, const struct request *requests, size
 	size_t done = 0;
 
 	session->retry_ms = 0;
-	while (done < count && !session->quit && !session->retry_ms && !session_output_is_full(session))
+	while (done < count && !session->quit && !session->retry_ms &&
+	       !session_output_is_full(session))
 		done += run_pipeline(session, requests + done, count - done) ?:
 			run_one(session, requests[done]);
 	plan_trim(&service->plan);

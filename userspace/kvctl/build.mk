@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-only
 KVCTL_OBJS := $(patsubst %.c,$(B)/obj/%.o,$(wildcard userspace/kvctl/*.c))
-KVCTL_LIBS := -ledit -lz -lm -pthread
+KVCTL_LIBS := -ledit -lhiredis -lz -lm -pthread
 KVCTL_VERSION := -DVERSION='"$(VERSION)"'
 
 $(B)/obj/userspace/kvctl/main.o: override CPPFLAGS += $(KVCTL_VERSION)

@@ -20,7 +20,7 @@ void set_tool(const char *name, const char *help)
 __attribute__((format(printf, 1, 0)))
 static void say(const char *format, va_list args)
 {
-	char text[1024];
+	char text[2048];
 
 	vsnprintf(text, sizeof(text), format, args);
 	progress_clear();

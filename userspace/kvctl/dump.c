@@ -1,13 +1,16 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* kvctl dump: a live cache, as RESP on stdout. */
+/* kvctl dump: a live cache, as RESP. */
 #include <errno.h>
 #include <stdio.h>
+#include <sys/stat.h>
 #include <unistd.h>
 #include <zlib.h>
 
 #include "cli.h"
 #include "commands/reply.h"
 #include "dump.h"
+#include "files.h"
+#include "interrupt.h"
 #include "progress.h"
 #include "tools.h"
 
@@ -16,6 +19,7 @@
 
 struct dump {
 	struct kvcache *cache;
+	FILE *out;
 	struct buffer keys;
 	struct buffer values;
 	struct reply framing;
@@ -29,7 +33,7 @@ static void emit(struct dump *dump, struct slice bytes)
 	if (!bytes.len)
 		return;
 	dump->crc = crc32_z(dump->crc, (const Bytef *)bytes.data, bytes.len);
-	fwrite(bytes.data, 1, bytes.len, stdout);
+	fwrite(bytes.data, 1, bytes.len, dump->out);
 }
 
 static void emit_framing(struct dump *dump)
@@ -148,38 +152,95 @@ static int dump_all(struct dump *dump)
 		err = err ?: dump_step(dump, &cursor);
 		if (err)
 			return fail("the dump is incomplete: %s", kvcache_strerror(err));
-	} while (cursor && !ferror(stdout));
-	if (!ferror(stdout))
+	} while (cursor && !ferror(dump->out) && !interrupted());
+	if (!cursor && !ferror(dump->out))
 		emit_trailer(dump);
 	progress_clear();
-	if (!flush_output() && isatty(STDERR_FILENO))
-		fprintf(stderr, "dumped: %" PRIu64 "\n", dump->count);
-	return flush_output();
+	return interrupted() ? EXIT_FAILURE : EXIT_SUCCESS;
+}
+
+int dump_write(struct kvcache *cache, FILE *out, uint64_t *keys)
+{
+	struct dump dump = { .cache = cache, .out = out };
+	int status = dump_all(&dump);
+
+	*keys = dump.count;
+	buffer_release(&dump.keys);
+	buffer_release(&dump.values);
+	buffer_release(&dump.framing.bytes);
+	return status;
+}
+
+/* The shell makes a file that everybody can read. If it is another user's, it stays so. */
+static int dump_to_stdout(struct kvcache *cache, uint64_t *keys)
+{
+	struct stat file;
+
+	if (!fstat(STDOUT_FILENO, &file) && S_ISREG(file.st_mode))
+		fchmod(STDOUT_FILENO, file.st_mode & 0700);
+	return dump_write(cache, stdout, keys) ?: flush_output();
+}
+
+/*
+ * A file that is there may be the only copy of keys that the cache has lost since, and
+ * nothing tells whether it has been restored. An empty one, as mktemp makes, may go.
+ */
+static int make_way(const char *path)
+{
+	struct stat old;
+
+	if (lstat(path, &old) || (!old.st_size && !unlink(path)))
+		return EXIT_SUCCESS;
+	return fail("%s exists, and a dump replaces no file: remove it, or name another", path);
+}
+
+static int dump_to_file(struct kvcache *cache, const char *path, uint64_t *keys)
+{
+	struct draft draft;
+	int status;
+
+	interrupt_defer();
+	status = draft_open(&draft, path) || make_way(path) ||
+		 dump_write(cache, draft.file, keys) || draft_add(&draft);
+	draft_close(&draft);
+	interrupt_allow();
+	return status;
 }
 
 static int dump_main(const char *device, int argc, char **argv)
 {
-	struct dump dump = {};
+	static const struct option options[] = {
+		{ "output", required_argument, NULL, 'o' },
+		{ "help", no_argument, NULL, OPTION_HELP },
+		{}
+	};
+	const char *path = NULL;
+	struct kvcache *cache;
+	uint64_t keys = 0;
 	int status;
 
-	take_no_options(argc, argv);
-	if (optind < argc || isatty(STDOUT_FILENO))
-		usage_error("dump writes binary data to stdout: run `kvctl dump >FILE`");
-	dump.cache = open_cache(device, O_RDONLY);
-	status = dump.cache ? dump_all(&dump) : EXIT_FAILURE;
-	buffer_release(&dump.keys);
-	buffer_release(&dump.values);
-	buffer_release(&dump.framing.bytes);
-	kvcache_close(dump.cache);
+	while (next_option(argc, argv, ":", options) != -1)
+		path = optarg;
+	if (optind < argc || (!path && isatty(STDOUT_FILENO)))
+		usage_error("a dump is binary data: run `kvctl dump --output FILE` or `kvctl dump >FILE`");
+	cache = open_cache(device, O_RDONLY);
+	if (!cache)
+		return EXIT_FAILURE;
+	status = path ? dump_to_file(cache, path, &keys) : dump_to_stdout(cache, &keys);
+	kvcache_close(cache);
+	if (!status && isatty(STDERR_FILENO))
+		fprintf(stderr, "dumped: %" PRIu64 "\n", keys);
 	return status;
 }
 
 const struct tool dump_tool = {
 	.name = "dump",
 	.main = dump_main,
-	.summary = "write every key to stdout, for restore or for Redis",
-	.help = "Usage: kvctl [-d DEVICE] dump >FILE\n"
+	.summary = "write one cache's keys, for restore or for Redis",
+	.help = "Usage: kvctl [-d DEVICE] dump [--output FILE]\n"
 		"\n"
 		"Writes every key, value and deadline as RESP, which `kvctl restore` and\n"
-		"`redis-cli --pipe` load. The cache stays in use, and no key counts as accessed.\n",
+		"`redis-cli --pipe` load. The cache stays in use, and no key counts as accessed.\n"
+		"\n"
+		"  --output FILE   in place of stdout, a new private file that appears only whole\n",
 };

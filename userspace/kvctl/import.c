@@ -1,325 +1,239 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * kvctl import: the strings of a running Redis.
+ * kvctl import: the strings of a running Redis, or of a whole cluster.
  *
- * Each page of SCAN takes two more round trips. The first asks for types and
- * lengths, so that the second fetches only what fits, in groups that keep the
- * server's output buffer small.
+ * Each primary of a cluster is scanned for the slots that it owns. A key that is being
+ * resharded may leave one node before its turn, and reach another after that one's. So a
+ * second pass scans each primary for the slots that it has gained or is taking in, if any.
  */
-#include <inttypes.h>
+#include <stdio.h>
 
 #include "cli.h"
-#include "loader.h"
+#include "import_keys.h"
 #include "progress.h"
-#include "quote.h"
-#include "redis.h"
 #include "tools.h"
 
-#define WORDS(...) ((const char *const[]){ __VA_ARGS__, NULL })
+#define PAGE_KEYS 256
 
-#define PAGE_KEYS	"256"
-#define PAGE_MAX_KEYS	(1 << 16)	/* COUNT is only a hint to the server */
-#define GROUP_BYTES	(1 << 20)
+enum pass { PASS_CONNECT, PASS_OWNED, PASS_GAINED };
 
-static const char *const other_types[] = { "hash", "list", "set", "zset", "stream", "other" };
-
-struct source {
+struct job {
+	struct import import;
 	struct redis_address address;
-	const char *database;
-	const char *user;
 	const char *pattern;
-};
-
-struct page_key {
-	size_t offset;		/* in @names */
-	size_t len;
-	int64_t value_len;	/* negative if the key is skipped */
-};
-
-struct import {
-	struct redis redis;
-	struct loader loader;
-	char cursor[24];
-	struct buffer names;
-	struct page_key *keys;
-	size_t count;
-
 	uint64_t seen;
-	uint64_t expected;
-	uint64_t skipped_types[ARRAY_SIZE(other_types)];
-	uint64_t long_keys;
-	uint64_t long_values;
 };
 
-static struct slice name_of(const struct import *import, size_t index)
-{
-	return (struct slice){ import->names.data + import->keys[index].offset,
-			       import->keys[index].len };
-}
+/* Which keys of a node a scan takes, by slot. */
+struct choice {
+	bool wanted[CLUSTER_SLOTS];
+	bool stray[CLUSTER_SLOTS];
+};
 
-static int log_in(struct redis *redis, const struct source *source)
+/* @choice is NULL outside a cluster. */
+static bool is_wanted(struct job *job, const struct choice *choice, struct slice key)
 {
-	const char *password = getenv("REDISCLI_AUTH") ?: "";
-	struct resp_item item;
+	unsigned int slot = choice ? cluster_slot(key) : 0;
 
-	if (*password || source->user) {
-		redis_request(redis, source->user ? WORDS("AUTH", source->user, password) :
-						    WORDS("AUTH", password));
-		if (redis_expect(redis, "the password in REDISCLI_AUTH", &item, RESP_STATUS))
-			return EXIT_FAILURE;
+	if (choice && !choice->wanted[slot]) {
+		job->import.skipped[SKIP_STRAY] += choice->stray[slot];
+		return false;
 	}
-	if (strcmp(source->database, "0") != 0) {
-		redis_request(redis, WORDS("SELECT", source->database));
-		if (redis_expect(redis, "SELECT", &item, RESP_STATUS))
-			return EXIT_FAILURE;
-	}
-	/* Leaves the server's own eviction order alone. Before Redis 7.2, it is refused. */
-	redis_request(redis, WORDS("CLIENT", "NO-TOUCH", "ON"));
-	return redis_read(redis, &item);
+	job->seen++;
+	job->import.skipped[SKIP_LONG_KEY] += key.len > KVCACHE_KEY_MAX;
+	return key.len <= KVCACHE_KEY_MAX;
 }
 
-/* Learns how many keys to expect, and tells of the other databases, if INFO is allowed. */
-static int survey(struct import *import, const struct source *source)
+static int copy_page(struct job *job, struct server *server, const struct choice *choice,
+		     const redisReply *names)
 {
-	struct resp_item item;
-	char *text, *rest;
-
-	redis_request(&import->redis, WORDS("INFO", "keyspace"));
-	if (redis_read(&import->redis, &item))
-		return EXIT_FAILURE;
-	text = item.type == RESP_BULK ? strndup(item.text.data, item.text.len) : NULL;
-	for (rest = text; rest;) {
-		char database[12], keys[21];
-
-		if (sscanf(strsep(&rest, "\n"), "db%11[0-9]:keys=%20[0-9]", database, keys) != 2)
-			continue;
-		if (strcmp(database, source->database) != 0)
-			notice("skipping database %s and its %s keys: import it with --db %s",
-			       database, keys, database);
-		else if (!strcmp(source->pattern, "*"))
-			import->expected = strtoull(keys, NULL, 10);
-	}
-	free(text);
-	return EXIT_SUCCESS;
-}
-
-static int read_names(struct import *import, int64_t count)
-{
-	if (count > PAGE_MAX_KEYS)
-		return fail("%s answers SCAN with %" PRId64 " keys at once, past the limit of %d",
-			    import->redis.name, count, PAGE_MAX_KEYS);
-	import->count = 0;
-	import->names.len = 0;
-	for (; count > 0; count--) {
-		struct resp_item item;
-
-		if (redis_expect(&import->redis, "SCAN", &item, RESP_BULK))
-			return EXIT_FAILURE;
-		import->seen++;
-		if (item.text.len > KVCACHE_KEY_MAX) {
-			import->long_keys++;
-			continue;
-		}
-		import->keys[import->count++] = (struct page_key){
-			.offset = import->names.len, .len = item.text.len };
-		buffer_append(&import->names, item.text.data, item.text.len);
-	}
-	if (!buffer_reserve(&import->names, 1) || import->names.failed)
-		out_of_memory();
-	return EXIT_SUCCESS;
-}
-
-static int scan_page(struct import *import, const char *pattern)
-{
-	struct redis *redis = &import->redis;
-	struct resp_item item;
-
-	redis_request(redis, WORDS("SCAN", import->cursor, "MATCH", pattern, "COUNT", PAGE_KEYS));
-	if (redis_expect(redis, "SCAN", &item, RESP_ARRAY) ||
-	    redis_expect(redis, "SCAN", &item, RESP_BULK))
-		return EXIT_FAILURE;
-	snprintf(import->cursor, sizeof(import->cursor), "%.*s", (int)item.text.len,
-		 item.text.data);
-	return redis_expect(redis, "SCAN", &item, RESP_ARRAY) ?: read_names(import, item.number);
-}
-
-static void skip_type(struct import *import, struct slice type)
-{
-	size_t i = 0;
-
-	while (i < ARRAY_SIZE(other_types) - 1 && !slice_is(type, other_types[i]))
-		i++;
-	if (slice_is(type, "none"))
-		import->loader.expired++;
-	else
-		import->skipped_types[i]++;
-}
-
-static bool is_wrong_type(const struct resp_item *item)
-{
-	return item->type == RESP_ERROR && starts_with(item->text, "WRONGTYPE");
-}
-
-/* Reads the replies to TYPE and STRLEN. The key may have changed between them. */
-static int read_measures(struct import *import, struct page_key *key)
-{
-	struct redis *redis = &import->redis;
-	struct resp_item item;
-
-	key->value_len = -1;
-	if (redis_expect(redis, "TYPE", &item, RESP_STATUS))
-		return EXIT_FAILURE;
-	if (!slice_is(item.text, "string")) {
-		skip_type(import, item.text);
-		return redis_read(redis, &item);
-	}
-	if (redis_read(redis, &item))
-		return EXIT_FAILURE;
-	if (is_wrong_type(&item))
-		skip_type(import, slice_of("other"));
-	else if (redis_check(redis, "STRLEN", &item, RESP_INTEGER))
-		return EXIT_FAILURE;
-	else if (item.number > KVCACHE_VALUE_MAX)
-		import->long_values++;
-	else
-		key->value_len = item.number;
-	return EXIT_SUCCESS;
-}
-
-static int measure_page(struct import *import)
-{
-	for (size_t i = 0; i < import->count; i++) {
-		redis_request_key(&import->redis, "TYPE", name_of(import, i));
-		redis_request_key(&import->redis, "STRLEN", name_of(import, i));
-	}
-	for (size_t i = 0; i < import->count; i++)
-		if (read_measures(import, &import->keys[i]))
-			return EXIT_FAILURE;
-	return EXIT_SUCCESS;
-}
-
-/*
- * Reads the replies to PTTL and GET. The TTL counts from @asked_ms on this host's
- * clock, so the server's need not agree, and no key outlives its original.
- */
-static int copy_key(struct import *import, struct slice key, int64_t asked_ms)
-{
-	int64_t ttl_ms, expire_at_ms = KVCACHE_NO_DEADLINE;
-	struct redis *redis = &import->redis;
-	struct resp_item item;
-
-	if (redis_expect(redis, "PTTL", &item, RESP_INTEGER))
-		return EXIT_FAILURE;
-	ttl_ms = item.number;
-	if (ttl_ms >= 0 && __builtin_add_overflow(asked_ms, ttl_ms, &expire_at_ms))
-		expire_at_ms = INT64_MAX;
-	if (redis_read(redis, &item))
-		return EXIT_FAILURE;
-	if (ttl_ms == KVCACHE_NO_KEY || item.type == RESP_NULL)
-		skip_type(import, slice_of("none"));
-	else if (is_wrong_type(&item))
-		skip_type(import, slice_of("other"));
-	else
-		return redis_check(redis, "GET", &item, RESP_BULK) ?:
-		       loader_store(&import->loader, key, item.text, expire_at_ms);
-	return EXIT_SUCCESS;
-}
-
-/* Asks for the keys from @first on, up to about GROUP_BYTES. Returns where it stopped. */
-static size_t request_group(struct import *import, size_t first)
-{
-	int64_t bytes = 0;
-	size_t i;
-
-	for (i = first; i < import->count && bytes < GROUP_BYTES; i++) {
-		if (import->keys[i].value_len < 0)
-			continue;
-		bytes += import->keys[i].value_len;
-		redis_request_key(&import->redis, "PTTL", name_of(import, i));
-		redis_request_key(&import->redis, "GET", name_of(import, i));
-	}
-	return i;
-}
-
-static int copy_page(struct import *import)
-{
-	for (size_t i = 0; i < import->count;) {
-		int64_t asked_ms = clock_ms(CLOCK_REALTIME);
-
-		for (size_t end = request_group(import, i); i < end; i++)
-			if (import->keys[i].value_len >= 0 &&
-			    copy_key(import, name_of(import, i), asked_ms))
-				return EXIT_FAILURE;
-	}
-	return EXIT_SUCCESS;
-}
-
-static int copy_all(struct import *import, const char *pattern)
-{
+	struct import_key *keys = calloc(names->elements + 1, sizeof(*keys));
+	size_t count = 0;
 	int status;
 
-	import->keys = calloc(PAGE_MAX_KEYS, sizeof(*import->keys));
-	if (!import->keys)
+	if (!keys)
 		out_of_memory();
+	for (size_t i = 0; i < names->elements; i++)
+		if (is_wanted(job, choice, redis_text(names->element[i])))
+			keys[count++].name = redis_text(names->element[i]);
+	status = import_keys(&job->import, server, keys, count);
+	free(keys);
+	return status;
+}
+
+static int copy_server(struct job *job, struct server *server, const struct choice *choice)
+{
+	uint64_t expected = strcmp(job->pattern, "*") != 0 ? 0 : job->import.source.keys;
+	char cursor[24] = "0";
+	int status;
+
 	do {
-		progress_show("importing", import->seen, import->expected, "keys");
-		status = scan_page(import, pattern) || measure_page(import) || copy_page(import);
-	} while (!status && strcmp(import->cursor, "0") != 0);
-	free(import->keys);
-	buffer_release(&import->names);
+		redisReply *page;
+
+		progress_show("importing", job->seen, expected, "keys");
+		redis_send(&server->redis, "SCAN %s MATCH %s COUNT %d", cursor, job->pattern,
+			   PAGE_KEYS);
+		page = redis_expect(&server->redis, "SCAN", REDIS_REPLY_ARRAY);
+		if (!page)
+			return EXIT_FAILURE;
+		if (page->elements == 2 && page->element[0]->type == REDIS_REPLY_STRING &&
+		    page->element[1]->type == REDIS_REPLY_ARRAY) {
+			snprintf(cursor, sizeof(cursor), "%s", page->element[0]->str);
+			status = copy_page(job, server, choice, page->element[1]);
+		} else {
+			status = redis_fail(&server->redis, "SCAN", page);
+		}
+		freeReplyObject(page);
+	} while (!status && strcmp(cursor, "0") != 0);
 	return status;
 }
 
-static void print_skipped(const char *reason, uint64_t count)
+static redisReply *node_table(struct server *server)
 {
-	if (count)
-		printf("skipped_%s: %" PRIu64 "\n", reason, count);
+	redis_send(&server->redis, "CLUSTER NODES");
+	return redis_expect(&server->redis, "CLUSTER NODES", REDIS_REPLY_STRING);
 }
 
-static int import_from(struct import *import, const struct source *source, const char *device)
+/* Only a node itself knows which slots it is taking in. */
+static int describe_node(struct server *server, struct cluster_member *self)
 {
+	redisReply *table = node_table(server);
+	char *rest = table ? table->str : NULL;
+	bool found = false;
+
+	while (!found && cluster_next_member(&server->redis, &rest, self))
+		found = self->is_myself;
+	if (table && !found)
+		redis_fail(&server->redis, "CLUSTER NODES", table);
+	freeReplyObject(table);
+	return found ? EXIT_SUCCESS : EXIT_FAILURE;
+}
+
+static int copy_node(struct job *job, struct server *server, enum pass pass)
+{
+	struct cluster_member self;
+	struct choice choice;
+	bool any = false;
+
+	if (describe_node(server, &self))
+		return EXIT_FAILURE;
+	for (size_t slot = 0; slot < CLUSTER_SLOTS; slot++) {
+		bool served = self.owns[slot] || self.imports[slot];
+
+		choice.wanted[slot] = (pass == PASS_OWNED ? self.owns[slot] : served) &&
+				      !server->scanned[slot];
+		choice.stray[slot] = pass == PASS_OWNED && !served;
+		server->scanned[slot] |= choice.wanted[slot];
+		any |= choice.wanted[slot] || choice.stray[slot];
+	}
+	return any && self.is_primary ? copy_server(job, server, &choice) : EXIT_SUCCESS;
+}
+
+/* A node's table may be out of date, and then leave out the slot's present owner. */
+static int check_covered(const struct job *job, const struct server *entry,
+			 const struct cluster_member *primary)
+{
+	for (size_t slot = 0; slot < CLUSTER_SLOTS; slot++) {
+		const struct server *server = job->import.source.servers;
+
+		while (primary->owns[slot] && server && !server->scanned[slot])
+			server = server->next;
+		if (!server)
+			return fail("no node serves slot %zu, though %s says that one does: wait until the cluster agrees, and run this again",
+				    slot, entry->redis.name);
+	}
+	return EXIT_SUCCESS;
+}
+
+/* A primary with no slots may be taking in its first. One that is down holds nothing. */
+static int visit_primaries(struct job *job, struct server *entry, enum pass pass)
+{
+	redisReply *table = node_table(entry);
+	int status = table ? EXIT_SUCCESS : EXIT_FAILURE;
+	char *rest = table ? table->str : NULL;
+	struct cluster_member member;
+
+	while (!status && cluster_next_member(&entry->redis, &rest, &member)) {
+		struct server *server = entry;
+
+		if (!member.is_primary || (!member.has_slots && !member.is_connected))
+			continue;
+		if (!member.is_myself)
+			server = source_server(&job->import.source, &member.address);
+		if (!server)
+			status = EXIT_FAILURE;
+		else if (pass != PASS_CONNECT)
+			status = copy_node(job, server, pass);
+	}
+	freeReplyObject(table);
+	return status;
+}
+
+static int check_cluster_covered(const struct job *job, struct server *entry)
+{
+	redisReply *table = node_table(entry);
+	int status = table ? EXIT_SUCCESS : EXIT_FAILURE;
+	char *rest = table ? table->str : NULL;
+	struct cluster_member member;
+
+	while (!status && cluster_next_member(&entry->redis, &rest, &member))
+		status = check_covered(job, entry, &member);
+	freeReplyObject(table);
+	return status;
+}
+
+static int copy_all(struct job *job, struct server *entry)
+{
+	/* A replica may lose its primary, or start over, while it is read. */
+	if (!entry->in_cluster)
+		return copy_server(job, entry, NULL) ?: source_check_replica(entry);
+	return visit_primaries(job, entry, PASS_OWNED) ||
+	       visit_primaries(job, entry, PASS_GAINED) || check_cluster_covered(job, entry);
+}
+
+static int run(struct job *job, const char *device)
+{
+	struct import *import = &job->import;
+	struct server *entry = source_server(&import->source, &job->address);
 	int status;
 
-	if (log_in(&import->redis, source) || survey(import, source) ||
-	    loader_open(&import->loader, device))
+	if (!entry)
 		return EXIT_FAILURE;
-	status = copy_all(import, source->pattern);
+	status = entry->in_cluster ? visit_primaries(job, entry, PASS_CONNECT) :
+				     source_check_replica(entry);
+	if (status || loader_open(&import->loader, device))
+		return EXIT_FAILURE;
+	status = copy_all(job, entry);
 	status = loader_close(&import->loader, "imported") ?: status;
-	for (size_t i = 0; i < ARRAY_SIZE(other_types); i++)
-		print_skipped(other_types[i], import->skipped_types[i]);
-	print_skipped("long_key", import->long_keys);
-	print_skipped("long_value", import->long_values);
+	import_print_skipped(import);
 	return status;
 }
 
-static void take_option(struct source *source, int option)
+static void take_option(struct job *job, int option)
 {
-	static char database[12];
+	struct source *source = &job->import.source;
 
 	switch (option) {
 	case 'h':
-		source->address.host = optarg;
+		snprintf(job->address.host, sizeof(job->address.host), "%s", optarg);
 		break;
 	case 'p':
-		parse_number("--port", optarg, 1, UINT16_MAX);
-		source->address.port = optarg;
+		job->address.port = (int)parse_number("--port", optarg, 1, UINT16_MAX);
 		break;
 	case 's':
-		source->address.socket = optarg;
+		job->address.socket = optarg;
 		break;
 	case 'n':
-		snprintf(database, sizeof(database), "%d",
-			 (int)parse_number("--db", optarg, 0, INT32_MAX));
-		source->database = database;
+		source->database = (int)parse_number("--db", optarg, 0, INT32_MAX);
 		break;
 	case 'U':
 		source->user = optarg;
 		break;
 	case 'P':
-		source->pattern = optarg;
+		job->pattern = optarg;
 		break;
 	case 'T':
-		source->address.timeout_ms = parse_seconds("--timeout", optarg, INT32_MAX);
+		source->timeout_ms = parse_seconds("--timeout", optarg, INT32_MAX);
 		break;
 	default:
 		usage_error("other users could read a password here: put it in the variable REDISCLI_AUTH");
@@ -339,21 +253,18 @@ static int import_main(const char *device, int argc, char **argv)
 		{ "help", no_argument, NULL, OPTION_HELP },
 		{}
 	};
-	struct source source = {
-		.address = { .host = "127.0.0.1", .port = "6379", .timeout_ms = 30000 },
-		.database = "0",
+	struct job job = {
+		.import.source.timeout_ms = 30000,
+		.address = { .host = "127.0.0.1", .port = 6379 },
 		.pattern = "*",
 	};
-	struct import import = { .cursor = "0" };
 	int option, status;
 
 	while ((option = next_option(argc, argv, ":h:p:s:n:a:", options)) != -1)
-		take_option(&source, option);
+		take_option(&job, option);
 	take_no_operands(argc, argv);
-	if (redis_connect(&import.redis, &source.address))
-		return EXIT_FAILURE;
-	status = import_from(&import, &source, device);
-	redis_close(&import.redis);
+	status = run(&job, device);
+	source_close(&job.import.source);
 	return status;
 }
 
@@ -365,6 +276,7 @@ const struct tool import_tool = {
 		"\n"
 		"Copies the string keys of a running Redis, with their TTLs, and counts what it\n"
 		"skipped. It only reads from the server. A password goes in REDISCLI_AUTH.\n"
+		"Any node of a cluster gives the whole cluster. A replica must be in sync.\n"
 		"\n"
 		"  -h, --host HOST         the server (default: 127.0.0.1)\n"
 		"  -p, --port PORT         its port (default: 6379)\n"

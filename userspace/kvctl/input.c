@@ -1,11 +1,18 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <errno.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
+#include "cli.h"
+#include "files.h"
 #include "input.h"
 
-#define READ_BYTES	(64 << 10)
-#define UTF8_BOM	"\xef\xbb\xbf"
+#define READ_BYTES (64 << 10)
+
+static int source_of(const struct input *input)
+{
+	return input->reads_copy ? fileno(input->copy) : input->fd;
+}
 
 ssize_t input_fill(struct input *input)
 {
@@ -20,7 +27,7 @@ ssize_t input_fill(struct input *input)
 	room = buffer_reserve(&input->window, READ_BYTES);
 	if (!room)
 		return -ENOMEM;
-	len = TEMP_FAILURE_RETRY(read(input->fd, room, READ_BYTES));
+	len = TEMP_FAILURE_RETRY(read(source_of(input), room, READ_BYTES));
 	if (len < 0)
 		return -errno;
 	input->window.len += len;
@@ -28,19 +35,65 @@ ssize_t input_fill(struct input *input)
 	return len;
 }
 
+int input_read(struct input *input)
+{
+	ssize_t len = input_fill(input);
+	struct slice fresh;
+
+	if (len < 0)
+		return fail("cannot read %s: %s", input->name, strerror((int)-len));
+	if (!input->copy || input->reads_copy)
+		return EXIT_SUCCESS;
+	fresh = slice_from(buffer_slice(&input->window), input->window.len - len);
+	if (fwrite(fresh.data, 1, fresh.len, input->copy) != fresh.len || fflush(input->copy))
+		return fail("cannot keep a copy of %s in %s: %m: give it as a file, or set TMPDIR to another folder",
+			    input->name, temporary_folder());
+	return EXIT_SUCCESS;
+}
+
 int input_skip_bom(struct input *input)
 {
 	struct slice start = input_unused(input);
 
 	/* Wait no longer than it takes to tell: the writer may want an answer first. */
-	while (start.len < strlen(UTF8_BOM) && !memcmp(start.data, UTF8_BOM, start.len)) {
-		ssize_t len = input_fill(input);
-
-		if (len <= 0)
-			return (int)len;
+	while (!input->ended && start.len < strlen(UTF8_BOM) &&
+	       !memcmp(start.data, UTF8_BOM, start.len)) {
+		if (input_read(input))
+			return EXIT_FAILURE;
 		start = input_unused(input);
 	}
 	if (input_starts_with(input, UTF8_BOM))
 		input_use(input, strlen(UTF8_BOM));
-	return 0;
+	return EXIT_SUCCESS;
+}
+
+int input_keep(struct input *input)
+{
+	struct stat file;
+
+	if (!fstat(input->fd, &file) && S_ISREG(file.st_mode)) {
+		input->origin = lseek(input->fd, 0, SEEK_CUR);
+		return EXIT_SUCCESS;
+	}
+	input->copy = temporary_file();
+	return input->copy ? EXIT_SUCCESS : EXIT_FAILURE;
+}
+
+int input_rewind(struct input *input)
+{
+	input->reads_copy = input->copy;
+	input->window.len = 0;
+	input->start = 0;
+	input->offset = 0;
+	input->ended = false;
+	if (lseek(source_of(input), input->origin, SEEK_SET) < 0)
+		return fail("cannot read %s again: %m", input->name);
+	return EXIT_SUCCESS;
+}
+
+void input_release(struct input *input)
+{
+	buffer_release(&input->window);
+	if (input->copy)
+		fclose(input->copy);
 }

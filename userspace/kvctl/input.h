@@ -3,17 +3,24 @@
 #ifndef KVCTL_INPUT_H
 #define KVCTL_INPUT_H
 
+#include <stdio.h>
 #include <sys/types.h>
 
 #include "commands/buffer.h"
 
-/* Set @fd, and leave the rest zero. */
+#define UTF8_BOM "\xef\xbb\xbf"
+
+/* Set @fd and, for the functions that report errors, @name. Leave the rest zero. */
 struct input {
 	int fd;
+	const char *name;
 	struct buffer window;
 	size_t start;		/* of the unused bytes in @window */
 	uint64_t offset;	/* of the same in the stream */
 	bool ended;
+	off_t origin;		/* where input_rewind() goes */
+	FILE *copy;		/* of a stream that cannot be rewound */
+	bool reads_copy;
 };
 
 /*
@@ -21,8 +28,18 @@ struct input {
  * many came, 0 at the end, or a negative errno value.
  */
 ssize_t input_fill(struct input *input);
-/* At the start of a text, skips UTF-8's byte order mark. Returns 0 or -errno. */
+
+/* These return an exit status, and say what went wrong. This one is input_fill(). */
+int input_read(struct input *input);
+/* At the start of a text, skips UTF-8's byte order mark. */
 int input_skip_bom(struct input *input);
+/* Before the first read, allows input_rewind(). A pipe is then copied to a temporary file. */
+int input_keep(struct input *input);
+/* After the end, goes back to the start. */
+int input_rewind(struct input *input);
+
+/* It leaves @fd open. */
+void input_release(struct input *input);
 
 static inline struct slice input_unused(const struct input *input)
 {
@@ -46,11 +63,6 @@ static inline bool starts_with(struct slice text, const char *start)
 static inline bool input_starts_with(const struct input *input, const char *start)
 {
 	return starts_with(input_unused(input), start);
-}
-
-static inline void input_release(struct input *input)
-{
-	buffer_release(&input->window);
 }
 
 #endif

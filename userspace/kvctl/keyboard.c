@@ -13,7 +13,7 @@
 #include "cli.h"
 #include "keyboard.h"
 
-#define REPLACEMENT_CHARACTER L'\xfffd'
+#define REPLACEMENT_CHARACTER 0xfffd
 
 static volatile sig_atomic_t interrupted;
 static int read_ahead = EOF;

@@ -42,7 +42,7 @@ _kvctl_tool_argument()
 	case $1,$prev in
 	stats,--format) _kvctl_offer 'text json prometheus' ;;
 	watch,--events) _kvctl_offer 'set deleted expired evicted flushed' ;;
-	stats,--output | import,-s | import,--socket) _filedir ;;
+	stats,--output | dump,--output | import,-s | import,--socket) _filedir ;;
 	import,-h | import,--host) _known_hosts_real -- "$cur" ;;
 	*)
 		if [[ $cur == -* ]]; then
@@ -54,6 +54,8 @@ _kvctl_tool_argument()
 			compopt -o nospace 2>/dev/null
 		elif [[ $1 == replay ]]; then
 			_filedir
+		elif [[ $1 == save || $1 == load ]]; then
+			_filedir -d
 		fi
 		;;
 	esac

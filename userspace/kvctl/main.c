@@ -31,6 +31,9 @@ static const char more_help[] =
 	"For example: kvctl SET greeting hello EX 60\n"
 	"`kvctl help` lists the commands, and `kvctl TOOL --help` a tool's options.";
 
+static const char unfinished_transaction[] =
+	"the input ended before EXEC: no command since MULTI was run";
+
 struct invocation {
 	const char *device;
 	bool last_from_stdin;
@@ -164,8 +167,7 @@ static int run_client(struct invocation *call, int argc, char **argv)
 	else
 		status = run_script(client);
 	if (!argc && session_in_transaction(client->session))
-		status = fail_on_line(client->multi_line,
-				      slice_of("the input ended before EXEC: no command since MULTI was run"));
+		status = fail_on_line(client->multi_line, slice_of(unfinished_transaction));
 	client_close(client);
 	return status;
 }

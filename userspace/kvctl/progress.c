@@ -35,4 +35,5 @@ void progress_clear(void)
 	fputs(ERASE_LINE, stderr);
 	fflush(stderr);
 	shown = false;
+	next_ms = 0;
 }

@@ -1,169 +1,129 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <errno.h>
-#include <netdb.h>
+#include <signal.h>
+#include <stdio.h>
 #include <sys/socket.h>
-#include <sys/un.h>
-#include <unistd.h>
 
 #include "cli.h"
-#include "quote.h"
 #include "redis.h"
 
-#define ITEM_MAX_BYTES (RESP_BULK_MAX + RESP_LINE_MAX)
-
-/* A socket's timeout comes back under these two names. */
-static const char *describe(int code)
+/* Call it straight after the failure. A socket's timeout comes back under these names. */
+static const char *describe(const redisContext *context)
 {
-	if (code == EAGAIN || code == EINPROGRESS)
+	if (context->err == REDIS_ERR_IO && (errno == EAGAIN || errno == ETIMEDOUT))
 		return "no answer within --timeout";
-	return strerror(code);
+	return context->errstr;
 }
 
-/* Returns a descriptor or a negative errno value. */
-static int dial(const struct sockaddr *address, socklen_t len, int64_t timeout_ms)
+int redis_connect(struct redis *redis, int64_t timeout_ms)
 {
 	struct timeval timeout = { timeout_ms / 1000, timeout_ms % 1000 * 1000 };
-	int fd = socket(address->sa_family, SOCK_STREAM | SOCK_CLOEXEC, 0), err;
+	const struct redis_address *address = &redis->address;
 
-	if (fd < 0)
-		return -errno;
-	if (!setsockopt(fd, SOL_SOCKET, SO_SNDTIMEO, &timeout, sizeof(timeout)) &&
-	    !setsockopt(fd, SOL_SOCKET, SO_RCVTIMEO, &timeout, sizeof(timeout)) &&
-	    !connect(fd, address, len))
-		return fd;
-	err = -errno;
-	close(fd);
-	return err;
-}
-
-static int dial_unix(const struct redis_address *address)
-{
-	struct sockaddr_un path = { .sun_family = AF_UNIX };
-
-	if (strlen(address->socket) >= sizeof(path.sun_path))
-		return -ENAMETOOLONG;
-	memcpy(path.sun_path, address->socket, strlen(address->socket));
-	return dial((struct sockaddr *)&path, sizeof(path), address->timeout_ms);
-}
-
-static int dial_any(const struct addrinfo *found, int64_t timeout_ms)
-{
-	int fd = -EADDRNOTAVAIL;
-
-	for (; found && fd < 0; found = found->ai_next)
-		fd = dial(found->ai_addr, found->ai_addrlen, timeout_ms);
-	return fd;
-}
-
-int redis_connect(struct redis *redis, const struct redis_address *address)
-{
-	struct addrinfo hints = { .ai_socktype = SOCK_STREAM }, *found;
-	int fd, err;
-
+	/* hiredis would raise it by writing to a server that has gone. */
+	signal(SIGPIPE, SIG_IGN);
 	if (address->socket) {
 		snprintf(redis->name, sizeof(redis->name), "%s", address->socket);
-		fd = dial_unix(address);
+		redis->context = redisConnectUnixWithTimeout(address->socket, timeout);
 	} else {
-		snprintf(redis->name, sizeof(redis->name), "%s:%s", address->host, address->port);
-		err = getaddrinfo(address->host, address->port, &hints, &found);
-		if (err)
-			return fail("cannot find the host '%s': %s: check --host", address->host,
-				    gai_strerror(err));
-		fd = dial_any(found, address->timeout_ms);
-		freeaddrinfo(found);
+		snprintf(redis->name, sizeof(redis->name), "%s:%d", address->host, address->port);
+		redis->context = redisConnectWithTimeout(address->host, address->port, timeout);
 	}
-	if (fd < 0)
+	if (!redis->context)
+		out_of_memory();
+	if (redis->context->err || redisSetTimeout(redis->context, timeout))
 		return fail("cannot connect to Redis at %s: %s: check that it runs and listens there",
-			    redis->name, describe(-fd));
-	redis->input.fd = fd;
+			    redis->name, describe(redis->context));
 	return EXIT_SUCCESS;
 }
 
 void redis_close(struct redis *redis)
 {
-	close(redis->input.fd);
-	input_release(&redis->input);
-	buffer_release(&redis->requests.bytes);
+	redisFree(redis->context);
 }
 
-void redis_request(struct redis *redis, const char *const *words)
+void redis_send(struct redis *redis, const char *format, ...)
 {
-	size_t count = 0;
+	va_list args;
 
-	while (words[count])
-		count++;
-	reply_array(&redis->requests, count);
-	for (size_t i = 0; i < count; i++)
-		reply_string(&redis->requests, words[i]);
-}
-
-void redis_request_key(struct redis *redis, const char *command, struct slice key)
-{
-	reply_array(&redis->requests, 2);
-	reply_string(&redis->requests, command);
-	reply_bulk(&redis->requests, key);
-}
-
-/* Redis reads on while its replies wait, so sending all first cannot deadlock. */
-static int send_requests(struct redis *redis)
-{
-	struct buffer *bytes = &redis->requests.bytes;
-
-	if (bytes->failed)
+	va_start(args, format);
+	if (redisvAppendCommand(redis->context, format, args))
 		out_of_memory();
-	while (bytes->len) {
-		ssize_t len = TEMP_FAILURE_RETRY(send(redis->input.fd, bytes->data, bytes->len,
-						      MSG_NOSIGNAL));
-
-		if (len < 0)
-			return fail("cannot write to %s: %s", redis->name, describe(errno));
-		buffer_consume(bytes, len);
-	}
-	return EXIT_SUCCESS;
+	va_end(args);
 }
 
-int redis_read(struct redis *redis, struct resp_item *item)
+/* A server that turns a client away says why and hangs up, perhaps before it is asked. */
+static void explain_hangup(const struct redis *redis)
 {
-	if (send_requests(redis))
-		return EXIT_FAILURE;
-	for (;;) {
-		struct slice unused = input_unused(&redis->input);
-		ssize_t len = unused.len ? resp_parse_item(unused, item) : 0;
+	char reason[1536] = "";
 
-		if (len > 0) {
-			input_use(&redis->input, len);
-			return EXIT_SUCCESS;
-		}
-		if (len || unused.len > ITEM_MAX_BYTES)
-			return fail("%s sent %s, which is no Redis reply or too long a one: check the address",
-				    redis->name, quoted(unused).text);
-		len = input_fill(&redis->input);
-		if (len < 0)
-			return fail("cannot read from %s: %s", redis->name, describe((int)-len));
-		if (!len)
-			return fail("%s closed the connection: see its log, and give a port without TLS",
-				    redis->name);
-	}
+	if (redis->has_answered)
+		fail("%s closed the connection: it may have shut down, so see its log",
+		     redis->name);
+	else if (recv(redis->context->fd, reason, sizeof(reason) - 1, MSG_DONTWAIT) > 0 &&
+		 *reason == '-')
+		fail("%s refused the connection: %.*s", redis->name,
+		     (int)strcspn(reason + 1, "\r\n"), reason + 1);
+	else
+		fail("%s closed the connection without a reply: see its log%s", redis->name,
+		     redis->address.socket ? "" : ", and check that the port takes clients without TLS");
 }
 
-int redis_check(const struct redis *redis, const char *command, const struct resp_item *item,
-		enum resp_type type)
+redisReply *redis_read(struct redis *redis)
 {
-	struct slice text = item->text;
+	redisContext *context = redis->context;
+	void *reply = NULL;
 
-	if (item->type == type)
-		return EXIT_SUCCESS;
-	if (item->type != RESP_ERROR)
+	if (!redisGetReply(context, &reply)) {
+		redis->has_answered = true;
+		return reply;
+	}
+	if (context->err == REDIS_ERR_PROTOCOL)
+		fail("%s sent what is no Redis reply (%s): check the address", redis->name,
+		     context->errstr);
+	else if (context->err == REDIS_ERR_EOF || errno == EPIPE || errno == ECONNRESET)
+		explain_hangup(redis);
+	else
+		fail("cannot read from %s: %s", redis->name, describe(context));
+	return NULL;
+}
+
+int redis_fail(const struct redis *redis, const char *command, const redisReply *reply)
+{
+	if (reply->type != REDIS_REPLY_ERROR)
 		return fail("%s does not answer %s as Redis does: check the address", redis->name,
 			    command);
-	if (starts_with(text, "NOAUTH"))
+	if (redis_is_error(reply, "NOAUTH"))
 		return fail("%s needs a password: put it in the variable REDISCLI_AUTH",
 			    redis->name);
-	return fail("%s refused %s: %.*s", redis->name, command, (int)text.len, text.data);
+	fail("%s refused %s: %s", redis->name, command, reply->str);
+	if (redis_is_error(reply, "NOPERM"))
+		notice("the ACL user needs +@read on every key that --pattern matches, and also +select for --db, +info on a replica, and +cluster|nodes and +asking on a cluster");
+	return EXIT_FAILURE;
 }
 
-int redis_expect(struct redis *redis, const char *command, struct resp_item *item,
-		 enum resp_type type)
+redisReply *redis_expect(struct redis *redis, const char *command, int type)
 {
-	return redis_read(redis, item) ?: redis_check(redis, command, item, type);
+	redisReply *reply = redis_read(redis);
+
+	if (!reply || reply->type == type)
+		return reply;
+	redis_fail(redis, command, reply);
+	freeReplyObject(reply);
+	return NULL;
+}
+
+bool redis_parse_address(const struct redis *origin, const char *text,
+			 struct redis_address *address)
+{
+	const char *colon = memrchr(text, ':', strcspn(text, "@,"));
+	struct slice host = { text, colon ? colon - text : 0 };
+
+	if (!colon)
+		return false;
+	if (!host.len)
+		host = slice_of(origin->address.host);
+	*address = (struct redis_address){ .port = (int)strtol(colon + 1, NULL, 10) };
+	snprintf(address->host, sizeof(address->host), "%.*s", (int)host.len, host.data);
+	return true;
 }

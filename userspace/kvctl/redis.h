@@ -1,40 +1,54 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* A blocking, pipelined connection to a Redis server. */
+/* A connection to Redis, through hiredis, that says in words what goes wrong. */
 #ifndef KVCTL_REDIS_H
 #define KVCTL_REDIS_H
 
-#include "commands/reply.h"
-#include "commands/resp.h"
-#include "input.h"
+#include <hiredis/hiredis.h>
+
+#include "commands/buffer.h"
 
 struct redis_address {
 	const char *socket;	/* a path; if NULL, @host and @port count */
-	const char *host;
-	const char *port;
-	int64_t timeout_ms;	/* for each wait on the server */
+	char host[256];
+	int port;
 };
 
 struct redis {
-	struct input input;
-	struct reply requests;	/* not yet sent */
+	struct redis_address address;
 	char name[320];
+	redisContext *context;
+	bool has_answered;
 };
 
-/* Those that return an int return an exit status, and say what went wrong. */
-int redis_connect(struct redis *redis, const struct redis_address *address);
+/*
+ * Set @address first. @timeout_ms is for each wait on the server. Returns an exit status;
+ * close it in any case.
+ */
+int redis_connect(struct redis *redis, int64_t timeout_ms);
 void redis_close(struct redis *redis);
 
-/* These queue a request, which goes out when a reply is next awaited. */
-void redis_request(struct redis *redis, const char *const *words);
-void redis_request_key(struct redis *redis, const char *command, struct slice key);
+/* Queues a request, in hiredis's format. It goes out when a reply is next awaited. */
+void redis_send(struct redis *redis, const char *format, ...);
+/* These return a reply for freeReplyObject(), or say why not and return NULL. */
+redisReply *redis_read(struct redis *redis);
+/* It must be of @type. @command is what it answers. */
+redisReply *redis_expect(struct redis *redis, const char *command, int type);
 
-/* Waits for the next item of a reply. Its text lasts until the next call. */
-int redis_read(struct redis *redis, struct resp_item *item);
-/* Fails unless @item is of @type, naming the @command that it answers. */
-int redis_check(const struct redis *redis, const char *command, const struct resp_item *item,
-		enum resp_type type);
-/* Both in turn. */
-int redis_expect(struct redis *redis, const char *command, struct resp_item *item,
-		 enum resp_type type);
+/* Says why @reply will not do as the answer to @command. Returns EXIT_FAILURE. */
+int redis_fail(const struct redis *redis, const char *command, const redisReply *reply);
+
+static inline struct slice redis_text(const redisReply *reply)
+{
+	return reply->str ? (struct slice){ reply->str, reply->len } : slice_of("");
+}
+
+static inline bool redis_is_error(const redisReply *reply, const char *start)
+{
+	return reply->type == REDIS_REPLY_ERROR && !strncmp(reply->str, start, strlen(start));
+}
+
+/* Reads "HOST:PORT", and what may follow the port. An empty HOST is that of @origin. */
+bool redis_parse_address(const struct redis *origin, const char *text,
+			 struct redis_address *address);
 
 #endif

@@ -7,7 +7,7 @@
 #include "cli.h"
 #include "interrupt.h"
 #include "replay_sizes.h"
-#include "replay_trace.h"
+#include "tenants.h"
 
 #define SIZE_HEADING	"maxmemory"
 
@@ -90,24 +90,24 @@ static int check_lists(struct scratch *scratch, const struct sweep *sweep)
 	return status;
 }
 
-static int play_in(const struct scratch *scratch, struct trace *trace, size_t value_size,
-		   const char *label, struct outcome *outcome)
+static int play_in(const struct scratch *scratch, struct trace *trace, const char *label,
+		   struct outcome *outcome)
 {
-	char path[sizeof(KVCACHE_DEVICE "-") + KVCACHE_NAME_MAX];
+	char path[DEVICE_PATH_SIZE];
 	struct kvcache *cache;
 	int status;
 
-	snprintf(path, sizeof(path), KVCACHE_DEVICE "-%s", scratch->name);
+	snprintf(path, sizeof(path), NAMED_PREFIX "%s", scratch->name);
 	cache = open_cache(path, O_RDWR);
 	if (!cache)
 		return fail("--sizes needs a /dev in which new caches appear: run it on the host");
-	status = trace_play(trace, cache, value_size, label, outcome);
+	status = trace_play(trace, cache, label, outcome);
 	kvcache_close(cache);
 	return status;
 }
 
-static int measure(struct scratch *scratch, struct trace *trace, size_t value_size,
-		   const char *size, const char *policy, double *ratio)
+static int measure(struct scratch *scratch, struct trace *trace, const char *size,
+		   const char *policy, double *ratio)
 {
 	struct outcome outcome = {};
 	char label[64];
@@ -117,7 +117,7 @@ static int measure(struct scratch *scratch, struct trace *trace, size_t value_si
 	interrupt_defer();
 	status = make_cache(scratch, size, policy);
 	if (!status) {
-		status = play_in(scratch, trace, value_size, label, &outcome);
+		status = play_in(scratch, trace, label, &outcome);
 		status = remove_cache(scratch) ?: status;
 	}
 	interrupt_allow();
@@ -148,8 +148,8 @@ static int print_table(struct scratch *scratch, const struct sweep *sweep, struc
 
 		status = flush_output();
 		for (size_t i = 0; i < policies->count && !status; i++)
-			status = measure(scratch, trace, sweep->value_size, sizes->words[row],
-					 policies->words[i], &ratios[i]);
+			status = measure(scratch, trace, sizes->words[row], policies->words[i],
+					 &ratios[i]);
 		if (status)
 			break;
 		printf("%-*s", width, sizes->words[row]);
@@ -160,16 +160,17 @@ static int print_table(struct scratch *scratch, const struct sweep *sweep, struc
 	return status;
 }
 
-static int sweep_trace(struct scratch *scratch, const struct sweep *sweep, const char *path)
+static int sweep_trace(struct scratch *scratch, const struct sweep *sweep,
+		       const struct trace_options *options)
 {
 	struct trace trace;
-	int status = trace_open(&trace, path, true) ?: print_table(scratch, sweep, &trace);
+	int status = trace_open(&trace, options) ?: print_table(scratch, sweep, &trace);
 
 	trace_close(&trace);
 	return status;
 }
 
-int replay_sizes(const char *device, const struct sweep *sweep, const char *path)
+int replay_sizes(const char *device, const struct sweep *sweep, const struct trace_options *trace)
 {
 	struct scratch scratch;
 	int status = inherit(&scratch, device);
@@ -180,7 +181,7 @@ int replay_sizes(const char *device, const struct sweep *sweep, const char *path
 	if (!scratch.control)
 		return EXIT_FAILURE;
 	snprintf(scratch.name, sizeof(scratch.name), "replay-%08x", arc4random());
-	status = check_lists(&scratch, sweep) ?: sweep_trace(&scratch, sweep, path);
+	status = check_lists(&scratch, sweep) ?: sweep_trace(&scratch, sweep, trace);
 	kvcache_close(scratch.control);
 	return status;
 }

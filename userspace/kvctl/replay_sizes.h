@@ -3,7 +3,7 @@
 #ifndef KVCTL_REPLAY_SIZES_H
 #define KVCTL_REPLAY_SIZES_H
 
-#include <stddef.h>
+#include "replay_trace.h"
 
 #define SWEEP_LIST_MAX 64
 
@@ -15,10 +15,9 @@ struct word_list {
 struct sweep {
 	struct word_list sizes;
 	struct word_list policies;
-	size_t value_size;
 };
 
 /* @device lends its sampling and LFU settings, and is only read. Returns an exit status. */
-int replay_sizes(const char *device, const struct sweep *sweep, const char *path);
+int replay_sizes(const char *device, const struct sweep *sweep, const struct trace_options *trace);
 
 #endif

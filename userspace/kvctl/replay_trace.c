@@ -1,170 +1,145 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include <ctype.h>
 #include <errno.h>
 #include <inttypes.h>
-#include <stdio.h>
+#include <sys/param.h>
 #include <unistd.h>
 
 #include "cli.h"
 #include "interrupt.h"
 #include "progress.h"
+#include "quote.h"
 #include "replay_trace.h"
 
-#define LINE_BYTES_MAX	(2 * (size_t)KVCACHE_KEY_MAX)	/* a key, and blanks around it */
-#define UTF8_BOM	"\xef\xbb\xbf"
-#define FILLER		'x'
+#define FILLER 'x'
 
-enum step { STEP_FAILED, STEP_END, STEP_GOT };
+struct access {
+	struct slice key;	/* empty for a line that is no request */
+	uint64_t size;
+};
 
-static enum step refuse_line(const struct trace *trace, const char *why)
+static bool is_blank(const struct row *row)
 {
-	fail("%s: line %" PRIu64 " %s", trace->name, trace->line, why);
-	return STEP_FAILED;
+	for (size_t i = 0; i < row->count; i++)
+		if (row->fields[i].len)
+			return false;
+	return true;
 }
 
-static size_t line_length(struct slice text)
+static int parse_row(struct trace *trace, struct slice line, struct access *access)
 {
-	size_t len = 0;
+	const struct layout *layout = &trace->layout;
+	const struct lines *lines = &trace->lines;
+	struct row *row = &trace->row;
+	struct slice size;
 
-	while (len < text.len && text.data[len] != '\n' && text.data[len] != '\r')
-		len++;
-	return len;
+	/* Files that were joined have a header in the middle too. */
+	if (lines->number < layout->header_line ||
+	    (layout->header && slice_equal(line, slice_of(layout->header))))
+		return EXIT_SUCCESS;
+	if (!row_split(row, line, layout->separator))
+		return lines_fail(lines, "has a quote that is not closed, or over %d fields",
+				  COLUMNS_MAX);
+	if (is_blank(row))
+		return EXIT_SUCCESS;
+	if (row->count != layout->count)
+		return lines_fail(lines, "has %zu fields, where the table has %zu: put a key that holds the separator in double quotes",
+				  row->count, layout->count);
+	access->key = row->fields[layout->key - 1];
+	if (!access->key.len)
+		return lines_fail(lines, "has no key in column %zu", layout->key);
+	if (!layout->size)
+		return EXIT_SUCCESS;
+	size = row->fields[layout->size - 1];
+	if (!slice_to_uint(size, &access->size) || access->size > KVCACHE_VALUE_MAX)
+		return lines_fail(lines, "gives the size %s: write whole bytes, up to %d, or give --value-size",
+				  quoted(size).text, KVCACHE_VALUE_MAX);
+	return EXIT_SUCCESS;
 }
 
-/* A line ends with LF, CR or both. One that is too long comes back unfinished. */
-static enum step next_line(struct trace *trace, struct slice *line)
-{
-	struct slice text = input_unused(&trace->input);
-	size_t len = line_length(text);
-	bool ended;
-
-	while (len == text.len && len <= LINE_BYTES_MAX && !trace->input.ended) {
-		ssize_t err = input_fill(&trace->input);
-
-		if (err < 0) {
-			fail("%s: %s", trace->name, strerror((int)-err));
-			return STEP_FAILED;
-		}
-		text = input_unused(&trace->input);
-		len = line_length(text);
-	}
-	if (!text.len)
-		return STEP_END;
-	ended = len < text.len;
-	trace->line += !trace->after_cr || text.data[0] != '\n';
-	trace->after_cr = ended && text.data[len] == '\r';
-	input_use(&trace->input, len + ended);
-	*line = (struct slice){ text.data, len };
-	return STEP_GOT;
-}
-
-/* Files that were joined have a byte order mark in the middle too. */
-static struct slice trim(struct slice text)
-{
-	const size_t mark = strlen(UTF8_BOM);
-
-	if (text.len >= mark && !memcmp(text.data, UTF8_BOM, mark))
-		text = (struct slice){ text.data + mark, text.len - mark };
-	while (text.len && isspace((unsigned char)text.data[0]))
-		text = (struct slice){ text.data + 1, text.len - 1 };
-	while (text.len && isspace((unsigned char)text.data[text.len - 1]))
-		text.len--;
-	return text;
-}
-
-static enum step next_key(struct trace *trace, struct slice *key)
+static enum step next_access(struct trace *trace, struct access *access)
 {
 	do {
 		struct slice line;
-		enum step step = next_line(trace, &line);
+		enum step step = lines_next(&trace->lines, &line);
 
 		if (step != STEP_GOT)
 			return step;
-		if (memchr(line.data, '\0', line.len))
-			return refuse_line(trace, "holds a NUL byte: decompress the trace, or convert it to UTF-8");
-		*key = trim(line);
-		if (key->len > KVCACHE_KEY_MAX || line.len > LINE_BYTES_MAX)
-			return refuse_line(trace, "is longer than a key's 4096 bytes: a trace has one key a line");
-	} while (!key->len);
-	return STEP_GOT;
+		*access = (struct access){ .size = trace->value_size };
+		if (!trace->layout.separator)
+			access->key = trimmed(line);
+		else if (parse_row(trace, line, access))
+			return STEP_FAILED;
+	} while (!access->key.len);
+	if (access->key.len <= KVCACHE_KEY_MAX)
+		return STEP_GOT;
+	lines_fail(&trace->lines, "is longer than a key's %d bytes: a trace has one key a line",
+		   KVCACHE_KEY_MAX);
+	return STEP_FAILED;
 }
 
-static int status_at_end(const struct trace *trace, enum step step, uint64_t requests)
+static int check(struct trace *trace)
 {
-	if (step == STEP_END && !requests)
-		return fail("%s holds no keys: a trace has one key a line", trace->name);
+	struct access access;
+	enum step step;
+
+	while ((step = next_access(trace, &access)) == STEP_GOT) {
+		trace->largest_size = MAX(trace->largest_size, access.size);
+		progress_show("reading", ++trace->requests, 0, "requests");
+	}
+	progress_clear();
+	if (step == STEP_END && !trace->requests)
+		return fail("%s holds no keys: a trace has one key a line",
+			    trace->lines.input.name);
 	return step == STEP_END ? EXIT_SUCCESS : EXIT_FAILURE;
 }
 
-/* Counts the keys, and writes them to @copy unless that is NULL. */
-static int check(struct trace *trace, FILE *copy)
+static void say_what_is_read(const struct trace *trace, const struct trace_options *options)
 {
-	struct slice key;
-	enum step step;
+	const struct layout *layout = &trace->layout;
+	const char *name = trace->lines.input.name;
 
-	while ((step = next_key(trace, &key)) == STEP_GOT) {
-		progress_show("reading", ++trace->requests, 0, "requests");
-		if (copy && fprintf(copy, "%.*s\n", (int)key.len, key.data) < 0)
-			break;
-	}
-	progress_clear();
-	if (copy && (fflush(copy) || ferror(copy)))
-		return fail("cannot copy %s to /tmp: %m: give the trace as a file", trace->name);
-	return status_at_end(trace, step, trace->requests);
+	if (layout->size)
+		notice("%s: each row is played as a read of the key in column %zu, with the size in column %zu",
+		       name, layout->key, layout->size);
+	else if (layout->key)
+		notice("%s: each row is played as a read of the key in column %zu", name,
+		       layout->key);
+	if (!layout->size && options->value_size < 0)
+		notice("%s gives no sizes, so each value is taken as %d bytes: give --value-size or --size-column",
+		       name, DEFAULT_VALUE_SIZE);
 }
 
-static int check_into_copy(struct trace *trace)
+int trace_open(struct trace *trace, const struct trace_options *options)
 {
-	FILE *copy = tmpfile();
-	int status;
-
-	if (!copy)
-		return fail("cannot copy %s to /tmp: %m: give the trace as a file", trace->name);
-	status = check(trace, copy);
-	if (!status && dup2(fileno(copy), trace->input.fd) < 0)
-		status = fail("%s: %m", trace->name);
-	trace->start = 0;
-	fclose(copy);
-	return status;
-}
-
-int trace_open(struct trace *trace, const char *path, bool repeatedly)
-{
-	bool from_stdin = !strcmp(path, "-");
+	bool from_stdin = !strcmp(options->path, "-");
+	struct input *input = &trace->lines.input;
 
 	*trace = (struct trace){
-		.name = from_stdin ? "stdin" : path,
-		.input.fd = from_stdin ? dup(STDIN_FILENO) : open(path, O_RDONLY | O_CLOEXEC),
+		.value_size = options->value_size < 0 ? DEFAULT_VALUE_SIZE : options->value_size,
 	};
-	if (trace->input.fd < 0)
-		return fail("%s: %m", trace->name);
-	trace->start = lseek(trace->input.fd, 0, SEEK_CUR);
-	if (trace->start >= 0)
-		return check(trace, NULL);
-	return repeatedly ? check_into_copy(trace) : EXIT_SUCCESS;
+	input->name = from_stdin ? "stdin" : options->path;
+	input->fd = from_stdin ? dup(STDIN_FILENO) : open(options->path, O_RDONLY | O_CLOEXEC);
+	if (input->fd < 0)
+		return fail("%s: %m", input->name);
+	if (input_keep(input) || layout_find(&trace->layout, &trace->lines, options->columns))
+		return EXIT_FAILURE;
+	if (options->value_size >= 0)
+		trace->layout.size = 0;
+	if (check(trace))
+		return EXIT_FAILURE;
+	say_what_is_read(trace, options);
+	return EXIT_SUCCESS;
 }
 
 void trace_close(struct trace *trace)
 {
-	if (trace->input.fd >= 0)
-		close(trace->input.fd);
-	input_release(&trace->input);
+	if (trace->lines.input.fd >= 0)
+		close(trace->lines.input.fd);
+	input_release(&trace->lines.input);
+	free(trace->layout.header);
 }
 
-static int restart(struct trace *trace)
-{
-	if (trace->start < 0)
-		return EXIT_SUCCESS;
-	if (lseek(trace->input.fd, trace->start, SEEK_SET) < 0)
-		return fail("%s: %m", trace->name);
-	input_release(&trace->input);
-	trace->input = (struct input){ .fd = trace->input.fd };
-	trace->line = 0;
-	trace->after_cr = false;
-	return EXIT_SUCCESS;
-}
-
-/* A value that does not fit in @room is someone else's. TOUCH counts the access to it. */
+/* A GET that finds a longer value than @value counts no access, so TOUCH does. */
 static int request(struct kvcache *cache, struct slice key, struct slice value, char *room,
 		   struct outcome *outcome)
 {
@@ -187,31 +162,32 @@ static int request(struct kvcache *cache, struct slice key, struct slice value, 
 	return err == -ENOSPC ? 0 : err;
 }
 
-int trace_play(struct trace *trace, struct kvcache *cache, size_t value_size, const char *label,
+int trace_play(struct trace *trace, struct kvcache *cache, const char *label,
 	       struct outcome *outcome)
 {
+	size_t size = trace->largest_size;
 	enum step step = STEP_FAILED;
-	struct slice key;
+	struct access access;
 	char *memory;
 	int err = 0;
 
 	*outcome = (struct outcome){};
-	if (restart(trace))
+	if (lines_rewind(&trace->lines))
 		return EXIT_FAILURE;
-	memory = malloc(2 * value_size + 1);
+	memory = malloc(2 * size + 1);
 	if (!memory)
 		return fail("out of memory: choose a smaller --value-size");
-	memset(memory, FILLER, value_size);
-	while (!err && !interrupted() && (step = next_key(trace, &key)) == STEP_GOT) {
-		err = request(cache, key, (struct slice){ memory, value_size }, memory + value_size,
-			      outcome);
+	memset(memory, FILLER, size);
+	while (!err && !interrupted() && (step = next_access(trace, &access)) == STEP_GOT) {
+		/* The file may have changed since it was checked. */
+		err = request(cache, access.key, (struct slice){ memory, MIN(access.size, size) },
+			      memory + size, outcome);
 		progress_show(label, outcome->requests, trace->requests, "requests");
 	}
 	free(memory);
 	progress_clear();
 	err = err ?: kvcache_stats(cache, &outcome->stats);
 	if (err)
-		return fail("%s: line %" PRIu64 ": %s", trace->name, trace->line,
-			    kvcache_strerror(err));
-	return status_at_end(trace, step, outcome->requests);
+		return lines_fail(&trace->lines, "cannot be played: %s", kvcache_strerror(err));
+	return step == STEP_END ? EXIT_SUCCESS : EXIT_FAILURE;
 }

@@ -1,19 +1,27 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* A trace of one key a line, and playing it. What fails here says why. */
+/* Reading a trace, and playing it. What fails here says why. */
 #ifndef KVCTL_REPLAY_TRACE_H
 #define KVCTL_REPLAY_TRACE_H
 
 #include <kvcache.h>
 
-#include "input.h"
+#include "replay_columns.h"
+
+#define DEFAULT_VALUE_SIZE 100
+
+struct trace_options {
+	const char *path;	/* "-" for stdin */
+	struct column_options columns;
+	int64_t value_size;	/* or -1 for the trace's own sizes, if it has any */
+};
 
 struct trace {
-	const char *name;
-	struct input input;
-	off_t start;		/* in the file, or -1 if it can be read only once */
-	uint64_t line;
-	bool after_cr;
-	uint64_t requests;	/* 0 if unknown */
+	struct lines lines;
+	struct layout layout;
+	struct row row;
+	size_t value_size;	/* if the layout has no size column */
+	size_t largest_size;
+	uint64_t requests;
 };
 
 struct outcome {
@@ -24,13 +32,12 @@ struct outcome {
 };
 
 /*
- * Opens @path, or stdin for "-". A file is checked to its end before any key is
- * played. So is a pipe if @repeatedly, and it goes to a temporary file.
- * These return an exit status; close the trace whatever it is.
+ * Checks the trace to its end, so that a bad one plays no key. These return an exit
+ * status; close the trace whatever it is.
  */
-int trace_open(struct trace *trace, const char *path, bool repeatedly);
+int trace_open(struct trace *trace, const struct trace_options *options);
 /* A GET for each key, and a SET after a miss. Stops early if interrupted(). */
-int trace_play(struct trace *trace, struct kvcache *cache, size_t value_size, const char *label,
+int trace_play(struct trace *trace, struct kvcache *cache, const char *label,
 	       struct outcome *outcome);
 void trace_close(struct trace *trace);
 

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* kvctl restore: a dump, from stdin. */
-#include <ctype.h>
+/*
+ * kvctl restore. Only its last record shows that a dump is sound, so it is read twice:
+ * once to check it, and once to store its keys.
+ */
 #include <errno.h>
 #include <unistd.h>
 #include <zlib.h>
@@ -8,8 +10,8 @@
 #include "cli.h"
 #include "commands/resp.h"
 #include "dump.h"
-#include "input.h"
-#include "loader.h"
+#include "interrupt.h"
+#include "lines.h"
 #include "progress.h"
 #include "quote.h"
 #include "tools.h"
@@ -18,10 +20,11 @@
 #define RECORD_MAX_BYTES (KVCACHE_VALUE_MAX + 2 * KVCACHE_KEY_MAX)
 
 struct restore {
-	struct input input;
-	struct loader loader;
+	struct input *input;
+	struct loader *loader;	/* NULL while checking */
 	struct args words;
 	uint64_t records;
+	uint64_t expected;
 	unsigned long crc;
 };
 
@@ -35,17 +38,18 @@ static int reject(const struct restore *restore, const char *format, ...)
 	va_start(args, format);
 	vsnprintf(cause, sizeof(cause), format, args);
 	va_end(args);
-	return fail("record %" PRIu64 ", at byte %" PRIu64 ": %s; %" PRIu64 " keys were restored",
-		    restore->records + 1, restore->input.offset, cause, restore->loader.stored);
+	return fail("%s: record %" PRIu64 ", at byte %" PRIu64 ": %s; %s", restore->input->name,
+		    restore->records + 1, restore->input->offset, cause,
+		    restore->loader ? "the keys before it were stored" : "no key was stored");
 }
 
 static int reject_syntax(const struct restore *restore, const char *cause)
 {
-	if (restore->records || input_starts_with(&restore->input, "*"))
+	if (restore->records || input_starts_with(restore->input, "*"))
 		return reject(restore, "the dump is damaged (%s): fetch it again, as binary",
 			      cause);
 	return reject(restore, "this is no dump, for it starts with %s: give the output of `kvctl dump`, uncompressed",
-		      quoted(input_unused(&restore->input)).text);
+		      quoted(input_unused(restore->input)).text);
 }
 
 /* A record's first line is '*', one digit and CRLF. Copying as text changes the last. */
@@ -55,13 +59,35 @@ static bool was_copied_as_text(struct slice record)
 	       (record.data[2] == '\n' || (record.data[2] == '\r' && record.data[3] != '\n'));
 }
 
+static bool is_trailer(const struct args *words)
+{
+	return words->argc == 2 && slice_is(words->argv[0], "echo");
+}
+
+/* Editors and shells drop the line end at the end of a file. That loses nothing. */
+static size_t read_unended_trailer(struct restore *restore)
+{
+	struct input *input = restore->input;
+	struct slice rest = input_unused(input), text = trimmed(rest);
+	struct resp_parser parser = {};
+	ssize_t len;
+
+	input->window.len -= rest.data + rest.len - (text.data + text.len);
+	buffer_append(&input->window, "\r\n", 2);
+	len = resp_parse_request(&parser, input_unused(input), &restore->words);
+	if (len > 0 && is_trailer(&restore->words))
+		return len;
+	reject(restore, "the dump is truncated, with no closing ECHO: fetch or make it again");
+	return 0;
+}
+
 /* Parses the next record into @words. Returns its length, or 0 after saying why not. */
 static size_t read_record(struct restore *restore)
 {
 	struct resp_parser parser = {};
 
 	for (;;) {
-		struct slice unused = input_unused(&restore->input);
+		struct slice unused = input_unused(restore->input);
 		ssize_t len = 0;
 
 		if (was_copied_as_text(unused)) {
@@ -79,12 +105,9 @@ static size_t read_record(struct restore *restore)
 			reject_syntax(restore, len ? parser.error : "the record is too long");
 			return 0;
 		}
-		len = input_fill(&restore->input);
-		if (len < 0)
-			reject(restore, "cannot read stdin: %s", strerror((int)-len));
-		if (!len)
-			reject(restore, "the dump is truncated, with no closing ECHO: fetch or make it again");
-		if (len <= 0)
+		if (restore->input->ended)
+			return read_unended_trailer(restore);
+		if (input_read(restore->input))
 			return 0;
 	}
 }
@@ -101,7 +124,10 @@ static int restore_key(struct restore *restore)
 	if (count != 3 && (count != 5 || !slice_is(words[3], "pxat") ||
 			   !slice_to_int(words[4], &expire_at_ms) || expire_at_ms <= 0))
 		return reject(restore, "the dump is damaged: this is not SET KEY VALUE [PXAT TIME]");
-	if (loader_store(&restore->loader, words[1], words[2], expire_at_ms))
+	if (words[1].len > KVCACHE_KEY_MAX)
+		return reject(restore, "the dump is damaged: the key is longer than %d bytes",
+			      KVCACHE_KEY_MAX);
+	if (restore->loader && loader_store(restore->loader, words[1], words[2], expire_at_ms))
 		return reject(restore, "stopped here");
 	return EXIT_SUCCESS;
 }
@@ -122,49 +148,48 @@ static int check_trailer(const struct restore *restore, struct slice trailer)
 			      restore->records, quoted(trailer).text);
 	snprintf(expected, sizeof(expected), DUMP_TRAILER, restore->records, restore->crc);
 	if (!slice_equal(trailer, slice_of(expected)))
-		return reject(restore, "the dump is damaged: the checksum does not match, so some key, value or deadline is wrong: flush the cache and restore a good copy");
+		return reject(restore, "the dump is damaged: the checksum does not match, so some key, value or deadline is wrong: use a good copy");
 	return EXIT_SUCCESS;
 }
 
 /* Nothing but white space may follow the trailer. */
 static int check_end(struct restore *restore)
 {
-	struct input *input = &restore->input;
-	ssize_t len;
+	struct input *input = restore->input;
 
-	do {
-		while (input_unused(input).len && isspace((unsigned char)*input_unused(input).data))
-			input_use(input, 1);
-		if (input_unused(input).len)
-			return reject(restore, "more follows the closing ECHO, and was not run: restore one dump at a time");
-		len = input_fill(input);
-	} while (len > 0);
-	return len ? reject(restore, "cannot read stdin: %s", strerror((int)-len)) : EXIT_SUCCESS;
+	while (!trimmed(input_unused(input)).len) {
+		input_use(input, input_unused(input).len);
+		if (input->ended)
+			return EXIT_SUCCESS;
+		if (input_read(input))
+			return EXIT_FAILURE;
+	}
+	return reject(restore, "more follows the closing ECHO: restore one dump at a time");
 }
 
 static void pass_record(struct restore *restore, size_t len)
 {
-	const Bytef *record = (const Bytef *)input_unused(&restore->input).data;
+	const Bytef *record = (const Bytef *)input_unused(restore->input).data;
 
 	restore->crc = crc32_z(restore->crc, record, len);
-	input_use(&restore->input, len);
-	progress_show("restoring", ++restore->records, 0, "keys");
+	input_use(restore->input, len);
+	progress_show(restore->loader ? "restoring" : "checking", ++restore->records,
+		      restore->expected, "keys");
 }
 
-static int restore_all(struct restore *restore)
+static int read_dump(struct restore *restore)
 {
 	const struct args *words = &restore->words;
-	int err = input_skip_bom(&restore->input);
 	bool last = false;
 
-	if (err)
-		return reject(restore, "cannot read stdin: %s", strerror(-err));
+	if (input_skip_bom(restore->input))
+		return EXIT_FAILURE;
 	while (!last) {
 		size_t len = read_record(restore);
 
-		if (!len)
+		if (!len || interrupted())
 			return EXIT_FAILURE;
-		last = words->argc == 2 && slice_is(words->argv[0], "echo");
+		last = is_trailer(words);
 		if (last ? check_trailer(restore, words->argv[1]) : restore_key(restore))
 			return EXIT_FAILURE;
 		pass_record(restore, len);
@@ -172,20 +197,33 @@ static int restore_all(struct restore *restore)
 	return check_end(restore);
 }
 
+int dump_restore(struct input *dump, struct loader *loader)
+{
+	struct restore check = { .input = dump }, store = { .input = dump, .loader = loader };
+	int status = input_keep(dump) || read_dump(&check) || input_rewind(dump);
+
+	progress_clear();
+	store.expected = check.records - 1;
+	status = status ?: read_dump(&store);
+	args_release(&check.words);
+	args_release(&store.words);
+	return status;
+}
+
 static int restore_main(const char *device, int argc, char **argv)
 {
-	struct restore restore = { .input.fd = STDIN_FILENO };
+	struct input dump = { .fd = STDIN_FILENO, .name = "stdin" };
+	struct loader loader;
 	int status;
 
 	take_no_options(argc, argv);
 	if (optind < argc || isatty(STDIN_FILENO))
 		usage_error("restore reads a dump from stdin: run `kvctl restore <FILE`");
-	if (loader_open(&restore.loader, device))
+	if (loader_open(&loader, device))
 		return EXIT_FAILURE;
-	status = restore_all(&restore);
-	args_release(&restore.words);
-	input_release(&restore.input);
-	return loader_close(&restore.loader, "restored") ?: status;
+	status = dump_restore(&dump, &loader);
+	input_release(&dump);
+	return loader_close(&loader, "restored") ?: status;
 }
 
 const struct tool restore_tool = {
@@ -195,6 +233,6 @@ const struct tool restore_tool = {
 	.help = "Usage: kvctl [-d DEVICE] restore <FILE\n"
 		"\n"
 		"Stores the keys that `kvctl dump` wrote, replacing those of the same name and\n"
-		"skipping those past their deadline. A truncated or damaged dump is an error,\n"
-		"reported with the place and the number of keys restored.\n",
+		"skipping those past their deadline. A truncated or damaged dump stores nothing.\n"
+		"A dump from a pipe is kept in $TMPDIR, or /tmp, until it has been checked.\n",
 };

@@ -140,6 +140,7 @@ int take_samples(struct samples *samples, const char *device)
 	int status;
 
 	samples->count = 0;
+	samples->has_all = false;
 	if (device)
 		return sample_device(samples, device);
 	glob(SYSFS_CACHE "{,-*}", GLOB_BRACE, NULL, &found);
@@ -148,5 +149,6 @@ int take_samples(struct samples *samples, const char *device)
 	/* A container may have the node and no sysfs. If not, this says what is wrong. */
 	if (!status && !samples->count)
 		return sample_device(samples, KVCACHE_DEVICE);
+	samples->has_all = true;
 	return status;
 }

@@ -28,6 +28,7 @@ struct sample {
 struct samples {
 	struct sample caches[KVCACHE_CACHES_MAX + 1];	/* in order of device */
 	size_t count;
+	bool has_all;		/* sysfs gave them, so no cache is missing */
 };
 
 /*

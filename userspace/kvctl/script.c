@@ -82,11 +82,11 @@ static int run_lines(struct client *client, struct input *input)
 
 int run_script(struct client *client)
 {
-	struct input input = { .fd = STDIN_FILENO };
-	int status, err = input_skip_bom(&input);
+	struct input input = { .fd = STDIN_FILENO, .name = "stdin" };
+	int status;
 
-	if (err)
-		status = fail("cannot read stdin: %s", strerror(-err));
+	if (input_skip_bom(&input))
+		status = EXIT_FAILURE;
 	else if (input_starts_with(&input, "\xff\xfe") || input_starts_with(&input, "\xfe\xff"))
 		status = fail("stdin is UTF-16: convert it with `iconv -f UTF-16 -t UTF-8`");
 	else if (input_starts_with(&input, "*5\r\n") || input_starts_with(&input, "*3\r\n"))

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "cli.h"
+#include "files.h"
 #include "quote.h"
 #include "sample.h"
 #include "tools.h"
@@ -95,39 +96,22 @@ static format_fn parse_format(const char *name)
 	usage_error("--format takes text, json or prometheus, not '%s'", name);
 }
 
-/* Closes @fd. Returns false, with errno set, on failure. */
-static bool write_file(int fd, format_fn format, const struct samples *samples)
-{
-	FILE *out = fdopen(fd, "w");
-	mode_t mask = umask(0);
-	bool written;
-
-	umask(mask);
-	if (!out)
-		out_of_memory();
-	format(out, samples);
-	written = !ferror(out) && !fchmod(fd, DEFFILEMODE & ~mask);
-	return !fclose(out) && written;
-}
-
 /* A collector may read at any moment, and must never see half a file. */
 static int replace_file(const char *path, format_fn format, const struct samples *samples)
 {
-	int fd, status = EXIT_SUCCESS;
-	struct stat old;
-	char *draft;
+	mode_t mask = umask(0);
+	struct draft draft;
+	int status;
 
-	if (!lstat(path, &old) && !S_ISREG(old.st_mode))
-		return fail("%s is not a regular file: give --output one, or redirect stdout",
-			    path);
-	if (asprintf(&draft, "%s.XXXXXX", path) < 0)
-		out_of_memory();
-	fd = mkstemp(draft);
-	if (fd < 0 || !write_file(fd, format, samples) || rename(draft, path))
+	umask(mask);
+	status = draft_open(&draft, path);
+	if (!status && fchmod(fileno(draft.file), DEFFILEMODE & ~mask))
 		status = fail("cannot write %s: %m", path);
-	if (status && fd >= 0)
-		unlink(draft);
-	free(draft);
+	if (!status) {
+		format(draft.file, samples);
+		status = draft_replace(&draft);
+	}
+	draft_close(&draft);
 	return status;
 }
 

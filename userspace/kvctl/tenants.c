@@ -6,11 +6,16 @@
 #include "cli.h"
 #include "quote.h"
 #include "sample.h"
+#include "tenants.h"
 #include "tools.h"
 
-#define NAMED_PREFIX KVCACHE_DEVICE "-"
+const char *cache_name(const char *name_or_path)
+{
+	if (!strncmp(name_or_path, NAMED_PREFIX, strlen(NAMED_PREFIX)))
+		return name_or_path + strlen(NAMED_PREFIX);
+	return strcmp(name_or_path, KVCACHE_DEVICE) != 0 ? name_or_path : NULL;
+}
 
-/* Takes the node's path as well, which is what `kvctl list` prints. */
 static const char *take_name(int argc, char **argv)
 {
 	const char *name;
@@ -18,11 +23,9 @@ static const char *take_name(int argc, char **argv)
 	take_no_options(argc, argv);
 	if (optind == argc)
 		usage_error("%s needs a cache's name", argv[0]);
-	name = argv[optind++];
-	if (!strcmp(name, KVCACHE_DEVICE))
-		usage_error("%s comes and goes with the module: give another cache's name", name);
-	if (!strncmp(name, NAMED_PREFIX, strlen(NAMED_PREFIX)))
-		name += strlen(NAMED_PREFIX);
+	name = cache_name(argv[optind++]);
+	if (!name)
+		usage_error(KVCACHE_DEVICE " comes and goes with the module: give another cache's name");
 	return name;
 }
 

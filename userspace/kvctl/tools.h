@@ -18,6 +18,6 @@ const struct tool *tool_find(struct slice name);
 void print_tools(void);
 
 extern const struct tool create_tool, destroy_tool, dump_tool, import_tool, list_tool,
-	memo_tool, restore_tool, stats_tool, top_tool, watch_tool;
+	load_tool, memo_tool, restore_tool, save_tool, stats_tool, top_tool, watch_tool;
 
 #endif

@@ -1,0 +1,73 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <stdlib.h>
+
+#include "cluster.h"
+
+/* The columns of a line of the table. Slots take all the rest. */
+enum { ID, ADDRESS, FLAGS, PRIMARY, PING, PONG, EPOCH, LINK, SLOTS };
+
+/* Only what stands between the first '{' and the next '}' counts, if that is anything. */
+static struct slice hashed_part(struct slice key)
+{
+	const char *open = memchr(key.data, '{', key.len);
+	const char *close = open ? memchr(open, '}', key.data + key.len - open) : NULL;
+
+	return close && close > open + 1 ? (struct slice){ open + 1, close - open - 1 } : key;
+}
+
+/* The hash is CRC-16/XMODEM. */
+unsigned int cluster_slot(struct slice key)
+{
+	struct slice part = hashed_part(key);
+	uint16_t crc = 0;
+
+	for (size_t i = 0; i < part.len; i++) {
+		crc ^= (unsigned char)part.data[i] << 8;
+		for (int bit = 0; bit < 8; bit++)
+			crc = (crc << 1) ^ (crc & 0x8000 ? 0x1021 : 0);
+	}
+	return crc % CLUSTER_SLOTS;
+}
+
+/* "7" and "7-9" are owned. "[7-<-ID]" is on its way in, and "[7->-ID]" on its way out. */
+static void take_slots(struct cluster_member *member, const char *word)
+{
+	bool moves = *word == '[';
+	char *end;
+	unsigned long first = strtoul(word + moves, &end, 10);
+	unsigned long last = !moves && *end == '-' ? strtoul(end + 1, NULL, 10) : first;
+	bool *slots = moves ? member->imports : member->owns;
+
+	if (moves && !strstr(word, "-<-"))
+		return;
+	member->has_slots = true;
+	for (unsigned long slot = first; slot <= last && slot < CLUSTER_SLOTS; slot++)
+		slots[slot] = true;
+}
+
+static bool parse_member(const struct redis *origin, char *line, struct cluster_member *member)
+{
+	const char *columns[SLOTS];
+
+	for (size_t i = 0; i < SLOTS; i++) {
+		if (!line)
+			return false;
+		columns[i] = strsep(&line, " ");
+	}
+	*member = (struct cluster_member){
+		.is_myself = strstr(columns[FLAGS], "myself"),
+		.is_primary = strstr(columns[FLAGS], "master"),
+		.is_connected = !strcmp(columns[LINK], "connected"),
+	};
+	while (line)
+		take_slots(member, strsep(&line, " "));
+	return redis_parse_address(origin, columns[ADDRESS], &member->address);
+}
+
+bool cluster_next_member(const struct redis *origin, char **table, struct cluster_member *member)
+{
+	while (*table)
+		if (parse_member(origin, strsep(table, "\n"), member))
+			return true;
+	return false;
+}

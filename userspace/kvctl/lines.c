@@ -1,0 +1,110 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <ctype.h>
+#include <inttypes.h>
+
+#include "cli.h"
+#include "lines.h"
+
+__attribute__((format(printf, 3, 0)))
+static void report(const char *name, uint64_t line, const char *format, va_list args)
+{
+	char cause[512];
+
+	vsnprintf(cause, sizeof(cause), format, args);
+	fail("%s: line %" PRIu64 " %s", name, line, cause);
+}
+
+int fail_in_file(const char *name, uint64_t line, const char *format, ...)
+{
+	va_list args;
+
+	va_start(args, format);
+	report(name, line, format, args);
+	va_end(args);
+	return EXIT_FAILURE;
+}
+
+int lines_fail(const struct lines *lines, const char *format, ...)
+{
+	va_list args;
+
+	va_start(args, format);
+	report(lines->input.name, lines->number, format, args);
+	va_end(args);
+	return EXIT_FAILURE;
+}
+
+struct slice trimmed(struct slice text)
+{
+	while (text.len && isspace((unsigned char)text.data[0]))
+		text = slice_from(text, 1);
+	while (text.len && isspace((unsigned char)text.data[text.len - 1]))
+		text.len--;
+	return text;
+}
+
+static size_t line_length(struct slice text)
+{
+	size_t len = 0;
+
+	while (len < text.len && text.data[len] != '\n' && text.data[len] != '\r')
+		len++;
+	return len;
+}
+
+/* A line ends with LF, CR or both. One that is too long comes back unfinished. */
+static enum step read_line(struct lines *lines, struct slice *line)
+{
+	struct input *input = &lines->input;
+	struct slice text = input_unused(input);
+	size_t len = line_length(text);
+	bool ended;
+
+	while (len == text.len && len <= LINES_MAX_BYTES && !input->ended) {
+		if (input_read(input))
+			return STEP_FAILED;
+		text = input_unused(input);
+		len = line_length(text);
+	}
+	if (!text.len)
+		return STEP_END;
+	ended = len < text.len;
+	lines->number += !lines->after_cr || text.data[0] != '\n';
+	lines->after_cr = ended && text.data[len] == '\r';
+	input_use(input, len + ended);
+	*line = (struct slice){ text.data, len };
+	return STEP_GOT;
+}
+
+static int check_line(const struct lines *lines, struct slice line)
+{
+	if (memchr(line.data, '\0', line.len))
+		return lines_fail(lines, "holds a NUL byte: decompress the file, or convert it to UTF-8");
+	if (line.len > LINES_MAX_BYTES)
+		return lines_fail(lines, "is longer than %d bytes: check that this is the right file",
+				  LINES_MAX_BYTES);
+	return EXIT_SUCCESS;
+}
+
+enum step lines_next(struct lines *lines, struct slice *line)
+{
+	do {
+		enum step step = read_line(lines, line);
+
+		if (step != STEP_GOT)
+			return step;
+		if (check_line(lines, *line))
+			return STEP_FAILED;
+		/* Files that were joined have a byte order mark in the middle too. */
+		if (starts_with(*line, UTF8_BOM))
+			*line = slice_from(*line, strlen(UTF8_BOM));
+	} while (!trimmed(*line).len);
+	return STEP_GOT;
+}
+
+int lines_rewind(struct lines *lines)
+{
+	lines->number = 0;
+	lines->after_cr = false;
+	return input_rewind(&lines->input);
+}
