@@ -129,6 +129,16 @@ static int take_setting(const struct parser *parser, const char *name, const cha
 	return EXIT_SUCCESS;
 }
 
+static char *unquote(char *text)
+{
+	size_t len = strlen(text);
+
+	if (len < 2 || !strchr("\"'", *text) || text[len - 1] != *text)
+		return text;
+	text[len - 1] = '\0';
+	return text + 1;
+}
+
 /* "NAME = VALUE" or, as in redis.conf, "NAME VALUE". */
 static int take_assignment(const struct parser *parser, char *line)
 {
@@ -139,6 +149,7 @@ static int take_assignment(const struct parser *parser, char *line)
 			       "put a heading above it, such as [" KVCACHE_DEVICE "] or [web]");
 	if (!parser->cache)
 		return EXIT_FAILURE;
+	value = unquote(value);
 	if (!*value)
 		return mistake(parser, "has no value for", line, "write NAME = VALUE");
 	*name_end = '\0';

@@ -25,6 +25,23 @@ static bool is_blank(const struct row *row)
 	return true;
 }
 
+/* Spreadsheets write 350 as "350.0" or "3.5E+02" too. "1.000" may mean a thousand. */
+static bool parse_size(struct slice field, uint64_t *size)
+{
+	char text[32], *end;
+	const char *point;
+	double number;
+
+	snprintf(text, sizeof(text), "%.*s", (int)field.len, field.data);
+	number = strtod(text, &end);
+	point = strchr(text, '.');
+	if (!field.len || end != text + field.len || (point && strlen(point) == strlen(".000")) ||
+	    !(number >= 0 && number <= KVCACHE_VALUE_MAX))
+		return false;
+	*size = (uint64_t)number;
+	return (double)*size == number;
+}
+
 static int parse_row(struct trace *trace, struct slice line, struct access *access)
 {
 	const struct layout *layout = &trace->layout;
@@ -50,7 +67,7 @@ static int parse_row(struct trace *trace, struct slice line, struct access *acce
 	if (!layout->size)
 		return EXIT_SUCCESS;
 	size = row->fields[layout->size - 1];
-	if (!slice_to_uint(size, &access->size) || access->size > KVCACHE_VALUE_MAX)
+	if (!parse_size(size, &access->size))
 		return lines_fail(lines, "gives the size %s: write whole bytes, up to %d, or give --value-size",
 				  quoted(size).text, KVCACHE_VALUE_MAX);
 	return EXIT_SUCCESS;
