@@ -19,6 +19,7 @@ struct host_pages {
 	long usable;
 	long free;		/* less what the zones hold back from GFP_KERNEL */
 	long page_cache;
+	long doubtful;		/* the most of the page cache that can lie in CMA areas */
 	long low_watermarks;
 };
 
@@ -35,8 +36,8 @@ static void add_zone(struct host_pages *pages, struct zone *zone)
 
 	pages->usable += usable;
 	pages->free += zone_page_state(zone, NR_FREE_PAGES) - free_cma - min(held_back, usable);
-	/* No counter tells what the used part of a CMA area holds. It may all be page cache. */
-	pages->page_cache += page_cache - min(page_cache, cma - free_cma);
+	pages->page_cache += page_cache;
+	pages->doubtful += min(page_cache, cma - free_cma);
 	/* Any recent value will do. */
 	pages->low_watermarks += data_race(low_wmark_pages(zone));
 }
@@ -68,27 +69,40 @@ static long unused_part(const struct host_pages *pages, long reclaimable)
 	return reclaimable - min(reclaimable / 2, pages->low_watermarks);
 }
 
+static s64 available_bytes(const struct host_pages *pages, long page_cache)
+{
+	/* These are counted by node, not by zone, but none of them is movable. */
+	long kernel_caches = global_node_page_state_pages(NR_SLAB_RECLAIMABLE_B) +
+			     global_node_page_state(NR_KERNEL_MISC_RECLAIMABLE);
+	long available = pages->free + unused_part(pages, page_cache) +
+			 unused_part(pages, kernel_caches);
+
+	return max(available, 0L) * PAGE_SIZE;
+}
+
 s64 kvc_host_usable_bytes(void)
 {
 	return count_pages().usable * PAGE_SIZE;
 }
 
-s64 kvc_host_reserve_bytes(void)
-{
-	struct host_pages pages = count_pages();
-
-	return reserve_bytes(&pages);
-}
-
-/* Negative once the host is into its reserve. */
+/*
+ * What the caches may grow by. It is negative once the host is into its reserve. No counter
+ * tells what the used part of a CMA area holds, so this takes it all for page cache.
+ */
 s64 kvc_host_spare_bytes(void)
 {
 	struct host_pages pages = count_pages();
-	/* These are counted by node, not by zone, but none of them is movable. */
-	long kernel_caches = global_node_page_state_pages(NR_SLAB_RECLAIMABLE_B) +
-			     global_node_page_state(NR_KERNEL_MISC_RECLAIMABLE);
-	long available = pages.free + unused_part(&pages, pages.page_cache) +
-			 unused_part(&pages, kernel_caches);
 
-	return max(available, 0L) * (s64)PAGE_SIZE - reserve_bytes(&pages);
+	return available_bytes(&pages, pages.page_cache - pages.doubtful) - reserve_bytes(&pages);
+}
+
+/*
+ * Whether the host is under half its reserve. Keys are evicted for that, so the doubt about
+ * CMA goes the other way here. If that is wrong, the OOM notifier still steps in.
+ */
+bool kvc_host_is_low(void)
+{
+	struct host_pages pages = count_pages();
+
+	return available_bytes(&pages, pages.page_cache) < reserve_bytes(&pages) / 2;
 }

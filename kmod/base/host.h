@@ -6,7 +6,7 @@
 #include <linux/types.h>
 
 s64 kvc_host_usable_bytes(void);
-s64 kvc_host_reserve_bytes(void);
 s64 kvc_host_spare_bytes(void);
+bool kvc_host_is_low(void);
 
 #endif

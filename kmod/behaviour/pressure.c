@@ -26,7 +26,7 @@ static s64 held_bytes(struct kvcache *cache)
 
 static bool should_give(struct kvcache *cache)
 {
-	return held_bytes(cache) > 0 && kvc_host_spare_bytes() < -kvc_host_reserve_bytes() / 2;
+	return held_bytes(cache) > 0 && kvc_host_is_low();
 }
 
 static s64 give_step(struct kvcache *cache)

@@ -11,7 +11,7 @@ KVCTL_TESTS := commands tenants memo watch dump save import cluster monitor term
 kvctl.run := $(addprefix tests/kvctl/,$(KVCTL_TESTS))
 kvctl.files := tests/kvctl tests/vm/tap.sh $(KVCTL_PTY) /usr/lib/locale/C.utf8 \
 	/lib/terminfo/v/vt100 docs/install.md
-kvctl.options := $(addprefix --program ,bash setpriv redis-server redis-cli) --timeout 900
+kvctl.options := $(addprefix --program ,bash setfacl setpriv redis-server redis-cli) --timeout 900
 
 kvctl-host.run := tests/kvctl/host
 kvctl-host.kernels := host

@@ -71,6 +71,22 @@ TEST(page_cache_in_movable_memory_is_not_counted_as_available)
 	EXPECT_GT(fill_up("maxmemory=0"), 16 * MB);
 }
 
+TEST(ordinary_reclaim_evicts_nothing_while_processes_fill_movable_memory)
+{
+	int64_t reclaimed = vm_counter("pglazyfreed ");
+	int fd;
+
+	reload_module("policy=allkeys-lru");
+	fd = open_cache(DEVICE, O_RDWR);
+	fill(fd, "k", 64, VALUE_LEN, 0);
+	use_memory((meminfo_bytes("MemTotal:") - usable_bytes()) / 2);
+	while (vm_counter("pglazyfreed ") < reclaimed + 32 * MB / PAGE)
+		ASSERT_EQ(0, madvise(use_memory(4 * MB), 4 * MB, MADV_FREE));
+	ASSERT_EQ(0, write_file("/proc/sys/vm/drop_caches", "2"));
+	sleep_ms(200);
+	EXPECT_EQ(64, read_keys(fd, "k", 64));
+}
+
 TEST(kvctl_bench_does_not_count_on_movable_memory)
 {
 	const char *keys = text("--keys=%jd", (intmax_t)usable_bytes() / 2 / (100 * KB));

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Borrowed and owned runs of bytes. */
+#include <ctype.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <strings.h>
@@ -47,6 +48,29 @@ bool slice_to_int(struct slice slice, int64_t *out)
 		return false;
 	*out = (int64_t)(negative ? 0 - size : size);
 	return true;
+}
+
+bool slice_to_bytes(struct slice slice, uint64_t *out)
+{
+	static const struct {
+		const char *name;
+		uint64_t bytes;
+	} units[] = {
+		{ "", 1 }, { "b", 1 }, { "k", 1000 }, { "kb", 1 << 10 }, { "m", 1000000 },
+		{ "mb", 1 << 20 }, { "g", 1000000000 }, { "gb", 1 << 30 }, { 0 }
+	};
+	struct slice digits = { 0 };
+
+	while (slice.len > 1 && slice.data[0] == '0' && isdigit((unsigned char)slice.data[1]))
+		slice = slice_from(slice, 1);
+	digits.data = slice.data;
+	while (digits.len < slice.len && isdigit((unsigned char)slice.data[digits.len]))
+		digits.len++;
+	for (size_t i = 0; units[i].name; i++)
+		if (slice_is(slice_from(slice, digits.len), units[i].name))
+			return slice_to_uint(digits, out) &&
+			       !__builtin_mul_overflow(*out, units[i].bytes, out);
+	return false;
 }
 
 bool buffer_grow(struct buffer *buffer, size_t extra)

@@ -43,6 +43,8 @@ bool slice_is(struct slice slice, const char *word);
 /* Takes only the canonical decimal form, as Redis does: no "+1", "01" or "-0". */
 bool slice_to_int(struct slice slice, int64_t *out);
 bool slice_to_uint(struct slice slice, uint64_t *out);
+/* A size with one of Redis's units, such as "100mb". */
+bool slice_to_bytes(struct slice slice, uint64_t *out);
 
 bool buffer_grow(struct buffer *buffer, size_t extra);
 

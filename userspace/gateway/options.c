@@ -61,21 +61,10 @@ static uint64_t parse_number(const char *option, const char *text, uint64_t min,
 
 static uint64_t parse_size(const char *option, const char *text)
 {
-	static const struct {
-		const char *name;
-		uint64_t bytes;
-	} units[] = {
-		{ "", 1 }, { "b", 1 }, { "k", 1000 }, { "kb", 1 << 10 }, { "m", 1000000 },
-		{ "mb", 1 << 20 }, { "g", 1000000000 }, { "gb", 1 << 30 }, { 0 }
-	};
-	struct slice digits = { text, strspn(text, "0123456789") };
 	uint64_t bytes;
 
-	for (size_t i = 0; units[i].name; i++)
-		if (slice_is(slice_of(text + digits.len), units[i].name) &&
-		    slice_to_uint(digits, &bytes) &&
-		    !__builtin_mul_overflow(bytes, units[i].bytes, &bytes) && bytes >= 1 << 20)
-			return bytes;
+	if (slice_to_bytes(slice_of(text), &bytes) && bytes >= 1 << 20)
+		return bytes;
 	errx(EXIT_USAGE, "%s takes a size of 1mb or more, such as 256mb, not '%s'", option, text);
 }
 

@@ -57,7 +57,8 @@ static bool parse_member(const struct redis *origin, char *line, struct cluster_
 	*member = (struct cluster_member){
 		.is_myself = strstr(columns[FLAGS], "myself"),
 		.is_primary = strstr(columns[FLAGS], "master"),
-		.is_connected = !strcmp(columns[LINK], "connected"),
+		.is_down = strstr(columns[FLAGS], ",fail") || strstr(columns[FLAGS], "noaddr") ||
+			   strcmp(columns[LINK], "connected") != 0,
 	};
 	while (line)
 		take_slots(member, strsep(&line, " "));

@@ -11,7 +11,7 @@ struct cluster_member {
 	struct redis_address address;
 	bool is_myself;			/* the node that gave the table */
 	bool is_primary;
-	bool is_connected;
+	bool is_down;
 	bool has_slots;
 	bool owns[CLUSTER_SLOTS];
 	bool imports[CLUSTER_SLOTS];	/* known only if @is_myself */

@@ -1,9 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Reading and writing declarations. The module judges the settings, when they are applied. */
+#include <endian.h>
 #include <grp.h>
-#include <inttypes.h>
+#include <linux/limits.h>
+#include <linux/posix_acl.h>
+#include <linux/posix_acl_xattr.h>
 #include <pwd.h>
 #include <sys/stat.h>
+#include <sys/xattr.h>
 #include <unistd.h>
 
 #include "cli.h"
@@ -211,6 +215,27 @@ static void write_id(FILE *out, const char *field, const char *name, id_t id)
 		fprintf(out, "%s = %u\n", field, id);
 }
 
+/*
+ * With an ACL, the group's bits of @mode are a limit on all the ACL's entries. Without the
+ * ACL, they would grant the group what only some other user had.
+ */
+static mode_t mode_without_acl(const char *device, int fd, mode_t mode)
+{
+	static struct {
+		struct posix_acl_xattr_header header;
+		struct posix_acl_xattr_entry entries[XATTR_SIZE_MAX / 8];
+	} acl;
+	ssize_t len = fgetxattr(fd, "system.posix_acl_access", &acl, sizeof(acl));
+
+	if (len <= 0)
+		return mode;
+	notice("the ACL of %s is not saved: set it again after the load", device);
+	for (size_t i = 0; i < (len - sizeof(acl.header)) / sizeof(*acl.entries); i++)
+		if (le16toh(acl.entries[i].e_tag) == ACL_GROUP_OBJ)
+			mode &= 0707 | le16toh(acl.entries[i].e_perm) << 3;
+	return mode;
+}
+
 int declaration_write(FILE *out, const char *device, struct kvcache *cache)
 {
 	char settings[KVCACHE_SETTINGS_MAX];
@@ -229,7 +254,8 @@ int declaration_write(FILE *out, const char *device, struct kvcache *cache)
 	fprintf(out, "\n[%s]\n", device);
 	write_id(out, "owner", owner ? owner->pw_name : NULL, node.st_uid);
 	write_id(out, "group", group ? group->gr_name : NULL, node.st_gid);
-	fprintf(out, "mode = %03o\n", node.st_mode & ACCESSPERMS);
+	fprintf(out, "mode = %03o\n",
+		mode_without_acl(device, kvcache_fd(cache), node.st_mode & ACCESSPERMS));
 	for (const char *name = settings; name < settings + len;) {
 		const char *value = name + strlen(name) + 1;
 

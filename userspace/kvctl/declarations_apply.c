@@ -23,6 +23,25 @@ static int explain(const char *path, const struct declaration *cache, int err,
 			    cache->device, kvcache_strerror(err));
 }
 
+/* To lower the cap of a cache that is in use would evict its keys. */
+static int check_cap(const char *path, const struct declaration *cache, struct kvcache *existing)
+{
+	struct kvcache_stats stats;
+	int err = kvcache_stats(existing, &stats);
+	uint64_t cap;
+
+	if (err)
+		return fail("%s: %s", cache->device, kvcache_strerror(err));
+	for (size_t i = 0; i < cache->setting_count; i++)
+		if (!strcasecmp(cache->settings[2 * i], "maxmemory") &&
+		    slice_to_bytes(slice_of(cache->settings[2 * i + 1]), &cap) && cap &&
+		    stats.keys && stats.used_memory > cap)
+			return fail_in_file(path, cache->setting_lines[i],
+					    "sets maxmemory below the %llu bytes that %s holds now: raise it, or flush the cache",
+					    stats.used_memory, cache->device);
+	return EXIT_SUCCESS;
+}
+
 static int configure(const char *path, struct kvcache *control, const struct declaration *cache)
 {
 	const char *const *settings = (const char *const *)cache->settings;
@@ -33,8 +52,10 @@ static int configure(const char *path, struct kvcache *control, const struct dec
 	if (err == -EEXIST) {
 		struct kvcache *existing = open_cache(cache->device, O_RDWR);
 
-		if (!existing)
+		if (!existing || check_cap(path, cache, existing)) {
+			kvcache_close(existing);
 			return EXIT_FAILURE;
+		}
 		err = kvcache_config_set(existing, settings, &refusal);
 		kvcache_close(existing);
 	}

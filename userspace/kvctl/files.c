@@ -77,10 +77,12 @@ int draft_replace(struct draft *draft)
 	return EXIT_SUCCESS;
 }
 
+/* Not every file system has hard links or RENAME_NOREPLACE, so an empty file claims the name. */
 int draft_add(struct draft *draft)
 {
 	if (fflush(draft->file) || ferror(draft->file) || fsync(fileno(draft->file)) ||
-	    link(draft->name, draft->path) || !sync_name(draft->path))
+	    mknod(draft->path, S_IFREG | 0600, 0) || rename(draft->name, draft->path) ||
+	    !sync_name(draft->path))
 		return fail("cannot write %s: %m", draft->path);
 	return EXIT_SUCCESS;
 }

@@ -156,7 +156,7 @@ static int visit_primaries(struct job *job, struct server *entry, enum pass pass
 	while (!status && cluster_next_member(&entry->redis, &rest, &member)) {
 		struct server *server = entry;
 
-		if (!member.is_primary || (!member.has_slots && !member.is_connected))
+		if (!member.is_primary || (!member.has_slots && member.is_down))
 			continue;
 		if (!member.is_myself)
 			server = source_server(&job->import.source, &member.address);
@@ -184,7 +184,7 @@ static int check_cluster_covered(const struct job *job, struct server *entry)
 
 static int copy_all(struct job *job, struct server *entry)
 {
-	/* A replica may lose its primary, or start over, while it is read. */
+	/* While it is read, a replica may lose its primary, and a primary may become a replica. */
 	if (!entry->in_cluster)
 		return copy_server(job, entry, NULL) ?: source_check_replica(entry);
 	return visit_primaries(job, entry, PASS_OWNED) ||
@@ -199,8 +199,10 @@ static int run(struct job *job, const char *device)
 
 	if (!entry)
 		return EXIT_FAILURE;
-	status = entry->in_cluster ? visit_primaries(job, entry, PASS_CONNECT) :
-				     source_check_replica(entry);
+	if (entry->in_cluster)
+		status = visit_primaries(job, entry, PASS_CONNECT);
+	else
+		status = entry->is_replica ? source_check_replica(entry) : EXIT_SUCCESS;
 	if (status || loader_open(&import->loader, device))
 		return EXIT_FAILURE;
 	status = copy_all(job, entry);

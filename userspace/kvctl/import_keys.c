@@ -4,7 +4,7 @@
  * second fetches only what fits, in groups that keep the server's output buffer small.
  *
  * A value must get its own TTL, and not that of the value before it. So PTTL, GET and PTTL
- * again run in one transaction. For a user who may have none, such as one with only +@read,
+ * again run in one transaction. Where there can be none, as for a user with only +@read,
  * the two TTLs show whether the key was rewritten in between.
  *
  * A key that was rewritten so, or that a cluster has moved, is then tried again by itself.
@@ -43,17 +43,13 @@ struct answer {
 	const struct redisReply *results[COMMANDS_MAX];
 };
 
-static bool in_multi(const struct import_key *key, const struct question *question)
-{
-	return question->atomic && key->server->takes_multi;
-}
-
 /* ASKING holds for one command, or for a whole transaction. */
-static void ask(const struct import_key *key, const struct question *question)
+static void ask(struct import_key *key, const struct question *question)
 {
 	struct redis *redis = &key->server->redis;
-	bool multi = in_multi(key, question);
+	bool multi = question->atomic && key->server->takes_multi;
 
+	key->in_multi = multi;
 	for (size_t i = 0; i < question->count; i++) {
 		if (key->asking && !(multi && i))
 			redis_send(redis, "ASKING");
@@ -73,6 +69,11 @@ static int take_error(struct import *import, struct import_key *key,
 	struct redis_address address;
 
 	key->value_len = -1;
+	/* A server that is full refuses even reads in a transaction. */
+	if (key->in_multi && redis_is_error(error, "OOM")) {
+		key->server->takes_multi = false;
+		return EXIT_SUCCESS;
+	}
 	if (redis_is_error(error, "TRYAGAIN"))
 		return EXIT_SUCCESS;
 	key->asking = redis_is_error(error, "ASK ");
@@ -87,7 +88,7 @@ static int take_error(struct import *import, struct import_key *key,
 static int read_answer(struct import *import, struct import_key *key,
 		       const struct question *question, struct answer *answer)
 {
-	bool multi = in_multi(key, question);
+	bool multi = key->in_multi;
 	size_t stride = 1 + key->asking;
 	size_t count = multi ? key->asking + question->count + 2 : stride * question->count;
 	const redisReply *last = NULL;
@@ -208,7 +209,7 @@ static int measure_keys(struct import *import, struct import_key *keys, size_t c
 }
 
 /* Asks for the first of @keys, up to about GROUP_BYTES. Returns how many that covers. */
-static size_t ask_for_group(const struct import_key *keys, size_t count)
+static size_t ask_for_group(struct import_key *keys, size_t count)
 {
 	int64_t bytes = 0;
 	size_t i;

@@ -31,6 +31,7 @@ struct import_key {
 	bool settled;		/* copied, skipped or gone */
 	int64_t value_len;	/* negative unless it is a string to fetch */
 	struct server *server;	/* where to ask next, if it is not settled */
+	bool in_multi;		/* the last question about it was */
 	bool asking;		/* that server takes the key only after ASKING */
 };
 

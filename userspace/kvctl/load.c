@@ -86,6 +86,7 @@ static int add_keys(struct loader *loader, struct input *dump)
 	cap = stats.maxmemory;
 	lent_bytes = stats.keys ? 0 : MIN(cap / LENT_SHARE, UINT64_MAX - cap);
 	loader->keep_existing = true;
+	loader->cap_source = SAVE_DECLARATIONS;
 	interrupt_defer();
 	status = set_limits(cache, cap + lent_bytes, "noeviction") ?: dump_restore(dump, loader);
 	/* The cap first: if it is passed, compaction may then meet it with no key lost. */
@@ -167,8 +168,7 @@ static int load_main(const char *device, int argc, char **argv)
 	status |= load_declared(folder, &all);
 	left = save_unloaded_dump(folder);
 	if (left && status)
-		fail("the load is incomplete: mend the cause, in %s if it is a setting, and run this again for the caches that are left",
-		     path);
+		fail("the load is incomplete: mend the cause, and run this again for the caches that are left");
 	else if (left || (!status && !all.count))
 		status = fail("%s declares no cache for %s: add its heading", path,
 			      left ?: "a dump");

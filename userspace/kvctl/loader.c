@@ -159,6 +159,7 @@ int loader_close(struct loader *loader, const char *verb)
 	lost = loader->refused + loader->evicted;
 	if (!lost)
 		return status;
-	return fail("%" PRIu64 " keys did not fit, and %" PRIu64 " remain: raise maxmemory, and run this again",
-		    lost, loader->stored);
+	return fail("%" PRIu64 " keys did not fit, and %" PRIu64 " remain: raise maxmemory%s%s, and run this again",
+		    lost, loader->stored + loader->kept, loader->cap_source ? " in " : "",
+		    loader->cap_source ?: "");
 }

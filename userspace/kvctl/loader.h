@@ -11,6 +11,7 @@
 struct loader {
 	struct kvcache *cache;
 	bool keep_existing;	/* the caller may set this after loader_open() */
+	const char *cap_source;	/* and this, to the file that sets maxmemory */
 	FILE *log;		/* of the keys that were stored */
 	uint64_t evictions_before;
 

@@ -91,7 +91,8 @@ static bool is_option(const char *word)
 	/* "-d/dev/kvcache-web" is one, but a key such as "-daily" is not. */
 	if (word[1] != '-')
 		return isalpha((unsigned char)word[1]) && strchr(letters, word[1]) &&
-		       (!word[2] || (word[1] == 'd' && strchr(word, '/')));
+		       (!word[2] ||
+			(word[1] == 'd' && (strchr(word, '/') || strstr(word, "kvcache"))));
 	for (const struct option *option = options; option->name; option++) {
 		size_t len = strcspn(word + 2, "=");
 
@@ -105,7 +106,8 @@ __attribute__((noreturn))
 static void refuse_option(char **argv, int index)
 {
 	const char *option = argv[index];
-	bool has_value = option[strspn(option, "-")] == 'd' && !strpbrk(option, "=/");
+	bool has_value = !strcmp(option, "-d") ||
+			 (!strncmp(option, "--d", 3) && !strchr(option, '='));
 
 	usage_error("%s must come before the command, as in `kvctl %s%s%s %s ...`; if it is a key or a value, write `kvctl -- %s ...`",
 		    option, option, has_value ? " " : "",

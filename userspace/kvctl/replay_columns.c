@@ -89,12 +89,26 @@ static bool is_titled(struct slice field, const char *title)
 	}
 }
 
-static bool is_number(struct slice field)
+/* A number, or a time such as 2024-01-01T10:00:00Z. */
+static bool is_figure(struct slice field)
 {
 	for (size_t i = 0; i < field.len; i++)
-		if (!isdigit((unsigned char)field.data[i]) && field.data[i] != '.')
+		if (!isdigit((unsigned char)field.data[i]) &&
+		    (!i || !strchr(".:-+/ TZ", field.data[i])))
 			return false;
 	return field.len;
+}
+
+static bool has_figure(struct slice line, char separator)
+{
+	struct row row;
+
+	if (!row_split(&row, line, separator))
+		return false;
+	for (size_t i = 0; i < row.count; i++)
+		if (is_figure(row.fields[i]))
+			return true;
+	return false;
 }
 
 /* Returns the column that @option gives as a number, or 0. */
@@ -137,12 +151,14 @@ static bool try_header(struct layout *layout, const struct sample *sample, size_
 	if (!row_split(&row, sample->lines[index], separator) ||
 	    !is_table(sample, index, separator, row.count))
 		return false;
-	key = titled(&row, options.key, key_titles);
 	/* A key such as "id,7" is no header. */
-	for (size_t i = 0; i < row.count; i++)
-		if (is_number(row.fields[i]))
-			return false;
-	if (!key && !titled(&row, options.size, size_titles))
+	if (has_figure(sample->lines[index], separator))
+		return false;
+	key = titled(&row, options.key, key_titles);
+	/* With titles that mean nothing here, it stands out by the figures below it. */
+	if (!key && !titled(&row, options.size, size_titles) &&
+	    (!options.key || index || sample->count < 2 ||
+	     !has_figure(sample->lines[1], separator)))
 		return false;
 	*layout = (struct layout){
 		.separator = separator,
@@ -164,7 +180,7 @@ static bool try_bare_table(struct layout *layout, const struct sample *sample, c
 
 	if (!row_split(&row, trimmed(sample->lines[sample->count / 2]), separator) ||
 	    !is_table(sample, 0, separator, row.count) ||
-	    (separator == ' ' && !options.key && !is_number(row.fields[0])))
+	    (separator == ' ' && !options.key && !is_figure(row.fields[0])))
 		return false;
 	*layout = (struct layout){ .separator = separator, .count = row.count };
 	return true;
@@ -182,16 +198,26 @@ static void guess_layout(struct layout *layout, const struct sample *sample,
 			return;
 }
 
-/* Three columns of which the first and the last are numbers, as most published traces have. */
+/* Three columns of which the first and the last are figures, as most published traces have. */
 static bool is_time_key_size(const struct layout *layout, const struct sample *sample)
 {
 	struct row row;
 
 	for (size_t i = 0; i < sample->count; i++)
 		if (!row_split(&row, sample->lines[i], layout->separator) || row.count != 3 ||
-		    !is_number(row.fields[0]) || !is_number(row.fields[2]))
+		    !is_figure(row.fields[0]) || !is_figure(row.fields[2]))
 			return false;
 	return true;
+}
+
+static bool has_spaced_words(const struct sample *sample)
+{
+	size_t spaced = 0;
+	struct row row;
+
+	for (size_t i = 0; i < sample->count; i++)
+		spaced += !row_split(&row, sample->lines[i], ' ') || row.count > 1;
+	return 2 * spaced > sample->count;
 }
 
 /* The sample's lines lie in the window of @lines, of which it reads a copy. */
@@ -244,6 +270,9 @@ int layout_find(struct layout *layout, struct lines *lines, struct column_option
 	if (choose_column(layout, name, &layout->key, "--key-column", options.key) ||
 	    choose_column(layout, name, &layout->size, "--size-column", options.size))
 		return EXIT_FAILURE;
+	if (!layout->separator && has_spaced_words(&sample))
+		notice("%s: each whole line is taken as a key, spaces and all: if it is a table, give --key-column",
+		       name);
 	if (layout->separator && !layout->key)
 		return fail("%s has %zu columns, as in %s, and none is titled key: give --key-column a number or a title, or 0 if each whole line is a key",
 			    name, layout->count, quoted(sample.lines[0]).text);

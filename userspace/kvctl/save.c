@@ -105,6 +105,12 @@ static bool is_save_file(const char *name)
 
 static int check_replaceable(DIR *folder, const char *path)
 {
+	struct stat self, parent;
+
+	if (!fstat(dirfd(folder), &self) && !fstatat(dirfd(folder), "..", &parent, 0) &&
+	    self.st_dev != parent.st_dev)
+		return fail("%s is a mount point, which cannot be replaced: name a new folder in it",
+			    path);
 	for (const char *name = first_file(folder, "*"); name; name = next_file(folder, "*"))
 		if (!is_save_file(name))
 			return fail("%s holds %s, which is no part of a save: name a new folder",

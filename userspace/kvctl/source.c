@@ -58,7 +58,7 @@ int source_check_replica(struct server *server)
 	const char *fault;
 	redisReply *info;
 
-	if (!server->is_replica)
+	if (!server->is_replica && !server->takes_info)
 		return EXIT_SUCCESS;
 	redis_send(&server->redis, "INFO replication");
 	info = redis_expect(&server->redis, "INFO", REDIS_REPLY_STRING);
@@ -72,6 +72,7 @@ int source_check_replica(struct server *server)
 
 static void take_info(struct source *source, struct server *server, char *info)
 {
+	server->takes_info = true;
 	server->in_cluster = strstr(info, "\ncluster_enabled:1");
 	server->is_replica = strstr(info, "\nrole:slave");
 	while (info) {

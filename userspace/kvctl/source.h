@@ -9,7 +9,8 @@ struct server {
 	struct redis redis;
 	bool in_cluster;
 	bool is_replica;
-	bool takes_multi;		/* from this user */
+	bool takes_info;		/* from this user */
+	bool takes_multi;
 	bool scanned[CLUSTER_SLOTS];	/* the slots whose keys it has been asked for */
 	struct server *next;
 };
