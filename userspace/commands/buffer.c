@@ -43,7 +43,7 @@ bool slice_to_int(struct slice slice, int64_t *out)
 	uint64_t size;
 
 	if (negative)
-		slice = (struct slice){ slice.data + 1, slice.len - 1 };
+		slice = slice_from(slice, 1);
 	if (!slice_to_uint(slice, &size) || size - negative > INT64_MAX)
 		return false;
 	*out = (int64_t)(negative ? 0 - size : size);
@@ -59,11 +59,8 @@ bool slice_to_bytes(struct slice slice, uint64_t *out)
 		{ "", 1 }, { "b", 1 }, { "k", 1000 }, { "kb", 1 << 10 }, { "m", 1000000 },
 		{ "mb", 1 << 20 }, { "g", 1000000000 }, { "gb", 1 << 30 }, { 0 }
 	};
-	struct slice digits = { 0 };
+	struct slice digits = { slice.data, 0 };
 
-	while (slice.len > 1 && slice.data[0] == '0' && isdigit((unsigned char)slice.data[1]))
-		slice = slice_from(slice, 1);
-	digits.data = slice.data;
 	while (digits.len < slice.len && isdigit((unsigned char)slice.data[digits.len]))
 		digits.len++;
 	for (size_t i = 0; units[i].name; i++)

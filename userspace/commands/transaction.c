@@ -93,7 +93,7 @@ static int parse_queue(struct session *session, struct call *calls, struct args 
 
 		if (len <= 0)
 			return -ENOMEM;
-		rest = (struct slice){ rest.data + len, rest.len - len };
+		rest = slice_from(rest, len);
 		calls[i].argc = args->argc - argc;
 	}
 	/* Only now do the words stay in place. */

@@ -107,7 +107,7 @@ static struct slice strip_password(struct slice text)
 	size_t mark_len = strlen(BYTE_ORDER_MARK);
 
 	if (text.len >= mark_len && !memcmp(text.data, BYTE_ORDER_MARK, mark_len))
-		text = (struct slice){ text.data + mark_len, text.len - mark_len };
+		text = slice_from(text, mark_len);
 	while (text.len && (text.data[text.len - 1] == '\n' || text.data[text.len - 1] == '\r'))
 		text.len--;
 	return text;

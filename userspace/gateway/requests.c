@@ -87,12 +87,6 @@ static size_t run_round(struct round *round, struct session *session)
 	return done;
 }
 
-static void skip(struct slice *input, size_t len)
-{
-	input->data += len;
-	input->len -= len;
-}
-
 static void reply_refusal(struct session *session, const struct resp_parser *parser, int err)
 {
 	if (err == -EPROTO)
@@ -117,10 +111,10 @@ enum input_state requests_run(struct round *round, struct resp_parser *parser,
 			return INPUT_ENDED;
 		if (done < round->count) {
 			*parser = (struct resp_parser){ 0 };
-			skip(input, round->starts[done]);
+			*input = slice_from(*input, round->starts[done]);
 			return INPUT_LEFT;
 		}
-		skip(input, parsed);
+		*input = slice_from(*input, parsed);
 		if (err) {
 			reply_refusal(session, parser, err);
 			return INPUT_ENDED;

@@ -8,18 +8,19 @@
 
 static int read_last_argument(struct input *input)
 {
-	ssize_t len;
-
-	while ((len = input_fill(input)) > 0)
+	while (!input->ended) {
+		if (input_read(input))
+			return EXIT_FAILURE;
 		if (input_unused(input).len > KVCACHE_VALUE_MAX)
 			return fail("-x: stdin is longer than a value's limit of %d MiB: store it in pieces",
 				    KVCACHE_VALUE_MAX >> 20);
-	return len ? fail("cannot read stdin: %s", strerror((int)-len)) : EXIT_SUCCESS;
+	}
+	return EXIT_SUCCESS;
 }
 
 int run_arguments(struct client *client, int argc, char **argv, bool last_from_stdin)
 {
-	struct input input = { .fd = STDIN_FILENO };
+	struct input input = { .fd = STDIN_FILENO, .name = "stdin" };
 	struct slice *words = calloc(argc + 1, sizeof(*words));
 	int status = last_from_stdin ? read_last_argument(&input) : EXIT_SUCCESS;
 

@@ -32,13 +32,17 @@ static int check_cap(const char *path, const struct declaration *cache, struct k
 
 	if (err)
 		return fail("%s: %s", cache->device, kvcache_strerror(err));
-	for (size_t i = 0; i < cache->setting_count; i++)
+	for (size_t i = 0; i < cache->setting_count; i++) {
+		const char *value = cache->settings[2 * i + 1];
+
+		/* The module takes leading zeroes. Without them, 0 for no cap is no size. */
+		value += strspn(value, "0");
 		if (!strcasecmp(cache->settings[2 * i], "maxmemory") &&
-		    slice_to_bytes(slice_of(cache->settings[2 * i + 1]), &cap) && cap &&
-		    stats.keys && stats.used_memory > cap)
+		    slice_to_bytes(slice_of(value), &cap) && stats.keys && stats.used_memory > cap)
 			return fail_in_file(path, cache->setting_lines[i],
 					    "sets maxmemory below the %llu bytes that %s holds now: raise it, or flush the cache",
 					    stats.used_memory, cache->device);
+	}
 	return EXIT_SUCCESS;
 }
 

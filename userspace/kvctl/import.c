@@ -15,7 +15,7 @@
 
 #define PAGE_KEYS 256
 
-enum pass { PASS_CONNECT, PASS_OWNED, PASS_GAINED };
+enum pass { PASS_CONNECT, PASS_OWNED, PASS_GAINED, PASS_CHECK };
 
 struct job {
 	struct import import;
@@ -145,6 +145,19 @@ static int check_covered(const struct job *job, const struct server *entry,
 	return EXIT_SUCCESS;
 }
 
+static int visit_primary(struct job *job, struct server *entry,
+			 const struct cluster_member *primary, enum pass pass)
+{
+	struct server *server;
+
+	if (pass == PASS_CHECK)
+		return check_covered(job, entry, primary);
+	server = primary->is_myself ? entry : source_server(&job->import.source, &primary->address);
+	if (!server)
+		return EXIT_FAILURE;
+	return pass == PASS_CONNECT ? EXIT_SUCCESS : copy_node(job, server, pass);
+}
+
 /* A primary with no slots may be taking in its first. One that is down holds nothing. */
 static int visit_primaries(struct job *job, struct server *entry, enum pass pass)
 {
@@ -153,31 +166,9 @@ static int visit_primaries(struct job *job, struct server *entry, enum pass pass
 	char *rest = table ? table->str : NULL;
 	struct cluster_member member;
 
-	while (!status && cluster_next_member(&entry->redis, &rest, &member)) {
-		struct server *server = entry;
-
-		if (!member.is_primary || (!member.has_slots && member.is_down))
-			continue;
-		if (!member.is_myself)
-			server = source_server(&job->import.source, &member.address);
-		if (!server)
-			status = EXIT_FAILURE;
-		else if (pass != PASS_CONNECT)
-			status = copy_node(job, server, pass);
-	}
-	freeReplyObject(table);
-	return status;
-}
-
-static int check_cluster_covered(const struct job *job, struct server *entry)
-{
-	redisReply *table = node_table(entry);
-	int status = table ? EXIT_SUCCESS : EXIT_FAILURE;
-	char *rest = table ? table->str : NULL;
-	struct cluster_member member;
-
 	while (!status && cluster_next_member(&entry->redis, &rest, &member))
-		status = check_covered(job, entry, &member);
+		if (member.is_primary && (member.has_slots || !member.is_down))
+			status = visit_primary(job, entry, &member, pass);
 	freeReplyObject(table);
 	return status;
 }
@@ -188,7 +179,7 @@ static int copy_all(struct job *job, struct server *entry)
 	if (!entry->in_cluster)
 		return copy_server(job, entry, NULL) ?: source_check_replica(entry);
 	return visit_primaries(job, entry, PASS_OWNED) ||
-	       visit_primaries(job, entry, PASS_GAINED) || check_cluster_covered(job, entry);
+	       visit_primaries(job, entry, PASS_GAINED) || visit_primaries(job, entry, PASS_CHECK);
 }
 
 static int run(struct job *job, const char *device)

@@ -49,7 +49,6 @@ static int run_lines(struct client *client, struct input *input)
 {
 	struct line_search search = {};
 	bool after_cr = false;
-	ssize_t len;
 
 	client->line = 1;
 	do {
@@ -70,11 +69,10 @@ static int run_lines(struct client *client, struct input *input)
 		if (search.len > LINE_MAX_BYTES)
 			return fail("line %" PRIu64 " is longer than %lu MiB: give one command a line",
 				    client->line, LINE_MAX_BYTES >> 20);
-		len = input_fill(input);
-	} while (len > 0);
+		if (input_read(input))
+			return EXIT_FAILURE;
+	} while (!input->ended);
 
-	if (len < 0)
-		return fail("cannot read stdin: %s", strerror((int)-len));
 	take_line(client, input, search.len);
 	client_flush(client);
 	return EXIT_SUCCESS;
