@@ -31,10 +31,10 @@ allow.kmod/base/trace.h := PARENTHESIS_ALIGNMENT OPEN_ENDED_LINE
 TABLE_MACROS := COMPLEX_MACRO MACRO_ARG_REUSE MACRO_ARG_UNUSED TRAILING_SEMICOLON
 allow.kmod/base/config.h := $(TABLE_MACROS)
 allow.kmod/base/config.c := $(TABLE_MACROS)
-allow.kmod/module/main.c := $(TABLE_MACROS)
-allow.kmod/interface/sysfs.c := MACRO_ARG_UNUSED
+allow.kmod/main.c := $(TABLE_MACROS)
+allow.kmod/dev/sysfs.c := MACRO_ARG_UNUSED
 # A loop macro names its variable more than once.
-$(foreach header,structures/index mutation/shard mutation/keyspace behaviour/txn, \
+$(foreach header,keyspace/index keyspace/shard keyspace/keyspace txn/txn, \
 	$(eval allow.kmod/$(header).h := MACRO_ARG_REUSE MACRO_ARG_PRECEDENCE))
 # One argument gives both a pointer and its length.
 allow.tests/selftests/ := MACRO_ARG_REUSE

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Recounts a quiet cache from its entries and pages, and compares that with its own accounts. */
-#include "behaviour/tidy.h"
+#include "reclaim/cleanup.h"
 #include "rig.h"
 
 struct tally {

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Which keys go, and when a write is refused. */
-#include "behaviour/evict.h"
-#include "behaviour/tidy.h"
+#include "reclaim/evict.h"
+#include "reclaim/cleanup.h"
 #include "rig.h"
 
 static void evict(struct rig *rig, unsigned int count)

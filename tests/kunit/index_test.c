@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The hash buckets. */
-#include "behaviour/tidy.h"
+#include "reclaim/cleanup.h"
 #include "rig.h"
 
 static void tables_grow_and_shrink_with_the_keys(struct kunit *test)

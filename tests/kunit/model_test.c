@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Seeded random operations against a plain array, under every policy. */
-#include "behaviour/compact.h"
-#include "behaviour/expire.h"
+#include "reclaim/compact.h"
+#include "reclaim/expire.h"
 #include "rig.h"
 
 #define NR_KEYS		2000

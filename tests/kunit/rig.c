@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <linux/module.h>
 
-#include "behaviour/commit.h"
+#include "txn/commit.h"
 #include "rig.h"
 
 static void parse(struct kunit *test, struct kvc_config_change *change, const char *settings)

@@ -6,7 +6,7 @@
 #include <kunit/test.h>
 #include <linux/prandom.h>
 
-#include "lifetime/cache.h"
+#include "lifetime.h"
 
 /* So far ahead of the real clock that background expiry never sees a key as due. */
 #define RIG_EPOCH_MS BIT_ULL(50)

@@ -3,7 +3,7 @@
 #include <linux/delay.h>
 #include <linux/kasan.h>
 
-#include "behaviour/compact.h"
+#include "reclaim/compact.h"
 #include "rig.h"
 
 static void each_size_has_the_smallest_class_that_holds_it(struct kunit *test)

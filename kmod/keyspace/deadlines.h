@@ -1,0 +1,33 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * The expires index: a binary min-heap of the entries that have a deadline.
+ * Being an array, it also gives uniform samples however few keys have one.
+ * All of it needs the table's lock.
+ */
+#ifndef KVC_DEADLINES_H
+#define KVC_DEADLINES_H
+
+#include "keyspace/table.h"
+
+struct kvc_deadlines {
+	u32 len;
+	struct kvc_table table;
+};
+
+void kvc_deadlines_add(struct kvc_deadlines *heap, struct kvc_entry *entry);
+void kvc_deadlines_remove(struct kvc_deadlines *heap, struct kvc_entry *entry);
+void kvc_deadlines_replace(struct kvc_deadlines *heap, struct kvc_entry *old,
+			   struct kvc_entry *entry);
+
+static inline struct kvc_entry *kvc_deadlines_at(struct kvc_deadlines *heap, u32 index)
+{
+	lockdep_assert_held(heap->table.lock);
+	return kvc_table_cell(&heap->table, index)->entry;
+}
+
+static inline u64 kvc_deadlines_earliest(struct kvc_deadlines *heap)
+{
+	return heap->len ? kvc_entry_deadline(kvc_deadlines_at(heap, 0)) : KVC_NEVER;
+}
+
+#endif

@@ -1,0 +1,80 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <linux/swab.h>
+
+#include "keyspace/index.h"
+
+void kvc_index_init(struct kvc_index *index, spinlock_t *lock)
+{
+	kvc_table_init(&index->table, lock);
+	index->nr_buckets = 1;
+}
+
+/* The bucket that @bucket was split from. */
+static u32 parent_of(u32 bucket)
+{
+	return bucket & (kvc_index_mask(bucket) >> 1);
+}
+
+/* Adds a bucket, for which the table has room. Returns the one that it came from. */
+u32 kvc_index_split(struct kvc_index *index, const siphash_key_t *secret)
+{
+	u32 child = index->nr_buckets;
+	struct kvc_link *link = kvc_index_head(index, parent_of(child));
+	struct kvc_link *tail = kvc_index_head(index, child);
+	struct kvc_entry *entry;
+
+	WRITE_ONCE(index->nr_buckets, child + 1);
+	while ((entry = kvc_index_at(index, link))) {
+		if (kvc_index_bucket(index, kvc_entry_hash(entry, secret)) == child) {
+			kvc_index_unlink(index, link);
+			kvc_index_link(tail, entry, NULL);
+			tail = &entry->next;
+		} else {
+			link = &entry->next;
+		}
+	}
+	return parent_of(child);
+}
+
+/* Removes the last bucket. */
+void kvc_index_merge(struct kvc_index *index)
+{
+	u32 child = index->nr_buckets - 1;
+	struct kvc_link *head = kvc_index_head(index, child);
+	struct kvc_link *tail = kvc_index_head(index, parent_of(child));
+
+	while (kvc_index_at(index, tail))
+		tail = &kvc_index_at(index, tail)->next;
+	rcu_assign_pointer(tail->to, kvc_index_at(index, head));
+	RCU_INIT_POINTER(head->to, NULL);
+	WRITE_ONCE(index->nr_buckets, child);
+}
+
+/* bitrev32() would make the module depend on CONFIG_BITREVERSE. */
+static u32 reverse_bits(u32 x)
+{
+	x = (x & 0x55555555) << 1 | (x >> 1 & 0x55555555);
+	x = (x & 0x33333333) << 2 | (x >> 2 & 0x33333333);
+	return swab32((x & 0x0f0f0f0f) << 4 | (x >> 4 & 0x0f0f0f0f));
+}
+
+/*
+ * A key's position is its bucket bits, reversed. At any size each bucket holds
+ * one range of positions, so a scan that goes up through them misses no key,
+ * however the table changes between steps. After a merge it may repeat some.
+ *
+ * Gives the bucket that holds @position, and returns the first position past
+ * that bucket: 2^32 at the end.
+ */
+u64 kvc_index_scan_step(const struct kvc_index *index, u32 position, u32 *bucket)
+{
+	u32 bits = reverse_bits(position);
+	u32 mask = kvc_index_mask(index->nr_buckets);
+
+	lockdep_assert_held(index->table.lock);
+	*bucket = kvc_bucket_of(bits, index->nr_buckets);
+	/* A bucket that is not yet split goes by one bit fewer. */
+	if ((*bucket | (mask ^ mask >> 1)) >= index->nr_buckets)
+		mask >>= 1;
+	return (u64)(position | ~reverse_bits(mask)) + 1;
+}

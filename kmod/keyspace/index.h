@@ -1,0 +1,101 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/*
+ * RCU hash chains, resized by linear hashing: one bucket is split or merged at
+ * a time.
+ *
+ * An unlinked entry's link is reused at once, for the retire list. A reader that
+ * stood on it sees KVC_CHUNK_GONE there and must start again. So must one that
+ * overlapped a split or a merge, which the shard's seqcount tells it.
+ */
+#ifndef KVC_INDEX_H
+#define KVC_INDEX_H
+
+#include <linux/siphash.h>
+
+#include "keyspace/table.h"
+
+struct kvc_index {
+	u32 nr_buckets;
+	struct kvc_table table;
+};
+
+void kvc_index_init(struct kvc_index *index, spinlock_t *lock);
+u32 kvc_index_split(struct kvc_index *index, const siphash_key_t *secret);
+void kvc_index_merge(struct kvc_index *index);
+u64 kvc_index_scan_step(const struct kvc_index *index, u32 position, u32 *bucket);
+
+static inline u64 kvc_hash(const u8 *bytes, u32 len, const siphash_key_t *secret)
+{
+	return siphash(bytes, len, secret);
+}
+
+static inline u64 kvc_entry_hash(const struct kvc_entry *entry, const siphash_key_t *secret)
+{
+	return kvc_hash(kvc_entry_key(entry), kvc_entry_key_len(entry), secret);
+}
+
+static inline u32 kvc_index_size(const struct kvc_index *index)
+{
+	return READ_ONCE(index->nr_buckets);
+}
+
+/* Covers the bucket that the next split makes. */
+static inline u32 kvc_index_mask(u32 nr_buckets)
+{
+	return (2U << __fls(nr_buckets)) - 1;
+}
+
+static inline u32 kvc_bucket_of(u32 bits, u32 nr_buckets)
+{
+	u32 mask = kvc_index_mask(nr_buckets);
+
+	return (bits & mask) < nr_buckets ? bits & mask : bits & (mask >> 1);
+}
+
+static inline u32 kvc_index_bucket(const struct kvc_index *index, u64 hash)
+{
+	return kvc_bucket_of(kvc_hash_bucket_bits(hash), kvc_index_size(index));
+}
+
+static inline bool kvc_link_is_broken(const struct kvc_entry *entry)
+{
+	return (unsigned long)entry & KVC_CHUNK_GONE;
+}
+
+static inline struct kvc_entry *kvc_index_first_rcu(struct kvc_index *index, u32 bucket)
+{
+	union kvc_cell *cell = kvc_table_cell_rcu(&index->table, bucket);
+
+	return cell ? rcu_dereference(cell->bucket.to) : NULL;
+}
+
+/* Ends with @entry NULL, or broken if the walk must start again. */
+#define kvc_index_for_each_rcu(entry, index, bucket)		\
+	for (entry = kvc_index_first_rcu(index, bucket);	\
+	     entry && !kvc_link_is_broken(entry);		\
+	     entry = rcu_dereference(entry->next.to))
+
+static inline struct kvc_link *kvc_index_head(struct kvc_index *index, u32 bucket)
+{
+	return &kvc_table_cell(&index->table, bucket)->bucket;
+}
+
+static inline struct kvc_entry *kvc_index_at(struct kvc_index *index, struct kvc_link *link)
+{
+	return kvc_table_deref(&index->table, link->to);
+}
+
+/* Ordered, because compaction takes an untagged first word to mean a complete entry. */
+static inline void kvc_index_link(struct kvc_link *link, struct kvc_entry *entry,
+				  struct kvc_entry *next)
+{
+	rcu_assign_pointer(entry->next.to, next);
+	rcu_assign_pointer(link->to, entry);
+}
+
+static inline void kvc_index_unlink(struct kvc_index *index, struct kvc_link *link)
+{
+	rcu_assign_pointer(link->to, kvc_index_at(index, &kvc_index_at(index, link)->next));
+}
+
+#endif

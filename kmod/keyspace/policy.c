@@ -1,0 +1,198 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "keyspace/policy.h"
+
+#define LFU_COUNTER		GENMASK_ULL(7, 0)
+#define LFU_SECOND		GENMASK_ULL(47, 8)
+#define LFU_NEW			5U
+#define LFU_MAX			255U
+
+#define ADAPTIVE_FREQUENCY	GENMASK_ULL(3, 0)
+#define ADAPTIVE_TICK		GENMASK_ULL(47, 4)
+
+static bool written_by(u64 access, enum kvc_scheme scheme)
+{
+	return FIELD_GET(KVC_ACCESS_SCHEME, access) == scheme;
+}
+
+/*
+ * The stamp wraps after nine years; the difference is right for half of that.
+ * One that seems to lie ahead came from another CPU's clock.
+ */
+static u64 lru_idle(const struct kvc_policy *policy, u64 access, struct kvc_now *now)
+{
+	u64 stamp = written_by(access, KVC_SCHEME_LRU) ? access : READ_ONCE(policy->since_stamp);
+
+	return max_t(s64, sign_extend64(kvc_stamp(now) - stamp, 47), 0);
+}
+
+struct lfu {
+	u64 second;
+	unsigned int counter;
+};
+
+static struct lfu lfu_new(struct kvc_now *now)
+{
+	return (struct lfu){ kvc_now_local_ns(now) / NSEC_PER_SEC, LFU_NEW };
+}
+
+static u64 lfu_access(struct lfu lfu)
+{
+	return FIELD_PREP(KVC_ACCESS_SCHEME, KVC_SCHEME_LFU) | FIELD_PREP(LFU_SECOND, lfu.second) |
+	       lfu.counter;
+}
+
+/* The time moves on by whole periods only, so that frequent hits do not hold off the decay. */
+static struct lfu lfu_decayed(const struct kvc_policy *policy, u64 access, struct kvc_now *now)
+{
+	u64 period_s = kvc_config_get(policy->config, KVC_SET_LFU_DECAY_TIME) * 60;
+	struct lfu lfu = { FIELD_GET(LFU_SECOND, access), FIELD_GET(LFU_COUNTER, access) };
+	struct lfu fresh = lfu_new(now);
+	u64 periods;
+
+	if (!written_by(access, KVC_SCHEME_LFU))
+		return fresh;
+	if (!period_s)
+		return (struct lfu){ fresh.second, lfu.counter };
+	if (fresh.second < lfu.second + period_s)
+		return lfu;
+	periods = (fresh.second - lfu.second) / period_s;
+	lfu.second += periods * period_s;
+	lfu.counter -= min_t(u64, periods, lfu.counter);
+	return lfu;
+}
+
+/* Each step up is less likely than the last, so eight bits reach to about a million hits. */
+static u64 lfu_accessed(const struct kvc_policy *policy, u64 access, struct kvc_now *now)
+{
+	struct lfu lfu = lfu_decayed(policy, access, now);
+	u64 factor = kvc_config_get(policy->config, KVC_SET_LFU_LOG_FACTOR);
+	u64 odds = (max(lfu.counter, LFU_NEW) - LFU_NEW) * factor + 1;
+
+	if (lfu.counter < LFU_MAX && !mul_u64_u64_shr(kvc_now_random(now), odds, 64))
+		lfu.counter++;
+	return lfu_access(lfu);
+}
+
+/*
+ * The adaptive scheme counts time in ticks, each as long as it takes to insert
+ * 1/32 of the keys held, so it fits itself to any cache's size and speed.
+ * Hits within one tick count once: a burst says little about the long run.
+ */
+struct kvc_history kvc_history_of(const struct kvc_policy *policy, u64 access)
+{
+	if (!written_by(access, KVC_SCHEME_ADAPTIVE))
+		return (struct kvc_history){ .tick = READ_ONCE(policy->since_tick) };
+	return (struct kvc_history){ FIELD_GET(ADAPTIVE_TICK, access),
+				     FIELD_GET(ADAPTIVE_FREQUENCY, access) };
+}
+
+u64 kvc_history_access(struct kvc_history history)
+{
+	return FIELD_PREP(KVC_ACCESS_SCHEME, KVC_SCHEME_ADAPTIVE) |
+	       FIELD_PREP(ADAPTIVE_TICK, history.tick) | history.frequency;
+}
+
+/* Idle time over frequency. A key never hit again ages 16 times as fast as one hit once. */
+u64 kvc_history_score(struct kvc_history history, u64 tick)
+{
+	const u32 scale = 1024;
+	u64 idle = max_t(s64, sign_extend64(tick - history.tick, 43), 0);
+
+	return (2 * idle + 1) * (history.frequency ? scale / history.frequency : scale * 16);
+}
+
+static u64 adaptive_accessed(const struct kvc_policy *policy, u64 access)
+{
+	struct kvc_history history = kvc_history_of(policy, access);
+	u64 tick = kvc_policy_tick(policy) & FIELD_MAX(ADAPTIVE_TICK);
+
+	if (history.tick != tick) {
+		history.tick = tick;
+		history.frequency = min(history.frequency + 1, KVC_FREQUENCY_MAX);
+	}
+	return kvc_history_access(history);
+}
+
+/* Takes up the policy that the settings now name. */
+void kvc_policy_update(struct kvc_policy *policy, struct kvc_now *now)
+{
+	enum kvc_policy_id id = kvc_config_get(policy->config, KVC_SET_POLICY);
+	enum kvc_scheme scheme = KVC_SCHEME_LRU;
+
+	if (id == KVC_ALLKEYS_LFU || id == KVC_VOLATILE_LFU)
+		scheme = KVC_SCHEME_LFU;
+	else if (id == KVC_ALLKEYS_ADAPTIVE)
+		scheme = KVC_SCHEME_ADAPTIVE;
+	if (scheme != policy->scheme) {
+		WRITE_ONCE(policy->since_stamp, kvc_stamp(now));
+		/* A new tick, so that the first hit on an old key counts. */
+		WRITE_ONCE(policy->since_tick, kvc_policy_tick(policy));
+		atomic64_add(KVC_SHARDS, &policy->subticks);
+		WRITE_ONCE(policy->scheme, scheme);
+	}
+	WRITE_ONCE(policy->id, id);
+}
+
+u64 kvc_policy_new_access(const struct kvc_policy *policy, struct kvc_now *now)
+{
+	switch (kvc_policy_scheme(policy)) {
+	case KVC_SCHEME_LFU:
+		return lfu_access(lfu_new(now));
+	case KVC_SCHEME_ADAPTIVE:
+		return kvc_history_access((struct kvc_history){ .tick = kvc_policy_tick(policy) });
+	default:
+		return kvc_stamp(now);
+	}
+}
+
+u64 kvc_policy_accessed(const struct kvc_policy *policy, u64 access, struct kvc_now *now)
+{
+	switch (kvc_policy_scheme(policy)) {
+	case KVC_SCHEME_LFU:
+		return lfu_accessed(policy, access, now);
+	case KVC_SCHEME_ADAPTIVE:
+		return adaptive_accessed(policy, access);
+	default:
+		return kvc_stamp(now);
+	}
+}
+
+/* Most keys share a counter. Chance settles ties, or the order of a bucket's chain would. */
+static u64 lfu_score(const struct kvc_policy *policy, u64 access, struct kvc_now *now)
+{
+	u64 rarity = LFU_MAX - lfu_decayed(policy, access, now).counter;
+
+	return rarity << BITS_PER_BYTE | (u8)kvc_now_random(now);
+}
+
+/* The highest score is evicted first. */
+u64 kvc_policy_score(const struct kvc_policy *policy, u64 access, struct kvc_now *now)
+{
+	switch (kvc_policy_scheme(policy)) {
+	case KVC_SCHEME_LFU:
+		return lfu_score(policy, access, now);
+	case KVC_SCHEME_ADAPTIVE:
+		return kvc_history_score(kvc_history_of(policy, access), kvc_policy_tick(policy));
+	default:
+		return lru_idle(policy, access, now);
+	}
+}
+
+s64 kvc_policy_idle_ms(const struct kvc_policy *policy, u64 access, struct kvc_now *now)
+{
+	if (kvc_policy_scheme(policy) != KVC_SCHEME_LRU)
+		return -EOPNOTSUPP;
+	return (lru_idle(policy, access, now) << KVC_STAMP_SHIFT) / NSEC_PER_MSEC;
+}
+
+s64 kvc_policy_frequency(const struct kvc_policy *policy, u64 access, struct kvc_now *now)
+{
+	switch (kvc_policy_scheme(policy)) {
+	case KVC_SCHEME_LFU:
+		return lfu_decayed(policy, access, now).counter;
+	case KVC_SCHEME_ADAPTIVE:
+		return kvc_history_of(policy, access).frequency;
+	default:
+		return -EOPNOTSUPP;
+	}
+}

@@ -1,0 +1,89 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* The module's parameters, which are the default cache's settings, and its init and exit. */
+#define pr_fmt(fmt) KBUILD_MODNAME ": " fmt
+
+#include <linux/capability.h>
+#include <linux/module.h>
+#include <linux/slab.h>
+
+#include "registry.h"
+
+/*
+ * Parameters are set and read before init and after exit too. Both of these need
+ * kernel_param_lock(), which the kernel holds around each such call.
+ */
+static struct kvcache *default_cache;
+static struct kvc_config_change load_settings;
+
+static enum kvc_setting setting_of(const struct kernel_param *param)
+{
+	return (uintptr_t)param->arg;
+}
+
+static int param_set(const char *value, const struct kernel_param *param)
+{
+	struct kvc_config_change change = {};
+	struct kvc_config_change *target = default_cache ? &change : &load_settings;
+	char *text;
+	int err;
+
+	if (!capable(CAP_SYS_ADMIN))
+		return -EPERM;
+	text = kstrdup(value, GFP_KERNEL);
+	if (!text)
+		return -ENOMEM;
+	err = kvc_config_parse(target, setting_of(param), strim(text));
+	kfree(text);
+	if (err)
+		pr_err("%s: %s\n", param->name, target->cause);
+	else if (default_cache)
+		kvc_cache_configure(default_cache, &change);
+	return err;
+}
+
+static int param_get(char *buf, const struct kernel_param *param)
+{
+	char text[KVC_SETTING_TEXT_MAX];
+
+	if (!default_cache)
+		return -ENODEV;
+	kvc_config_format(&default_cache->config, setting_of(param), text);
+	return sysfs_emit(buf, "%s\n", text);
+}
+
+static const struct kernel_param_ops setting_ops = {
+	.set = param_set,
+	.get = param_get,
+};
+
+#define PARAMETER(id, param, name, description, ...)				\
+	module_param_cb(param, &setting_ops, (void *)KVC_SET_##id, 0644);	\
+	MODULE_PARM_DESC(param, description);
+
+KVC_SETTINGS(PARAMETER)
+
+static int __init kvcache_init(void)
+{
+	struct kvcache *cache;
+
+	kernel_param_lock(THIS_MODULE);
+	cache = kvc_registry_init(&load_settings);
+	if (!IS_ERR(cache))
+		default_cache = cache;
+	kernel_param_unlock(THIS_MODULE);
+	return PTR_ERR_OR_ZERO(cache);
+}
+
+static void __exit kvcache_exit(void)
+{
+	kernel_param_lock(THIS_MODULE);
+	default_cache = NULL;
+	kernel_param_unlock(THIS_MODULE);
+	kvc_registry_exit();
+}
+
+module_init(kvcache_init);
+module_exit(kvcache_exit);
+
+MODULE_DESCRIPTION("A key-value cache, shared by all processes, with TTLs and eviction");
+MODULE_LICENSE("GPL");

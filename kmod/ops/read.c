@@ -1,0 +1,204 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <linux/pagemap.h>
+#include <linux/sched/signal.h>
+#include <linux/sizes.h>
+
+#include "ops/ops.h"
+#include "ops/scan.h"
+
+#define FAULT_BYTES SZ_1M
+
+/* Takes the next @len bytes of the output. Returns 1 if they are there to be written. */
+static int take_output(struct kvc_step *step, u32 len, u8 __user **to)
+{
+	struct kvc_output *output = step->output;
+
+	step->result.data_offset = output->used;
+	step->result.data_len = len;
+	*to = output->buf + output->used;
+	output->used += len;
+	if (output->used <= output->len)
+		return len != 0;
+	return output->measure ? 0 : -ENOBUFS;
+}
+
+/* Returns how many bytes it copied before the first page fault, or an error. */
+static int copy_resident(struct kvc_step *step, u32 offset, u8 __user *to, u32 len)
+{
+	struct kvc_snapshot snapshot;
+	struct kvc_cursor cursor;
+	int ret = kvc_txn_snapshot(step->txn, step->slot, &snapshot);
+
+	if (ret)
+		return ret;
+	cursor = kvc_cursor_start(&snapshot.value);
+	kvc_cursor_skip(&cursor, offset);
+	pagefault_disable();
+	ret = kvc_cursor_to_user(&cursor, to, len);
+	pagefault_enable();
+	kvc_txn_release(step->txn, &snapshot);
+	return ret;
+}
+
+/* A fault can take for ever, so it is taken with no snapshot held: a reader pins no memory. */
+static int return_range(struct kvc_step *step, u32 offset, u32 len)
+{
+	u8 __user *to;
+	int ret = take_output(step, len, &to);
+
+	if (ret <= 0)
+		return ret;
+	for (u32 done = 0;;) {
+		ret = copy_resident(step, offset + done, to + done, len - done);
+		if (ret < 0)
+			return ret;
+		done += ret;
+		if (done == len)
+			return 0;
+		if (fault_in_subpage_writeable(to + done, min_t(u32, len - done, FAULT_BYTES)))
+			return -EFAULT;
+		if (fatal_signal_pending(current))
+			return -EINTR;
+		cond_resched();
+	}
+}
+
+static void count_read(struct kvc_step *step)
+{
+	if (!(step->op->flags & KVCACHE_F_PEEK))
+		kvc_txn_count_read(step->txn, step->slot);
+}
+
+/* Returns the key's value, as a hit or a miss. */
+int kvc_step_return_value(struct kvc_step *step)
+{
+	const struct kvc_slot *slot = step->slot;
+	int err = kvc_slot_exists(slot) ? return_range(step, 0, slot->view.value_len) : 0;
+
+	if (!err)
+		count_read(step);
+	return err;
+}
+
+int kvc_op_get(struct kvc_step *step)
+{
+	if (!(step->op->flags & KVCACHE_F_PEEK))
+		kvc_step_touch(step);
+	return kvc_step_return_value(step);
+}
+
+int kvc_op_getrange(struct kvc_step *step)
+{
+	s64 start = step->op->number, end = step->op->end;
+	s64 len = step->slot->view.value_len;
+
+	kvc_step_touch(step);
+	count_read(step);
+	if (start < 0 && end < 0 && start > end)
+		return 0;
+	start = start < 0 ? max_t(s64, start + len, 0) : start;
+	end = min(end < 0 ? max_t(s64, end + len, 0) : end, len - 1);
+	return start <= end ? return_range(step, start, end - start + 1) : 0;
+}
+
+int kvc_op_stat(struct kvc_step *step)
+{
+	if (step->op->flags & KVCACHE_F_TOUCH)
+		kvc_step_touch(step);
+	count_read(step);
+	return 0;
+}
+
+/* IDLETIME and FREQ. */
+int kvc_op_object(struct kvc_step *step)
+{
+	struct kvc_txn *txn = step->txn;
+	u64 access = kvc_txn_access(txn, step->slot);
+	s64 number;
+
+	count_read(step);
+	if (!kvc_slot_exists(step->slot))
+		return 0;
+	if (step->op->opcode == KVCACHE_OP_FREQ)
+		number = kvc_policy_frequency(kvc_policy(txn->cache), access, &txn->now);
+	else
+		number = kvc_policy_idle_ms(kvc_policy(txn->cache), access, &txn->now);
+	step->result.number = number;
+	return min_t(s64, number, 0);
+}
+
+int kvc_op_usage(struct kvc_step *step)
+{
+	const struct kvc_slot *slot = step->slot;
+	unsigned int nr_cells = 1 + (slot->view.deadline_ms != KVC_NEVER);
+
+	if (kvc_slot_exists(slot))
+		step->result.number = slot->cost + nr_cells * sizeof(union kvc_cell);
+	return 0;
+}
+
+static int return_key(struct kvc_step *step, const struct kvc_key *key)
+{
+	u8 __user *to;
+	int ret = take_output(step, key->len, &to);
+
+	step->result.flags = KVCACHE_R_FOUND;
+	if (ret <= 0)
+		return ret;
+	return copy_to_user(to, key->bytes, key->len) ? -EFAULT : 0;
+}
+
+/* Draws until it gets a key that the transaction has not deleted. */
+static int return_random_key(struct kvc_step *step, u8 *bytes)
+{
+	struct kvc_txn *txn = step->txn;
+
+	while (kvc_txn_count_keys(txn)) {
+		struct kvc_slot *slot;
+		struct kvc_key key;
+
+		if (!txn->flushes && kvc_scan_random(txn->cache, &txn->now, bytes, &key)) {
+			slot = kvc_txn_find(txn, &key);
+			if (!slot || kvc_slot_exists(slot))
+				return return_key(step, &key);
+			/* It was absent when the transaction met it. */
+			if (!slot->seen.version)
+				return -EAGAIN;
+		}
+		kvc_for_each_slot(own, txn)
+			if (kvc_slot_exists(own))
+				return return_key(step, &own->copy.key);
+		if (fatal_signal_pending(current))
+			return -EINTR;
+		cond_resched();
+	}
+	return 0;
+}
+
+int kvc_op_randomkey(struct kvc_step *step)
+{
+	u8 *bytes = kmalloc(KVCACHE_KEY_MAX, GFP_KERNEL_ACCOUNT);
+	int err = bytes ? return_random_key(step, bytes) : -ENOMEM;
+
+	kfree(bytes);
+	return err;
+}
+
+int kvc_op_count(struct kvc_step *step)
+{
+	step->result.number = kvc_txn_count_keys(step->txn);
+	return 0;
+}
+
+int kvc_op_check(struct kvc_step *step)
+{
+	const struct kvcache_op *op = step->op;
+	const struct kvc_view *view = &step->slot->view;
+
+	if (view->version == op->version &&
+	    (!(op->flags & KVCACHE_F_EXPIRE_AT) || kvc_view_expire_at(view) == op->time_ms))
+		step->result.flags |= KVCACHE_R_APPLIED;
+	else
+		step->nr_to_skip = op->number;
+	return 0;
+}

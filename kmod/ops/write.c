@@ -1,0 +1,326 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <linux/pagemap.h>
+#include <linux/sizes.h>
+
+#include "base/decimal.h"
+#include "ops/ops.h"
+#include "reclaim/room.h"
+
+#define TIME_FLAGS (KVCACHE_F_TTL | KVCACHE_F_EXPIRE_AT)
+/* From this size on, a bad pointer is worth finding before anything is evicted for it. */
+#define PROBE_BYTES SZ_64K
+
+static int applied(struct kvc_step *step, int err)
+{
+	step->result.flags |= KVCACHE_R_APPLIED;
+	return err;
+}
+
+/* The deadline that the operation names, or KVC_NEVER. */
+static int named_deadline(const struct kvcache_op *op, struct kvc_now *now, u64 *deadline_ms)
+{
+	if (op->flags & KVCACHE_F_TTL)
+		return kvc_deadline_after(op->time_ms, now, deadline_ms);
+	if (op->flags & KVCACHE_F_EXPIRE_AT)
+		*deadline_ms = kvc_deadline_from_unix(op->time_ms);
+	else
+		*deadline_ms = KVC_NEVER;
+	return 0;
+}
+
+/* Unlike EXPIRE, an operation that stores a value needs a time above 0. */
+int kvc_op_write_deadline(const struct kvcache_op *op, struct kvc_now *now, u64 *deadline_ms)
+{
+	if (op->flags & TIME_FLAGS && op->time_ms <= 0)
+		return -ERANGE;
+	return named_deadline(op, now, deadline_ms);
+}
+
+/* The checks that come first in any operation that may store a value. */
+static int begin_write(struct kvc_step *step, u64 *deadline_ms)
+{
+	const struct kvcache_op *op = step->op;
+
+	if (op->value_len >= PROBE_BYTES &&
+	    fault_in_readable(u64_to_user_ptr(op->value), op->value_len))
+		return -EFAULT;
+	return kvc_op_write_deadline(op, &step->txn->now, deadline_ms) ?:
+	       kvc_room_admit(step->txn->cache, &step->txn->now);
+}
+
+static int return_old_value(struct kvc_step *step)
+{
+	return step->op->flags & KVCACHE_F_GET ? kvc_step_return_value(step) : 0;
+}
+
+static int equals_operand(struct kvc_step *step)
+{
+	const struct kvcache_op *op = step->op;
+	struct kvc_snapshot snapshot;
+	struct kvc_cursor cursor;
+	int ret;
+
+	if (!kvc_slot_exists(step->slot) || step->slot->view.value_len != op->operand_len)
+		return 0;
+	ret = kvc_txn_snapshot(step->txn, step->slot, &snapshot);
+	if (ret)
+		return ret;
+	cursor = kvc_cursor_start(&snapshot.value);
+	ret = kvc_cursor_equals_user(&cursor, u64_to_user_ptr(op->operand), op->operand_len);
+	kvc_txn_release(step->txn, &snapshot);
+	return ret;
+}
+
+/* For SET and DEL. Returns 1, 0 or an error. */
+static int condition_holds(struct kvc_step *step)
+{
+	const struct kvcache_op *op = step->op;
+
+	if (op->flags & KVCACHE_F_NX)
+		return !kvc_slot_exists(step->slot);
+	if (op->flags & KVCACHE_F_XX)
+		return kvc_slot_exists(step->slot);
+	if (op->flags & KVCACHE_F_IF_VERSION)
+		return step->slot->view.version == op->version;
+	if (op->flags & KVCACHE_F_IF_LEASE)
+		return kvc_txn_holds_lease(step->txn, step->slot, op->version);
+	return op->flags & KVCACHE_F_IF_EQUAL ? equals_operand(step) : 1;
+}
+
+/* Whoever meant to update, delete or expire a key knows better than a fill that is under way. */
+static void invalidate_absent(struct kvc_step *step)
+{
+	if (!kvc_slot_exists(step->slot))
+		kvc_txn_delete(step->txn, step->slot);
+}
+
+int kvc_op_set(struct kvc_step *step)
+{
+	const struct kvcache_op *op = step->op;
+	struct kvc_write write = { .value_len = op->value_len };
+	struct kvc_cursor cursor;
+	struct kvc_value value;
+	int ret;
+
+	ret = begin_write(step, &write.deadline_ms) ?: return_old_value(step);
+	if (ret)
+		return ret;
+	kvc_step_touch(step);
+	ret = condition_holds(step);
+	if (!ret && !(op->flags & KVCACHE_F_IF_LEASE))
+		invalidate_absent(step);
+	if (ret <= 0)
+		return ret;
+	if (op->flags & KVCACHE_F_KEEP_TTL)
+		write.deadline_ms = step->slot->view.deadline_ms;
+	if (kvc_is_due(write.deadline_ms, &step->txn->now)) {
+		kvc_txn_delete(step->txn, step->slot);
+		return applied(step, 0);
+	}
+	ret = kvc_txn_write(step->txn, step->slot, &write, &value);
+	if (ret)
+		return ret;
+	cursor = kvc_cursor_start(&value);
+	ret = kvc_cursor_from_user(&cursor, u64_to_user_ptr(op->value), op->value_len);
+	return applied(step, ret);
+}
+
+int kvc_op_del(struct kvc_step *step)
+{
+	int ret = return_old_value(step) ?: condition_holds(step);
+
+	if (!ret)
+		invalidate_absent(step);
+	if (ret <= 0)
+		return ret;
+	if (kvc_slot_exists(step->slot))
+		applied(step, 0);
+	kvc_txn_delete(step->txn, step->slot);
+	return 0;
+}
+
+static bool may_change_deadline(u32 flags, u64 old_ms, u64 new_ms)
+{
+	if (old_ms == KVC_NEVER ? flags & (KVCACHE_F_XX | KVCACHE_F_PERSIST) : flags & KVCACHE_F_NX)
+		return false;
+	return !(flags & KVCACHE_F_GT && new_ms <= old_ms) &&
+	       !(flags & KVCACHE_F_LT && new_ms >= old_ms);
+}
+
+int kvc_op_expire(struct kvc_step *step)
+{
+	struct kvc_slot *slot = step->slot;
+	u64 deadline_ms;
+	int err = named_deadline(step->op, &step->txn->now, &deadline_ms) ?: return_old_value(step);
+
+	if (!err && kvc_is_due(deadline_ms, &step->txn->now))
+		invalidate_absent(step);
+	if (err || !kvc_slot_exists(slot))
+		return err;
+	kvc_step_touch(step);
+	if (!may_change_deadline(step->op->flags, slot->view.deadline_ms, deadline_ms))
+		return 0;
+	if (kvc_is_due(deadline_ms, &step->txn->now))
+		kvc_txn_delete(step->txn, slot);
+	else
+		err = kvc_txn_set_deadline(step->txn, slot, deadline_ms);
+	return applied(step, err);
+}
+
+static int read_number(struct kvc_step *step, s64 *number)
+{
+	u32 len = step->slot->view.value_len;
+	struct kvc_snapshot snapshot;
+	int err;
+
+	*number = 0;
+	if (!kvc_slot_exists(step->slot))
+		return 0;
+	if (len > KVC_DECIMAL_MAX)
+		return -EDOM;
+	err = kvc_txn_snapshot(step->txn, step->slot, &snapshot);
+	if (err)
+		return err;
+	err = kvc_parse_decimal(snapshot.value.spans[0].bytes, len, number);
+	kvc_txn_release(step->txn, &snapshot);
+	return err;
+}
+
+int kvc_op_incr(struct kvc_step *step)
+{
+	char text[KVC_DECIMAL_MAX + 1];
+	struct kvc_write write = {};
+	struct kvc_cursor cursor;
+	struct kvc_value value;
+	s64 number;
+	int err = begin_write(step, &write.deadline_ms) ?: read_number(step, &number);
+
+	if (err)
+		return err;
+	if (check_add_overflow(number, step->op->number, &step->result.number))
+		return -EOVERFLOW;
+	kvc_step_touch(step);
+	if (kvc_slot_exists(step->slot))
+		write.deadline_ms = step->slot->view.deadline_ms;
+	if (kvc_is_due(write.deadline_ms, &step->txn->now)) {
+		kvc_txn_delete(step->txn, step->slot);
+		return applied(step, 0);
+	}
+	write.value_len = scnprintf(text, sizeof(text), "%lld", step->result.number);
+	err = kvc_txn_write(step->txn, step->slot, &write, &value);
+	if (err)
+		return err;
+	cursor = kvc_cursor_start(&value);
+	kvc_cursor_write(&cursor, text, write.value_len);
+	return applied(step, 0);
+}
+
+static int fill_spliced(struct kvc_value *value, const struct kvc_value *old, u32 old_len,
+			u32 offset, const struct kvcache_op *op)
+{
+	struct kvc_cursor to = kvc_cursor_start(value), from = kvc_cursor_start(old);
+	u32 end = offset + op->value_len;
+	int err;
+
+	kvc_cursor_copy(&to, &from, min(offset, old_len));
+	kvc_cursor_zero(&to, offset - min(offset, old_len));
+	err = kvc_cursor_from_user(&to, u64_to_user_ptr(op->value), op->value_len);
+	if (!err && end < old_len) {
+		kvc_cursor_skip(&from, op->value_len);
+		kvc_cursor_copy(&to, &from, old_len - end);
+	}
+	return err;
+}
+
+/* Writes the operation's bytes at @offset of a copy of the value. */
+static int splice(struct kvc_step *step, u64 offset)
+{
+	const struct kvc_view old = step->slot->view;
+	struct kvc_write write = { .deadline_ms = old.deadline_ms };
+	struct kvc_snapshot snapshot;
+	struct kvc_value value;
+	int err;
+
+	if (offset + step->op->value_len > KVCACHE_VALUE_MAX)
+		return -EFBIG;
+	write.value_len = max_t(u32, old.value_len, offset + step->op->value_len);
+	kvc_step_touch(step);
+	err = kvc_txn_snapshot(step->txn, step->slot, &snapshot);
+	if (err)
+		return err;
+	err = kvc_txn_write(step->txn, step->slot, &write, &value) ?:
+	      fill_spliced(&value, &snapshot.value, old.value_len, offset, step->op);
+	kvc_txn_release(step->txn, &snapshot);
+	return applied(step, err);
+}
+
+int kvc_op_append(struct kvc_step *step)
+{
+	u64 deadline_ms;
+
+	return begin_write(step, &deadline_ms) ?: splice(step, step->slot->view.value_len);
+}
+
+int kvc_op_setrange(struct kvc_step *step)
+{
+	u64 deadline_ms;
+	int err = begin_write(step, &deadline_ms);
+
+	return err || !step->op->value_len ? err : splice(step, step->op->number);
+}
+
+static int move_value(struct kvc_txn *txn, struct kvc_slot *from, struct kvc_slot *to, bool rename)
+{
+	struct kvc_snapshot snapshot;
+	struct kvc_write write = {
+		.value_len = from->view.value_len,
+		.deadline_ms = from->view.deadline_ms,
+		.source = &snapshot,
+		.on_headroom = rename,
+	};
+	struct kvc_value value;
+	int err = kvc_txn_snapshot(txn, from, &snapshot);
+
+	if (err)
+		return err;
+	if (rename) {
+		to->access = kvc_txn_access(txn, from);
+		to->renamed = true;
+		kvc_txn_delete(txn, from);
+	}
+	err = kvc_txn_write(txn, to, &write, &value);
+	kvc_txn_release(txn, &snapshot);
+	return err;
+}
+
+/* RENAME and COPY. A blob is shared, not copied. */
+int kvc_op_move(struct kvc_step *step)
+{
+	const struct kvcache_op *op = step->op;
+	bool rename = op->opcode == KVCACHE_OP_RENAME;
+	struct kvc_txn *txn = step->txn;
+	struct kvc_slot *target = kvc_txn_slot(txn, op->operand, op->operand_len);
+	int err;
+
+	if (IS_ERR(target))
+		return PTR_ERR(target);
+	if (!rename) {
+		err = kvc_room_admit(txn->cache, &txn->now);
+		if (err)
+			return err;
+		kvc_txn_count_read(txn, step->slot);
+	}
+	kvc_step_touch(step);
+	if (!kvc_slot_exists(step->slot) || (op->flags & KVCACHE_F_NX && kvc_slot_exists(target)))
+		return 0;
+	if (target == step->slot)
+		return applied(step, 0);
+	return applied(step, move_value(txn, step->slot, target, rename));
+}
+
+int kvc_op_flush(struct kvc_step *step)
+{
+	kvc_txn_flush(step->txn);
+	step->frees_now |= !(step->op->flags & KVCACHE_F_ASYNC);
+	return applied(step, 0);
+}

@@ -1,0 +1,10 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Emptying sparse pages, so that their RAM can go to another size or back to the host. */
+#ifndef KVC_COMPACT_H
+#define KVC_COMPACT_H
+
+#include "cache.h"
+
+unsigned int kvc_compact(struct kvcache *cache, unsigned int max_chunks);
+
+#endif

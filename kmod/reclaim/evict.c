@@ -1,0 +1,313 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * Keeping keys in order of use would make every hit a write to a shared list.
+ * Instead, each eviction samples a few keys, and takes the best of those and of
+ * what earlier samples left in a pool. That is not always the best of all keys,
+ * but the pool makes it nearly always one of the best few percent.
+ */
+#include <linux/sched/signal.h>
+#include <linux/slab.h>
+
+#include "base/lane.h"
+#include "reclaim/evict.h"
+
+#define ADAPTIVE_SAMPLES	12
+#define ADAPTIVE_POOL		5
+#define SURVEY_BYTES_PER_KEY	256
+#define SURVEY_MAX		512
+/* For each key wanted. Buckets are at least half full, unless there are very few keys. */
+#define BUCKET_TRIES		32
+/* After this many victims turned out to have been hit since, take one all the same. */
+#define SPARE_MAX		KVC_POOL_MAX
+
+/* One round of sampling into a locked pool. */
+struct round {
+	struct kvcache *cache;
+	struct kvc_pool *pool;
+	struct kvc_now *now;
+	unsigned int nr_samples;
+	unsigned int pool_max;
+	unsigned int worst;	/* once the pool is full */
+	u64 entry_score;	/* the least that gets a key in */
+	bool random;
+};
+
+static u64 score_of(struct round *round, u64 access)
+{
+	if (round->random)
+		return (u32)kvc_now_random(round->now);
+	return kvc_policy_score(kvc_policy(round->cache), access, round->now);
+}
+
+static void find_worst(struct round *round)
+{
+	const struct kvc_candidate *candidates = round->pool->candidates;
+
+	round->worst = 0;
+	for (unsigned int i = 1; i < round->pool->len; i++)
+		if (candidates[i].score < candidates[round->worst].score)
+			round->worst = i;
+	round->entry_score = candidates[round->worst].score + 1;
+}
+
+static struct kvc_candidate *enter(struct round *round, const struct kvc_shard *shard, u64 version,
+				   u64 access, u64 score)
+{
+	struct kvc_pool *pool = round->pool;
+	struct kvc_candidate *place = &pool->candidates[round->worst];
+
+	for (unsigned int i = 0; i < pool->len; i++)
+		if (pool->candidates[i].version == version &&
+		    pool->candidates[i].shard == shard->id)
+			return NULL;
+	if (pool->len < round->pool_max)
+		place = &pool->candidates[pool->len++];
+	*place = (struct kvc_candidate){ score, access, version, .shard = shard->id };
+	if (pool->len == round->pool_max)
+		find_worst(round);
+	return place;
+}
+
+/* Returns the entry's place in the pool, with the bucket still to fill in, or NULL. */
+static __always_inline struct kvc_candidate *
+consider(struct round *round, const struct kvc_shard *shard, const struct kvc_entry *entry)
+{
+	u64 access = kvc_entry_access(entry);
+	u64 score = score_of(round, access);
+
+	if (score < round->entry_score)
+		return NULL;
+	return enter(round, shard, kvc_entry_version(entry), access, score);
+}
+
+/* Whole chains, so that a key is no likelier to be seen for being alone in its bucket. */
+static void sample_all(struct round *round)
+{
+	unsigned int tries = round->nr_samples * BUCKET_TRIES;
+
+	rcu_read_lock();
+	for (unsigned int seen = 0; seen < round->nr_samples && tries; tries--) {
+		u64 dice = kvc_now_random(round->now);
+		struct kvc_shard *shard = kvc_keyspace_shard(&round->cache->keyspace, dice);
+		u32 bucket = reciprocal_scale(dice, kvc_index_size(&shard->index));
+		struct kvc_entry *entry;
+
+		kvc_index_for_each_rcu(entry, &shard->index, bucket) {
+			struct kvc_candidate *place = consider(round, shard, entry);
+
+			if (place)
+				place->bucket = bucket;
+			seen++;
+		}
+	}
+	rcu_read_unlock();
+}
+
+static void sample_heap(struct round *round, struct kvc_shard *shard)
+{
+	u32 index = kvc_now_below(round->now, shard->deadlines.len);
+	struct kvc_entry *entry = kvc_deadlines_at(&shard->deadlines, index);
+	struct kvc_candidate *place = consider(round, shard, entry);
+
+	if (place)
+		place->bucket = kvc_index_bucket(&shard->index,
+						 kvc_entry_hash(entry, kvc_secret(round->cache)));
+}
+
+static void sample_volatile(struct round *round)
+{
+	for (unsigned int i = 0; i < round->nr_samples; i++) {
+		struct kvc_shard *shard = kvc_keyspace_pick_volatile(&round->cache->keyspace,
+								     round->now);
+
+		if (!shard)
+			return;
+		/* Nothing changes, so there is nothing for kvc_shard_unlock() to settle. */
+		spin_lock(&shard->lock);
+		if (shard->deadlines.len)
+			sample_heap(round, shard);
+		spin_unlock(&shard->lock);
+	}
+}
+
+static void start_round(struct round *round, enum kvc_policy_id id)
+{
+	struct kvc_pool *pool = round->pool;
+
+	lockdep_assert_held(&pool->lock);
+	round->random = id == KVC_ALLKEYS_RANDOM || id == KVC_VOLATILE_RANDOM;
+	if (round->random) {
+		round->nr_samples = 1;
+		round->pool_max = 1;
+	} else if (id == KVC_ALLKEYS_ADAPTIVE) {
+		round->nr_samples = ADAPTIVE_SAMPLES;
+		round->pool_max = ADAPTIVE_POOL;
+	} else {
+		round->nr_samples = kvc_config_get(&round->cache->config, KVC_SET_SAMPLES);
+		round->pool_max = KVC_POOL_MAX;
+	}
+	pool->len = min(pool->len, round->pool_max - 1);
+	for (unsigned int i = 0; i < pool->len; i++)
+		pool->candidates[i].score = score_of(round, pool->candidates[i].access);
+}
+
+static bool take_best(struct kvc_pool *pool, struct kvc_candidate *victim)
+{
+	struct kvc_candidate *best = pool->candidates;
+
+	if (!pool->len)
+		return false;
+	for (unsigned int i = 1; i < pool->len; i++)
+		if (pool->candidates[i].score > best->score)
+			best = &pool->candidates[i];
+	*victim = *best;
+	*best = pool->candidates[--pool->len];
+	return true;
+}
+
+static void sample(struct round *round, enum kvc_policy_id id)
+{
+	if (kvc_policy_is_volatile(id))
+		sample_volatile(round);
+	else
+		sample_all(round);
+}
+
+static bool choose(struct kvcache *cache, enum kvc_policy_id id, struct kvc_now *now,
+		   struct kvc_candidate *victim)
+{
+	struct round round = { cache, &cache->pools[kvc_this_lane()], now };
+	bool chosen;
+
+	spin_lock(&round.pool->lock);
+	start_round(&round, id);
+	sample(&round, id);
+	chosen = take_best(round.pool, victim);
+	spin_unlock(&round.pool->lock);
+	return chosen;
+}
+
+/*
+ * Fills the pool ahead of a large write's evictions. Where a few large values hold
+ * most of the memory, a small sample seldom meets one, and the write would take
+ * many small, hot keys before it did.
+ */
+void kvc_evict_survey(struct kvcache *cache, s64 bytes, struct kvc_now *now)
+{
+	enum kvc_policy_id id = kvc_policy_id(kvc_policy(cache));
+	struct round round = { cache, &cache->pools[kvc_this_lane()], now };
+
+	if (id == KVC_NOEVICTION || id == KVC_VOLATILE_TTL)
+		return;
+	spin_lock(&round.pool->lock);
+	start_round(&round, id);
+	round.nr_samples = min_t(s64, bytes / SURVEY_BYTES_PER_KEY, SURVEY_MAX);
+	if (!round.random)
+		sample(&round, id);
+	/* The next round needs a free place, and would take the last one's whatever its score. */
+	if (round.pool->len == round.pool_max)
+		round.pool->candidates[round.worst] = round.pool->candidates[--round.pool->len];
+	spin_unlock(&round.pool->lock);
+}
+
+static struct kvc_link *find_victim(struct kvc_shard *shard, const struct kvc_candidate *victim)
+{
+	struct kvc_entry *entry;
+	struct kvc_link *link;
+
+	if (victim->bucket >= shard->index.nr_buckets)
+		return NULL;
+	for (link = kvc_index_head(&shard->index, victim->bucket);
+	     (entry = kvc_shard_at(shard, link)); link = &entry->next)
+		if (kvc_entry_version(entry) == victim->version)
+			return link;
+	return NULL;
+}
+
+static u32 evict_sampled(struct kvcache *cache, enum kvc_policy_id id, bool spare_if_hit,
+			 struct kvc_now *now)
+{
+	struct kvc_candidate victim;
+	struct kvc_shard *shard;
+	struct kvc_link *link;
+	u32 cost = 0;
+
+	if (!choose(cache, id, now, &victim))
+		return 0;
+	shard = &cache->keyspace.shards[victim.shard];
+	kvc_shard_lock(shard);
+	link = find_victim(shard, &victim);
+	if (link) {
+		struct kvc_entry *entry = kvc_shard_at(shard, link);
+
+		if ((!spare_if_hit || kvc_entry_access(entry) == victim.access) &&
+		    (!kvc_policy_is_volatile(id) || kvc_entry_deadline(entry) != KVC_NEVER))
+			cost = kvc_shard_evict(shard, link, now);
+	}
+	kvc_shard_unlock(shard);
+	return cost;
+}
+
+/* The heaps know the nearest deadline, so volatile-ttl needs no sample. */
+static u32 evict_nearest(struct kvcache *cache, struct kvc_now *now)
+{
+	u64 earliest_ms;
+	struct kvc_shard *shard = kvc_keyspace_earliest(&cache->keyspace, &earliest_ms);
+	u32 cost = 0;
+
+	if (!shard)
+		return 0;
+	kvc_shard_lock(shard);
+	if (shard->deadlines.len) {
+		struct kvc_entry *entry = kvc_deadlines_at(&shard->deadlines, 0);
+		u64 hash = kvc_entry_hash(entry, kvc_secret(cache));
+
+		cost = kvc_shard_evict(shard, kvc_shard_link_of(shard, entry, hash), now);
+	}
+	kvc_shard_unlock(shard);
+	return cost;
+}
+
+static bool has_victims(struct kvcache *cache, enum kvc_policy_id id)
+{
+	u64 earliest_ms;
+
+	/* By the same sign as the sampling, or this would spin on a change that is under way. */
+	if (kvc_policy_is_volatile(id))
+		return kvc_keyspace_earliest(&cache->keyspace, &earliest_ms);
+	return kvc_keyspace_census(&cache->keyspace).keys;
+}
+
+/* Returns the bytes retired, or 0 at a fatal signal or if the policy may evict no key. */
+u32 kvc_evict_one(struct kvcache *cache, struct kvc_now *now)
+{
+	for (unsigned int tries = 0;; tries++) {
+		enum kvc_policy_id id = kvc_policy_id(kvc_policy(cache));
+		u32 cost;
+
+		if (id == KVC_NOEVICTION)
+			return 0;
+		if (id == KVC_VOLATILE_TTL)
+			cost = evict_nearest(cache, now);
+		else
+			cost = evict_sampled(cache, id, tries < SPARE_MAX, now);
+		if (cost || !has_victims(cache, id) || fatal_signal_pending(current))
+			return cost;
+		cond_resched();
+	}
+}
+
+int kvc_evict_init(struct kvcache *cache)
+{
+	cache->pools = kcalloc(kvc_nr_lanes(), sizeof(*cache->pools), GFP_KERNEL);
+	if (!cache->pools)
+		return -ENOMEM;
+	for (unsigned int i = 0; i < kvc_nr_lanes(); i++)
+		spin_lock_init(&cache->pools[i].lock);
+	return 0;
+}
+
+void kvc_evict_destroy(struct kvcache *cache)
+{
+	kfree(cache->pools);
+}

@@ -1,0 +1,320 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * A write first reserves live bytes, evicting if it must. Then it gets the RAM,
+ * which at the ceiling means waiting for what was evicted to be freed.
+ */
+#include <linux/sched/signal.h>
+#include <linux/sizes.h>
+
+#include "reclaim/compact.h"
+#include "reclaim/evict.h"
+#include "reclaim/expire.h"
+#include "reclaim/room.h"
+
+/* These two bound the work of one round of a stall. */
+#define STALL_REAPS		16
+#define STALL_COMPACT_CHUNKS	256
+#define STALL_ROUNDS_PATIENT	16
+#define STALL_ROUNDS_MAX	256
+
+/* Returns how much of the goal is left, which is more than 0 if the victims ran out. */
+static s64 evict(struct kvcache *cache, s64 goal_bytes, struct kvc_now *now)
+{
+	while (goal_bytes > 0 && !fatal_signal_pending(current)) {
+		u32 cost = kvc_evict_one(cache, now);
+
+		if (!cost)
+			break;
+		goal_bytes -= cost;
+		cond_resched();
+	}
+	return goal_bytes;
+}
+
+/* Dead keys go before any live one. Returns whether any key went. */
+static bool remove_some(struct kvcache *cache, s64 goal_bytes, struct kvc_now *now)
+{
+	s64 left_bytes = goal_bytes - kvc_expire_reclaim(cache, goal_bytes, now);
+
+	return evict(cache, left_bytes, now) < goal_bytes;
+}
+
+/* Whether the write would fit if all that the policy allows were evicted. */
+static bool could_fit(struct kvcache *cache, s64 bytes, const struct kvc_claim *claim)
+{
+	enum kvc_policy_id id = kvc_policy_id(kvc_policy(cache));
+	struct kvc_budget *budget = &cache->budget;
+	s64 kept_bytes = budget->fixed_bytes + claim->held_bytes;
+
+	if (id == KVC_NOEVICTION)
+		return false;
+	/* A small write cannot evict much in vain, and is spared the exact sums. */
+	if (kvc_policy_is_volatile(id) && bytes > PAGE_SIZE)
+		kept_bytes = max_t(s64, kept_bytes, kvc_budget_live(budget) -
+				   kvc_keyspace_census(&cache->keyspace).volatile_bytes);
+	return kept_bytes + bytes - claim->credit_bytes <= kvc_budget_limit(budget);
+}
+
+/*
+ * The ceiling dates from the last new page. That will not do for a large write,
+ * which could evict a lot before it learnt that the host has no room for it, nor
+ * while the host sets the ceiling, since it may have more to spare by now.
+ */
+static s64 excess(struct kvcache *cache, s64 bytes, s64 credit_bytes)
+{
+	bool exact = kvc_policy_id(kvc_policy(cache)) == KVC_NOEVICTION;
+	s64 over_bytes = kvc_budget_excess(&cache->budget, bytes - credit_bytes, exact);
+
+	if (bytes <= (s64)PAGE_SIZE &&
+	    (over_bytes <= 0 || !READ_ONCE(cache->budget.host_bound)))
+		return over_bytes;
+	kvc_budget_ask_host(&cache->budget);
+	return kvc_budget_excess(&cache->budget, bytes - credit_bytes, exact);
+}
+
+/* Others may pay off the same debt meanwhile, so a long job keeps asking what is left. */
+static bool pay_off(struct kvcache *cache, s64 goal_bytes, s64 credit_bytes, struct kvc_now *now)
+{
+	struct kvc_budget *budget = &cache->budget;
+
+	while (goal_bytes > (s64)PAGE_SIZE) {
+		s64 left_bytes = evict(cache, PAGE_SIZE, now);
+
+		if (left_bytes > 0)
+			break;
+		goal_bytes -= (s64)PAGE_SIZE - left_bytes;
+		goal_bytes = min(goal_bytes, kvc_budget_excess(budget, -credit_bytes, true));
+	}
+	return evict(cache, goal_bytes, now) <= 0 ||
+	       kvc_budget_excess(budget, -credit_bytes, true) <= 0;
+}
+
+/*
+ * Adds @bytes to the live ones. A write removes twice its size at most, so a
+ * debt, such as a new page of the index, is paid off over many writes.
+ */
+static int reserve(struct kvcache *cache, s64 bytes, const struct kvc_claim *claim,
+		   struct kvc_now *now)
+{
+	s64 goal_bytes = min(excess(cache, bytes, claim->credit_bytes), 2 * bytes);
+	struct kvc_budget *budget = &cache->budget;
+
+	if (goal_bytes > 0)
+		goal_bytes -= kvc_expire_reclaim(cache, goal_bytes, now);
+	/* Somebody else may have removed the dead keys meanwhile. */
+	if (goal_bytes > 0 && !could_fit(cache, bytes, claim) &&
+	    kvc_budget_excess(budget, bytes - claim->credit_bytes, true) > 0)
+		return -ENOSPC;
+
+	kvc_budget_add_live(budget, bytes);
+	if (goal_bytes > 0 && bytes > PAGE_SIZE)
+		kvc_evict_survey(cache, bytes, now);
+	if (pay_off(cache, goal_bytes, claim->credit_bytes, now))
+		return 0;
+	kvc_budget_add_live(budget, -bytes);
+	return fatal_signal_pending(current) ? -EINTR : -ENOSPC;
+}
+
+/* While the cache is over its cap with nothing to remove, even a write that may not apply fails. */
+int kvc_room_admit(struct kvcache *cache, struct kvc_now *now)
+{
+	if (likely(kvc_budget_live_roughly(&cache->budget) <= kvc_budget_ceiling(&cache->budget)))
+		return 0;
+	if (excess(cache, 0, kvc_budget_headroom(&cache->budget)) <= 0 ||
+	    remove_some(cache, 1, now))
+		return 0;
+	return -ENOSPC;
+}
+
+/* Fails if evicting for @bytes, over several writes, would be in vain. */
+int kvc_room_check(struct kvcache *cache, s64 bytes, s64 held_bytes, struct kvc_now *now)
+{
+	struct kvc_claim claim = { kvc_budget_headroom(&cache->budget) / 2, held_bytes };
+	s64 over_bytes = excess(cache, bytes, claim.credit_bytes);
+
+	if (over_bytes <= 0 || could_fit(cache, bytes, &claim))
+		return 0;
+	kvc_expire_reclaim(cache, over_bytes, now);
+	return excess(cache, bytes, claim.credit_bytes) <= 0 ||
+	       could_fit(cache, bytes, &claim) ? 0 : -ENOSPC;
+}
+
+struct stall {
+	unsigned int rounds;
+	unsigned int idle_rounds;	/* in a row, with nothing on its way to being freed */
+	s64 used_bytes;
+};
+
+/*
+ * One round of waiting for RAM. The cheapest remedies come first: a grace
+ * period, then compaction, and only then more keys than the write reserved for.
+ */
+static int stall(struct kvcache *cache, struct stall *stall, struct kvc_now *now)
+{
+	struct kvc_budget *budget = &cache->budget;
+	s64 used_bytes = kvc_budget_used(budget);
+	s64 debt_bytes = kvc_budget_live_roughly(budget) - kvc_budget_ceiling(budget);
+	bool pending = kvc_retire_pending(&cache->retire);
+
+	if (fatal_signal_pending(current))
+		return -EINTR;
+	if (!stall->rounds)
+		kvc_stats_add(&cache->stats, write_stalls, 1);
+	/* Coming down to a lowered cap takes as long as it takes. */
+	if (used_bytes > kvc_budget_ceiling(budget) && used_bytes < stall->used_bytes)
+		stall->rounds = 1;
+	stall->used_bytes = used_bytes;
+
+	kvc_store_drain(&cache->store);
+	if (stall->rounds || !pending)
+		pending |= kvc_compact(cache, STALL_COMPACT_CHUNKS);
+	stall->idle_rounds = pending ? 0 : stall->idle_rounds + 1;
+	if (++stall->rounds > STALL_ROUNDS_MAX)
+		return -ENOSPC;
+	if (debt_bytes > 0 || stall->idle_rounds > 1 || stall->rounds > STALL_ROUNDS_PATIENT) {
+		if (!remove_some(cache, clamp_t(s64, debt_bytes, PAGE_SIZE, SZ_256K), now) &&
+		    stall->idle_rounds > 1)
+			return -ENOSPC;
+		/* Whoever has the pending memory in hand may need this CPU. */
+		if (pending && stall->rounds > STALL_ROUNDS_PATIENT)
+			schedule_timeout_killable(1);
+	}
+	kvc_retire_sync(&cache->retire);
+	return 0;
+}
+
+typedef int attempt_t(struct kvcache *cache, void *arg);
+
+/* Repeats @attempt while it fails at the ceiling. Retired memory is reused before new is taken. */
+static int obtain(struct kvcache *cache, attempt_t *attempt, void *arg, struct kvc_now *now)
+{
+	struct stall state = {};
+	int err;
+
+	do {
+		for (int i = 0; i < STALL_REAPS; i++) {
+			bool reaped = kvc_retire_reap(&cache->retire);
+
+			err = attempt(cache, arg);
+			if (err != -ENOSPC)
+				return err;
+			if (!reaped)
+				break;
+		}
+		err = stall(cache, &state, now);
+		cond_resched();
+	} while (!err);
+	return err;
+}
+
+struct chunk_request {
+	unsigned int size;
+	void **chunk;
+};
+
+static int attempt_chunk(struct kvcache *cache, void *arg)
+{
+	struct chunk_request *request = arg;
+	void *chunk = kvc_store_alloc(&cache->store, request->size) ?:
+		      kvc_store_grow(&cache->store, request->size);
+
+	if (IS_ERR(chunk))
+		return PTR_ERR(chunk);
+	*request->chunk = chunk;
+	return 0;
+}
+
+static int attempt_page(struct kvcache *cache, void *pages)
+{
+	struct page *page = kvc_budget_alloc_page(&cache->budget);
+
+	if (IS_ERR(page))
+		return PTR_ERR(page);
+	list_add_tail(&page->lru, pages);
+	return 0;
+}
+
+static int attempt_segment(struct kvcache *cache, void *table)
+{
+	struct page *page = kvc_budget_alloc_page(&cache->budget);
+
+	return IS_ERR(page) ? PTR_ERR(page) : kvc_table_grow(table, page, &cache->retire);
+}
+
+/* Pages come first: an unborn chunk keeps compaction from emptying its page. */
+static int alloc_parts(struct kvcache *cache, struct kvc_layout *layout, struct kvc_now *now)
+{
+	int err = 0;
+
+	for (u32 i = 0; i < layout->nr_pages && !err; i++) {
+		err = fatal_signal_pending(current) ? -EINTR :
+			obtain(cache, attempt_page, &layout->pages, now);
+		cond_resched();
+	}
+	for (int i = 0; i < KVC_SPANS && layout->sizes[i] && !err; i++) {
+		struct chunk_request request = { layout->sizes[i], &layout->chunks[i] };
+
+		layout->chunks[i] = kvc_store_alloc(&cache->store, request.size);
+		if (!layout->chunks[i])
+			err = obtain(cache, attempt_chunk, &request, now);
+	}
+	return err;
+}
+
+static void free_parts(struct kvcache *cache, struct kvc_layout *layout)
+{
+	struct page *page, *next;
+
+	list_for_each_entry_safe(page, next, &layout->pages, lru)
+		kvc_budget_free_page(&cache->budget, page);
+	for (int i = 0; i < KVC_SPANS && layout->chunks[i]; i++) {
+		kvc_chunk_link(layout->chunks[i], NULL);
+		kvc_store_free(&cache->store, layout->chunks[i]);
+	}
+	kvc_retire_wake_reaper(&cache->retire);
+}
+
+/* Fills in the layout's parts, which are live from now on. */
+int kvc_room_alloc(struct kvcache *cache, struct kvc_layout *layout, const struct kvc_claim *claim,
+		   struct kvc_now *now)
+{
+	int err = reserve(cache, layout->cost, claim, now);
+
+	if (err)
+		return err;
+	err = alloc_parts(cache, layout, now);
+	if (err) {
+		free_parts(cache, layout);
+		kvc_budget_add_live(&cache->budget, -(s64)layout->cost);
+	}
+	return err;
+}
+
+/* Draws on the headroom, as a key's first deadline does. */
+int kvc_room_grow_heap(struct kvcache *cache, struct kvc_shard *shard, struct kvc_now *now)
+{
+	struct kvc_claim claim = { .credit_bytes = kvc_budget_headroom(&cache->budget) * 3 / 4 };
+	int err = reserve(cache, PAGE_SIZE, &claim, now);
+
+	if (err)
+		return err;
+	err = obtain(cache, attempt_segment, &shard->deadlines.table, now);
+	/* The table keeps its own account. */
+	kvc_budget_add_live(&cache->budget, -(s64)PAGE_SIZE);
+	return err;
+}
+
+/* Never evicts, stalls or fails: without the page, chains are longer until a later try. */
+void kvc_room_grow_index(struct kvcache *cache, struct kvc_shard *shard)
+{
+	struct kvc_table *table = kvc_shard_cramped_table(shard);
+	s64 credit_bytes;
+
+	if (likely(!table))
+		return;
+	credit_bytes = kvc_budget_headroom(&cache->budget) / 2;
+	if (kvc_budget_excess(&cache->budget, PAGE_SIZE - credit_bytes, false) > 0)
+		return;
+	if (attempt_segment(cache, table) == -ENOSPC)
+		kvc_compact(cache, 1);
+}

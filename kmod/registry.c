@@ -1,0 +1,109 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <linux/mutex.h>
+
+#include "dev/device.h"
+#include "registry.h"
+
+#define TENANT_PREFIX KBUILD_MODNAME "-"
+
+static_assert(sizeof(TENANT_PREFIX) + KVCACHE_NAME_MAX <= sizeof_field(struct kvcache, name));
+
+static struct workqueue_struct *wq;
+static struct kvc_device *default_device;
+
+/* Protects the list and its length, and is held while a tenant is made or removed. */
+static DEFINE_MUTEX(tenants_lock);
+static LIST_HEAD(tenants);
+static unsigned int nr_tenants;
+
+static struct kvc_device *find_tenant(const char *name)
+{
+	struct kvc_device *device;
+
+	lockdep_assert_held(&tenants_lock);
+	list_for_each_entry(device, &tenants, link)
+		if (!strcmp(device->cache->name + strlen(TENANT_PREFIX), name))
+			return device;
+	return NULL;
+}
+
+static int add_tenant(const char *name, const struct kvc_config_change *change)
+{
+	char device_name[sizeof(TENANT_PREFIX) + KVCACHE_NAME_MAX];
+	struct kvc_device *device;
+
+	if (find_tenant(name))
+		return -EEXIST;
+	if (nr_tenants == KVCACHE_CACHES_MAX)
+		return -EUSERS;
+	scnprintf(device_name, sizeof(device_name), TENANT_PREFIX "%s", name);
+	device = kvc_device_create(device_name, change, NULL, wq);
+	if (IS_ERR(device))
+		return PTR_ERR(device);
+	list_add(&device->link, &tenants);
+	nr_tenants++;
+	return 0;
+}
+
+static void remove_tenant(struct kvc_device *device)
+{
+	lockdep_assert_held(&tenants_lock);
+	list_del(&device->link);
+	nr_tenants--;
+	kvc_device_destroy(device);
+}
+
+static int create_tenant(const char *name, const struct kvc_config_change *change)
+{
+	int err;
+
+	if (mutex_lock_killable(&tenants_lock))
+		return -EINTR;
+	err = add_tenant(name, change);
+	mutex_unlock(&tenants_lock);
+	return err;
+}
+
+static int destroy_tenant(const char *name)
+{
+	struct kvc_device *device;
+	int err;
+
+	if (mutex_lock_killable(&tenants_lock))
+		return -EINTR;
+	device = find_tenant(name);
+	err = device ? kvc_device_shut(device) : -ENODEV;
+	if (!err)
+		remove_tenant(device);
+	mutex_unlock(&tenants_lock);
+	return err;
+}
+
+static const struct kvc_tenant_ops tenant_ops = {
+	.create = create_tenant,
+	.destroy = destroy_tenant,
+};
+
+/* Returns the default cache. */
+struct kvcache *kvc_registry_init(const struct kvc_config_change *change)
+{
+	wq = alloc_workqueue(KBUILD_MODNAME, WQ_UNBOUND | WQ_MEM_RECLAIM, 0);
+	if (!wq)
+		return ERR_PTR(-ENOMEM);
+	default_device = kvc_device_create(KBUILD_MODNAME, change, &tenant_ops, wq);
+	if (!IS_ERR(default_device))
+		return default_device->cache;
+	destroy_workqueue(wq);
+	return ERR_CAST(default_device);
+}
+
+/* Every open file holds a reference to the module, so there is none. */
+void kvc_registry_exit(void)
+{
+	kvc_device_destroy(default_device);
+	mutex_lock(&tenants_lock);
+	while (!list_empty(&tenants))
+		remove_tenant(list_first_entry(&tenants, struct kvc_device, link));
+	mutex_unlock(&tenants_lock);
+	destroy_workqueue(wq);
+}

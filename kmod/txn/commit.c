@@ -1,0 +1,222 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "txn/commit.h"
+#include "reclaim/expire.h"
+#include "reclaim/room.h"
+
+/* What the commit has to lock and to have ready. */
+struct plan {
+	unsigned long shards;
+	u64 earliest_ms;
+	u16 new_deadlines[KVC_SHARDS];
+};
+
+static void make_plan(struct kvc_txn *txn, struct plan *plan)
+{
+	*plan = (struct plan){ txn->flushes ? KVC_ALL_SHARDS : 0, KVC_NEVER };
+	kvc_for_each_slot(slot, txn) {
+		plan->shards |= BIT(slot->shard->id);
+		plan->earliest_ms = min(plan->earliest_ms, slot->view.deadline_ms);
+		if (slot->view.deadline_ms != KVC_NEVER &&
+		    (slot->seen.deadline_ms == KVC_NEVER || slot->unchecked || txn->flushes))
+			plan->new_deadlines[slot->shard->id]++;
+	}
+}
+
+static bool is_as_seen(struct kvc_txn *txn, struct kvc_slot *slot)
+{
+	struct kvc_link *link = kvc_shard_find(slot->shard, &slot->copy.key, &txn->now);
+	struct kvc_entry *entry = link ? kvc_shard_at(slot->shard, link) : NULL;
+
+	if (!entry)
+		return !slot->seen.version;
+	return kvc_entry_version(entry) == slot->seen.version &&
+	       kvc_entry_deadline(entry) == slot->seen.deadline_ms;
+}
+
+static bool is_valid(struct kvc_txn *txn, struct kvc_slot *slot)
+{
+	struct kvc_shard *shard = slot->shard;
+
+	/* A version given out before a flush would make the entry stale at birth. */
+	if (slot->unborn && slot->view.version <= (txn->flushes ? shard->newest : shard->floor))
+		return false;
+	if (slot->lease && !kvc_leases_stands(&shard->leases, &slot->copy.key, slot->lease))
+		return false;
+	return slot->unchecked || is_as_seen(txn, slot);
+}
+
+/* Fails with ENOBUFS if the heap of *@cramped needs more room. */
+static int validate(struct kvc_txn *txn, const struct plan *plan, struct kvc_shard **cramped)
+{
+	kvc_for_each_slot(slot, txn) {
+		struct kvc_deadlines *heap = &slot->shard->deadlines;
+
+		if (!is_valid(txn, slot))
+			return -EAGAIN;
+		if ((txn->flushes ? 0 : heap->len) + plan->new_deadlines[slot->shard->id] >
+		    heap->table.capacity)
+			*cramped = slot->shard;
+	}
+	return *cramped ? -ENOBUFS : 0;
+}
+
+static void touch(struct kvc_txn *txn, struct kvc_entry *entry, unsigned int times)
+{
+	while (times--)
+		kvc_policy_touch(kvc_policy(txn->cache), entry, &txn->now);
+}
+
+static void apply_unborn(struct kvc_txn *txn, struct kvc_slot *slot, struct kvc_link *link)
+{
+	const struct kvc_key *key = &slot->copy.key;
+	struct kvc_entry *entry = slot->unborn;
+	struct kvc_shard *shard = slot->shard;
+
+	if (slot->has_expiry)
+		kvc_entry_expiry(entry)->deadline_ms = slot->view.deadline_ms;
+	if (slot->renamed)
+		kvc_entry_set_access(entry, slot->access);
+	else if (link)
+		kvc_entry_set_access(entry, kvc_entry_access(kvc_shard_at(shard, link)));
+	else
+		kvc_entry_set_access(entry, kvc_shard_admit(shard, key->hash, &txn->now));
+	touch(txn, entry, slot->touches);
+
+	if (link)
+		kvc_shard_replace(shard, link, entry, key->hash);
+	else
+		kvc_shard_insert(shard, entry, key->hash);
+	slot->unborn = NULL;
+	if (slot->written)
+		kvc_events_emit(&shard->commons->events, KVCACHE_EVENT_SET, key->bytes, key->len);
+}
+
+static void apply_slot(struct kvc_txn *txn, struct kvc_slot *slot)
+{
+	struct kvc_shard *shard = slot->shard;
+	struct kvc_link *link = kvc_shard_find(shard, &slot->copy.key, &txn->now);
+
+	if (slot->unborn) {
+		apply_unborn(txn, slot, link);
+	} else if (link && !kvc_slot_exists(slot)) {
+		kvc_shard_remove(shard, link, KVCACHE_EVENT_DELETED);
+	} else if (link) {
+		struct kvc_entry *entry = kvc_shard_at(shard, link);
+
+		if (slot->view.deadline_ms != slot->seen.deadline_ms)
+			kvc_shard_set_deadline(shard, entry, slot->view.deadline_ms);
+		touch(txn, entry, slot->touches);
+	}
+	if (slot->written)
+		kvc_leases_void(&shard->leases, &slot->copy.key);
+}
+
+static void apply(struct kvc_txn *txn, const struct plan *plan)
+{
+	struct kvc_keyspace *keyspace = &txn->cache->keyspace;
+	/* A change to one key is one store, which lookups cannot see half of. */
+	bool compound = txn->flushes || txn->slots != txn->last;
+
+	if (compound)
+		kvc_keyspace_begin(keyspace, plan->shards);
+	if (txn->flushes) {
+		kvc_for_each_shard(shard, keyspace)
+			kvc_shard_flush(shard);
+		kvc_events_emit(&keyspace->commons.events, KVCACHE_EVENT_FLUSHED, "", 0);
+	}
+	kvc_for_each_slot(slot, txn)
+		apply_slot(txn, slot);
+	if (compound)
+		kvc_keyspace_end(keyspace, plan->shards);
+}
+
+static int try_commit(struct kvc_txn *txn, const struct plan *plan, struct kvc_shard **cramped)
+{
+	int err;
+
+	*cramped = NULL;
+	kvc_keyspace_lock(&txn->cache->keyspace, plan->shards);
+	err = validate(txn, plan, cramped);
+	if (!err && txn->changes)
+		apply(txn, plan);
+	kvc_keyspace_unlock(&txn->cache->keyspace, plan->shards);
+	return err;
+}
+
+static int grow_and_commit(struct kvc_txn *txn, const struct plan *plan, struct kvc_shard *cramped)
+{
+	atomic_t *heaps_growing = &txn->cache->keyspace.commons.heaps_growing;
+	int err;
+
+	atomic_inc(heaps_growing);
+	do {
+		err = kvc_room_grow_heap(txn->cache, cramped, &txn->now) ?:
+		      try_commit(txn, plan, &cramped);
+	} while (err == -ENOBUFS);
+	atomic_dec(heaps_growing);
+	if (err)
+		kvc_keyspace_settle(&txn->cache->keyspace);
+	return err;
+}
+
+static int commit_locked(struct kvc_txn *txn)
+{
+	struct kvcache *cache = txn->cache;
+	struct kvc_shard *cramped;
+	struct plan plan;
+	int err;
+
+	make_plan(txn, &plan);
+	err = try_commit(txn, &plan, &cramped);
+	if (unlikely(err == -ENOBUFS))
+		err = grow_and_commit(txn, &plan, cramped);
+	if (err || !txn->changes)
+		return err;
+
+	if (txn->flushes)
+		kvc_retire_wake_reaper(&cache->retire);
+	if (plan.earliest_ms != KVC_NEVER)
+		kvc_expire_notice(cache, plan.earliest_ms);
+	kvc_for_each_slot(slot, txn)
+		if (kvc_slot_exists(slot) && slot->written)
+			kvc_room_grow_index(cache, slot->shard);
+	return 0;
+}
+
+static void touch_unlocked(struct kvc_txn *txn, struct kvc_slot *slot)
+{
+	struct kvc_entry *entry;
+	u64 deadline_ms;
+
+	rcu_read_lock();
+	entry = kvc_shard_lookup(slot->shard, &slot->copy.key, &deadline_ms);
+	if (entry)
+		touch(txn, entry, slot->touches);
+	rcu_read_unlock();
+}
+
+static int commit_reads(struct kvc_txn *txn)
+{
+	/* One key, and nothing else, was seen at one instant already. */
+	int err = txn->slots != txn->last || txn->tests_lease ? commit_locked(txn) : 0;
+
+	kvc_for_each_slot(slot, txn)
+		if (!err && slot->touches)
+			touch_unlocked(txn, slot);
+	return err;
+}
+
+int kvc_commit(struct kvc_txn *txn, const struct kvc_retry *retry)
+{
+	int err;
+
+	if (txn->changes)
+		err = kvc_retry_await_turn(&txn->cache->turn, retry) ?: commit_locked(txn);
+	else
+		err = commit_reads(txn);
+	if (!err && (txn->hits || txn->misses)) {
+		kvc_stats_add(&txn->cache->stats, keyspace_hits, txn->hits);
+		kvc_stats_add(&txn->cache->stats, keyspace_misses, txn->misses);
+	}
+	return err;
+}

@@ -1,0 +1,11 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Making a transaction take effect. */
+#ifndef KVC_COMMIT_H
+#define KVC_COMMIT_H
+
+#include "txn/retry.h"
+#include "txn/txn.h"
+
+int kvc_commit(struct kvc_txn *txn, const struct kvc_retry *retry);
+
+#endif
