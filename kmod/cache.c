@@ -1,13 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-only
+/* Creating and destroying a cache. */
 #include <linux/slab.h>
 
 #include "base/lane.h"
-#include "reclaim/evict.h"
-#include "reclaim/expire.h"
-#include "reclaim/pressure.h"
-#include "reclaim/cleanup.h"
-#include "lifetime.h"
+#include "cache.h"
 
+/* What an empty cache takes, which counts against its cap. */
 static size_t fixed_bytes(void)
 {
 	return kmalloc_size_roundup(sizeof(struct kvcache)) +
@@ -20,14 +18,14 @@ static size_t fixed_bytes(void)
 static int init_memory(struct kvcache *cache)
 {
 	int err = kvc_budget_init(&cache->budget, fixed_bytes(),
-				  kvc_config_get(&cache->config, KVC_SET_MAXMEMORY));
+				  kvc_config_get(&cache->config, KVC_SETTING_MAXMEMORY));
 
 	if (err)
 		return err;
 	err = kvc_store_init(&cache->store, &cache->budget);
 	if (err)
 		goto destroy_budget;
-	err = kvc_retire_init(&cache->retire, &cache->store, cache->wq, &cache->tidier.work);
+	err = kvc_retire_init(&cache->retire, &cache->store, cache->wq, &cache->cleanup.work);
 	if (err)
 		goto destroy_store;
 	return 0;
@@ -62,7 +60,7 @@ static void init_state(struct kvcache *cache, const char *name,
 	kvc_keyspace_init(&cache->keyspace, cache->name, &cache->config, &cache->retire,
 			  &cache->stats);
 	kvc_expire_init(cache);
-	kvc_tidy_init(cache);
+	kvc_cleanup_init(cache);
 }
 
 /* @wq must be able to run under memory pressure, and outlive the cache. */
@@ -111,74 +109,4 @@ void kvc_cache_destroy(struct kvcache *cache)
 	kvc_stats_destroy(&cache->stats);
 	mutex_destroy(&cache->config_lock);
 	kvfree(cache);
-}
-
-/* Returns once a lowered cap is met, as far as the policy allows, or at a fatal signal. */
-void kvc_cache_configure(struct kvcache *cache, const struct kvc_config_change *change)
-{
-	struct kvc_now now = {};
-
-	mutex_lock(&cache->config_lock);
-	kvc_config_apply(&cache->config, change);
-	kvc_keyspace_update_policy(&cache->keyspace, &now);
-	kvc_budget_set_cap(&cache->budget, kvc_config_get(&cache->config, KVC_SET_MAXMEMORY));
-	if (change->given & (BIT(KVC_SET_EXPIRY) | BIT(KVC_SET_HZ)))
-		kvc_expire_restart(cache);
-	mutex_unlock(&cache->config_lock);
-	kvc_tidy_to_cap(cache);
-}
-
-struct kvc_config kvc_cache_config(struct kvcache *cache)
-{
-	struct kvc_config config;
-
-	mutex_lock(&cache->config_lock);
-	config = cache->config;
-	mutex_unlock(&cache->config_lock);
-	return config;
-}
-
-static u64 take_share(s64 *left_bytes, s64 bytes)
-{
-	bytes = clamp_t(s64, bytes, 0, *left_bytes);
-	*left_bytes -= bytes;
-	return bytes;
-}
-
-/* The accounts are read at slightly different times, so each is cut to fit the total. */
-static void read_memory(struct kvcache *cache, struct kvcache_stats *stats)
-{
-	struct kvc_budget *budget = &cache->budget;
-	s64 index_bytes = READ_ONCE(budget->index_bytes);
-	s64 payload_bytes = kvc_budget_live(budget) - budget->fixed_bytes - index_bytes;
-	s64 left_bytes = kvc_budget_used(budget);
-
-	stats->used_memory = left_bytes;
-	stats->used_memory_peak = max(READ_ONCE(budget->peak_bytes), left_bytes);
-	stats->used_memory_fixed = take_share(&left_bytes, budget->fixed_bytes);
-	stats->used_memory_index = take_share(&left_bytes, index_bytes);
-	stats->used_memory_payload = take_share(&left_bytes, payload_bytes);
-	stats->used_memory_pending = take_share(&left_bytes, kvc_retire_pending(&cache->retire));
-	stats->used_memory_slack = left_bytes;
-}
-
-void kvc_cache_stats(struct kvcache *cache, struct kvcache_stats *stats)
-{
-	struct kvc_census census = kvc_keyspace_census(&cache->keyspace);
-	struct kvc_now now = {};
-
-	*stats = (struct kvcache_stats){
-		.keys = census.keys,
-		.expires = census.expires,
-		.maxmemory = kvc_config_get(&cache->config, KVC_SET_MAXMEMORY),
-		.uptime_ms = kvc_now_ms(&now) - cache->created_ms,
-	};
-	read_memory(cache, stats);
-	kvc_stats_read(&cache->stats, stats);
-}
-
-void kvc_cache_reset_stats(struct kvcache *cache)
-{
-	kvc_stats_reset(&cache->stats);
-	kvc_budget_reset_peak(&cache->budget);
 }

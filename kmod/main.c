@@ -6,11 +6,13 @@
 #include <linux/module.h>
 #include <linux/slab.h>
 
+#include "ops/admin.h"
 #include "registry.h"
 
 /*
- * Parameters are set and read before init and after exit too. Both of these need
- * kernel_param_lock(), which the kernel holds around each such call.
+ * The kernel sets and reads parameters before init and after exit too, when there is no
+ * cache. Values given at load time collect in @load_settings. Both variables need
+ * kernel_param_lock(), which the kernel holds around param_set() and param_get().
  */
 static struct kvcache *default_cache;
 static struct kvc_config_change load_settings;
@@ -37,7 +39,7 @@ static int param_set(const char *value, const struct kernel_param *param)
 	if (err)
 		pr_err("%s: %s\n", param->name, target->cause);
 	else if (default_cache)
-		kvc_cache_configure(default_cache, &change);
+		kvc_admin_configure(default_cache, &change);
 	return err;
 }
 
@@ -57,7 +59,7 @@ static const struct kernel_param_ops setting_ops = {
 };
 
 #define PARAMETER(id, param, name, description, ...)				\
-	module_param_cb(param, &setting_ops, (void *)KVC_SET_##id, 0644);	\
+	module_param_cb(param, &setting_ops, (void *)KVC_SETTING_##id, 0644);	\
 	MODULE_PARM_DESC(param, description);
 
 KVC_SETTINGS(PARAMETER)

@@ -16,6 +16,28 @@ static DEFINE_MUTEX(tenants_lock);
 static LIST_HEAD(tenants);
 static unsigned int nr_tenants;
 
+static struct kvc_device *create_cache(const char *name, const struct kvc_config_change *change,
+				       const struct kvc_tenant_ops *tenant_ops)
+{
+	struct kvcache *cache = kvc_cache_create(name, change, wq);
+	struct kvc_device *device;
+
+	if (IS_ERR(cache))
+		return ERR_CAST(cache);
+	device = kvc_device_create(cache, tenant_ops);
+	if (IS_ERR(device))
+		kvc_cache_destroy(cache);
+	return device;
+}
+
+static void destroy_cache(struct kvc_device *device)
+{
+	struct kvcache *cache = device->cache;
+
+	kvc_device_destroy(device);
+	kvc_cache_destroy(cache);
+}
+
 static struct kvc_device *find_tenant(const char *name)
 {
 	struct kvc_device *device;
@@ -37,7 +59,7 @@ static int add_tenant(const char *name, const struct kvc_config_change *change)
 	if (nr_tenants == KVCACHE_CACHES_MAX)
 		return -EUSERS;
 	scnprintf(device_name, sizeof(device_name), TENANT_PREFIX "%s", name);
-	device = kvc_device_create(device_name, change, NULL, wq);
+	device = create_cache(device_name, change, NULL);
 	if (IS_ERR(device))
 		return PTR_ERR(device);
 	list_add(&device->link, &tenants);
@@ -50,7 +72,7 @@ static void remove_tenant(struct kvc_device *device)
 	lockdep_assert_held(&tenants_lock);
 	list_del(&device->link);
 	nr_tenants--;
-	kvc_device_destroy(device);
+	destroy_cache(device);
 }
 
 static int create_tenant(const char *name, const struct kvc_config_change *change)
@@ -90,17 +112,17 @@ struct kvcache *kvc_registry_init(const struct kvc_config_change *change)
 	wq = alloc_workqueue(KBUILD_MODNAME, WQ_UNBOUND | WQ_MEM_RECLAIM, 0);
 	if (!wq)
 		return ERR_PTR(-ENOMEM);
-	default_device = kvc_device_create(KBUILD_MODNAME, change, &tenant_ops, wq);
+	default_device = create_cache(KBUILD_MODNAME, change, &tenant_ops);
 	if (!IS_ERR(default_device))
 		return default_device->cache;
 	destroy_workqueue(wq);
 	return ERR_CAST(default_device);
 }
 
-/* Every open file holds a reference to the module, so there is none. */
+/* Every open file holds a reference to the module, so none is open now. */
 void kvc_registry_exit(void)
 {
-	kvc_device_destroy(default_device);
+	destroy_cache(default_device);
 	mutex_lock(&tenants_lock);
 	while (!list_empty(&tenants))
 		remove_tenant(list_first_entry(&tenants, struct kvc_device, link));

@@ -29,10 +29,9 @@ allow.kmod/base/compat.h := LINUX_VERSION_CODE CONSTANT_COMPARISON
 allow.kmod/base/trace.h := PARENTHESIS_ALIGNMENT OPEN_ENDED_LINE
 # A table that macros expand, each using some of its columns.
 TABLE_MACROS := COMPLEX_MACRO MACRO_ARG_REUSE MACRO_ARG_UNUSED TRAILING_SEMICOLON
-allow.kmod/base/config.h := $(TABLE_MACROS)
-allow.kmod/base/config.c := $(TABLE_MACROS)
-allow.kmod/main.c := $(TABLE_MACROS)
-allow.kmod/dev/sysfs.c := MACRO_ARG_UNUSED
+$(foreach file,base/config.h base/config.c base/stats.h base/stats.c ops/table.h ops/table.c \
+	dev/admin.c dev/sysfs.c main.c,$(eval allow.kmod/$(file) := $(TABLE_MACROS)))
+allow.uapi/statistics.h := $(TABLE_MACROS)
 # A loop macro names its variable more than once.
 $(foreach header,keyspace/index keyspace/shard keyspace/keyspace txn/txn, \
 	$(eval allow.kmod/$(header).h := MACRO_ARG_REUSE MACRO_ARG_PRECEDENCE))
@@ -76,6 +75,7 @@ $(B)/lint/%.tidy: % .clang-tidy
 
 # Objects only: a stock kernel has no KUnit to link against.
 lint-module:
+	scripts/check-layers
 	+scripts/build-module $(B)/kmod/lint $(KVCACHE_CACHE)/6.12/build KVCACHE_KUNIT=1 \
 		W=1 KCFLAGS=-Werror C=2 CF=-Wsparse-error kvcache.o kvcache_kunit.o
 

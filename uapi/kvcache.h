@@ -6,8 +6,9 @@
  * hold for all of them:
  *
  * - Structures have one layout for 32-bit and 64-bit programs. They grow at
- *   the end; the kernel takes their size from the ioctl number, and accepts a
- *   longer one than it knows if the excess is zero.
+ *   the end, and the kernel takes their size from the ioctl number. It accepts
+ *   the shorter structure of an earlier release, as if the missing fields were
+ *   zero, and a longer one than it knows if the excess is zero.
  * - Unknown flags, and nonzero fields that a request does not use, are refused.
  *   Fields marked "out", and the bytes after a name's NUL, are ignored on input.
  * - Write access alone hides values, but not which keys exist, their lengths,
@@ -143,8 +144,8 @@ struct kvcache_set {
  * @KVCACHE_OP_FLUSH: Delete every key at once. Takes no key. The call returns
  *	when the memory is free or, with ASYNC, straight away.
  *
- * SET and all after it need write access; the flags GET and IF_EQUAL need read
- * access as well.
+ * An operation needs write access unless it says "Read access". The flags GET and
+ * IF_EQUAL need read access as well.
  */
 enum kvcache_opcode {
 	KVCACHE_OP_GET = 1,

@@ -9,6 +9,7 @@
 #include <linux/uaccess.h>
 #include <linux/version.h>
 
+/* From 6.7 the kernel allocates shrinkers itself. @model gives the callbacks and tuning. */
 #if LINUX_VERSION_CODE < KERNEL_VERSION(6, 7, 0)
 struct kvc_shrinker {
 	struct shrinker shrinker;
@@ -70,8 +71,10 @@ static inline void kvc_shrinker_destroy(struct shrinker *shrinker)
 #endif
 
 /*
- * User copies without the hardened object check, for callers with a tighter one of
- * their own. Not every architecture offers them.
+ * User copies without the checks of CONFIG_HARDENED_USERCOPY, for callers that have
+ * a tighter check of their own. With copy_to_user() and copy_from_user() in their
+ * place a GET costs a tenth more. No one call does this on every kernel: from 6.12,
+ * an architecture that inlines its copies, such as arm64, may lack these two.
  */
 #ifdef INLINE_COPY_FROM_USER
 #define kvc_copy_from_user_bounded	copy_from_user
@@ -81,18 +84,12 @@ static inline void kvc_shrinker_destroy(struct shrinker *shrinker)
 #define kvc_copy_to_user_bounded	_copy_to_user
 #endif
 
-/* As copy_struct_to_user() of later kernels, for a @user_size of at least @size. */
-static __always_inline int kvc_struct_to_user(void __user *to, size_t user_size, const void *from,
-					      size_t size)
-{
-	if (copy_to_user(to, from, size) ||
-	    (user_size > size && clear_user(to + size, user_size - size)))
-		return -EFAULT;
-	return 0;
-}
-
+/*
+ * KASAN sees only whole pages of the store. kvc_poison() tells it which chunks are
+ * free, so that it reports a use of one.
+ */
 #ifdef CONFIG_KASAN_GENERIC
-/* Exported, but declared only in mm/kasan/kasan.h, as is the shadow code. */
+/* The kernel exports this function, but only its private mm/kasan/kasan.h has these two lines. */
 void kasan_poison(const void *addr, size_t size, u8 value, bool init);
 #define KVC_KASAN_PAGE_FREE 0xff
 

@@ -118,12 +118,12 @@ static int parse_bool(const struct setting *setting, const char *text, u64 *valu
 }
 
 #define SIZE_SETTING			.parse = parse_size
-#define INTEGER_SETTING(lo, hi, first)	.parse = parse_integer, RANGE(lo, hi, first)
-#define CLAMPED_SETTING(lo, hi, first)	.parse = parse_clamped, RANGE(lo, hi, first)
-#define CHOICE_SETTING(names, first)	.parse = parse_choice, CHOICES(names, first)
-#define BOOL_SETTING(first)		.parse = parse_bool, CHOICES(bool_names, first)
-#define CHOICES(names, first)		.choices = (names), RANGE(0, ARRAY_SIZE(names) - 1, first)
-#define RANGE(lo, hi, first)		.min = (lo), .max = (hi), .initial = (first)
+#define INTEGER_SETTING(lo, hi, start)	.parse = parse_integer, RANGE(lo, hi, start)
+#define CLAMPED_SETTING(lo, hi, start)	.parse = parse_clamped, RANGE(lo, hi, start)
+#define CHOICE_SETTING(names, start)	.parse = parse_choice, CHOICES(names, start)
+#define BOOL_SETTING(start)		.parse = parse_bool, CHOICES(bool_names, start)
+#define CHOICES(names, start)		.choices = (names), RANGE(0, ARRAY_SIZE(names) - 1, start)
+#define RANGE(lo, hi, start)		.min = (lo), .max = (hi), .initial = (start)
 #define SETTING(id, param, config_name, description, ...) \
 	{ .name = (config_name), .parameter = #param, __VA_ARGS__ },
 
@@ -133,7 +133,7 @@ void kvc_config_init(struct kvc_config *config)
 {
 	for (int i = 0; i < KVC_NR_SETTINGS; i++)
 		config->values[i] = settings[i].initial;
-	config->values[KVC_SET_MAXMEMORY] = round_down(kvc_host_usable_bytes() / 4, PAGE_SIZE);
+	config->values[KVC_SETTING_MAXMEMORY] = round_down(kvc_host_usable_bytes() / 4, PAGE_SIZE);
 }
 
 void kvc_config_format(const struct kvc_config *config, enum kvc_setting setting, char *text)

@@ -27,7 +27,11 @@ enum kvc_expiry_mode {
 	KVC_NR_EXPIRY_MODES
 };
 
-/* X(identifier, module parameter, CONFIG name, description, type and default) */
+/*
+ * The one list of settings, for the module parameters, sysfs and the ioctls.
+ *
+ * X(identifier, module parameter, CONFIG name, description, type with range and default)
+ */
 #define KVC_SETTINGS(X)									\
 	X(MAXMEMORY, maxmemory, "maxmemory",						\
 	  "Cap on RAM, such as 100mb; 0 for none (default: a quarter of usable RAM)",	\
@@ -54,7 +58,7 @@ enum kvc_expiry_mode {
 	  "Whether a large value that is found dead is freed in the background",	\
 	  BOOL_SETTING(false))
 
-#define KVC_SETTING_ID(id, ...) KVC_SET_##id,
+#define KVC_SETTING_ID(id, ...) KVC_SETTING_##id,
 enum kvc_setting {
 	KVC_SETTINGS(KVC_SETTING_ID)
 	KVC_NR_SETTINGS
@@ -67,7 +71,11 @@ struct kvc_config {
 	u64 values[KVC_NR_SETTINGS];
 };
 
-/* New values for the settings in @given. Starts zeroed. */
+/*
+ * New values for some settings, as the parsers collect them. It starts zeroed. @given
+ * has a bit for each setting in it. After an error, @cause says why, and @bad_index
+ * tells which pair of name and value was refused.
+ */
 struct kvc_config_change {
 	struct kvc_config config;
 	unsigned long given;

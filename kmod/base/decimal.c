@@ -16,7 +16,7 @@ int kvc_parse_digits(const char *text, size_t len, u64 *number)
 	return len ? 0 : -EDOM;
 }
 
-/* Accepts only what "%lld" prints. */
+/* Accepts only what "%lld" prints, and fails with EDOM otherwise. */
 int kvc_parse_decimal(const char *text, size_t len, s64 *number)
 {
 	bool negative = len && text[0] == '-';

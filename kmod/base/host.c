@@ -86,8 +86,9 @@ s64 kvc_host_usable_bytes(void)
 }
 
 /*
- * What the caches may grow by. It is negative once the host is into its reserve. No counter
- * tells what the used part of a CMA area holds, so this takes it all for page cache.
+ * What the caches may grow by. It is negative once the host is into its reserve. Page cache
+ * that lies in a CMA area frees nothing that a cache can use. No counter tells how much
+ * does, so this assumes the most that could.
  */
 s64 kvc_host_spare_bytes(void)
 {
@@ -97,8 +98,9 @@ s64 kvc_host_spare_bytes(void)
 }
 
 /*
- * Whether the host is under half its reserve. Keys are evicted for that, so the doubt about
- * CMA goes the other way here. If that is wrong, the OOM notifier still steps in.
+ * Whether the host is under half its reserve. Keys are evicted for that, so here all the page
+ * cache counts as available, though some may lie in CMA areas. If that guess is too hopeful,
+ * the OOM notifier still steps in.
  */
 bool kvc_host_is_low(void)
 {

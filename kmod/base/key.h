@@ -1,6 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * A key in kernel memory, with its hash. Each user of the hash has its own bits:
+ * A key in kernel memory, with its hash. Separate bits of the hash choose the shard,
+ * choose the bucket, and identify an evicted key (see keyspace/ghosts.h). The lowest
+ * three are free for the tags of memory/store.h.
  *
  *   63    60     51         40 39          8     2     0
  *   [ shard ] .. [fingerprint] [  bucket   ] ..  [unused]

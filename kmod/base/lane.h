@@ -1,7 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * A lane is state that a few CPUs share under a lock. Unlike per-CPU state, it
- * keeps an empty cache small on a large host, and any CPU can drain it.
+ * Some state, such as a list of free chunks, is kept in several copies so that CPUs
+ * do not contend for it. Each copy is a lane. It has a lock, and a CPU uses the lane
+ * that its number picks. Unlike per-CPU state, there are 16 at most, which keeps an
+ * empty cache small on a large host, and any CPU can empty any lane.
  */
 #ifndef KVC_LANE_H
 #define KVC_LANE_H

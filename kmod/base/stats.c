@@ -13,27 +13,32 @@ void kvc_stats_destroy(struct kvc_stats *stats)
 	free_percpu(stats->counters);
 }
 
+#define ADD_TO_SUM(field, ...) sum->field += READ_ONCE(counters->field);
+
 static void sum_counters(struct kvc_stats *stats, struct kvc_counters *sum)
 {
 	int cpu;
 
 	lockdep_assert_held(&stats->lock);
 	memset(sum, 0, sizeof(*sum));
-	for_each_possible_cpu(cpu)
-		for (size_t i = 0; i < KVC_NR_COUNTERS; i++)
-			sum->values[i] += READ_ONCE(per_cpu_ptr(stats->counters, cpu)->values[i]);
+	for_each_possible_cpu(cpu) {
+		const struct kvc_counters *counters = per_cpu_ptr(stats->counters, cpu);
+
+		KVCACHE_COUNTERS(ADD_TO_SUM)
+	}
 }
 
-void kvc_stats_read(struct kvc_stats *stats, struct kvcache_stats *out)
+#define SINCE_RESET(field, ...) readings->field = sum.field - stats->at_reset.field;
+
+/* Fills in the counters, and leaves the gauges alone. */
+void kvc_stats_read(struct kvc_stats *stats, struct kvc_readings *readings)
 {
 	struct kvc_counters sum;
 
 	spin_lock(&stats->lock);
 	sum_counters(stats, &sum);
-	for (size_t i = 0; i < KVC_NR_COUNTERS; i++)
-		sum.values[i] -= stats->at_reset.values[i];
+	KVCACHE_COUNTERS(SINCE_RESET)
 	spin_unlock(&stats->lock);
-	memcpy((u8 *)out + offsetof(struct kvcache_stats, operations), &sum, sizeof(sum));
 }
 
 /* Another CPU's counter cannot be zeroed safely, so remember where each stood. */

@@ -1,18 +1,44 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* The ioctls that take struct kvcache_config, and the reset of the statistics. */
-#include <linux/capability.h>
+/* The ioctls for features, statistics, settings and named caches. */
 #include <linux/slab.h>
 
 #include "dev/ioctl.h"
+#include "ops/admin.h"
 
 /* Not isalnum(), which takes Latin-1 letters too. */
 #define NAME_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-."
 
 static_assert(sizeof_field(struct kvcache_config, cause) == KVC_CAUSE_MAX);
 
-static int check_admin(const struct kvc_call *call)
+/* Each row of uapi/statistics.h names a field, so if the sizes agree, no field lacks a row. */
+static_assert(sizeof(struct kvcache_stats) == sizeof(struct kvc_readings));
+
+long kvc_ioctl_features(const struct kvc_call *call)
 {
-	return kvc_check_mode(call->file, FMODE_WRITE) ?: capable(CAP_SYS_ADMIN) ? 0 : -EPERM;
+	struct kvcache_features features = {
+		.features = KVCACHE_FEATURE_BATCH | KVCACHE_FEATURE_LEASES |
+			    KVCACHE_FEATURE_EVENTS | KVCACHE_FEATURE_TENANTS,
+	};
+
+	return kvc_call_reply(call, &features, sizeof(features));
+}
+
+#define COPY_READING(field, ...) .field = readings.field,
+
+long kvc_ioctl_stats(const struct kvc_call *call)
+{
+	struct kvc_readings readings;
+	struct kvcache_stats stats;
+
+	kvc_admin_stats(call->cache, &readings);
+	stats = (struct kvcache_stats){ KVCACHE_STATISTICS(COPY_READING) };
+	return kvc_call_reply(call, &stats, sizeof(stats));
+}
+
+long kvc_ioctl_reset_stats(const struct kvc_call *call)
+{
+	kvc_admin_reset_stats(call->cache);
+	return 0;
 }
 
 static int check_name(const struct kvcache_config *request, bool named)
@@ -26,12 +52,10 @@ static int check_name(const struct kvcache_config *request, bool named)
 	return len && strspn(request->name, NAME_CHARACTERS) == len ? 0 : -EINVAL;
 }
 
-static int begin_admin(const struct kvc_call *call, struct kvcache_config *request, bool named)
+/* @named is whether the request must name a cache. If not, it must not. */
+static int read_request(const struct kvc_call *call, struct kvcache_config *request, bool named)
 {
-	if (named && !call->device->tenants)
-		return -ENOTTY;
-	return check_admin(call) ?: kvc_call_begin(call, 0, request, sizeof(*request)) ?:
-	       check_name(request, named);
+	return kvc_call_read(call, request, sizeof(*request)) ?: check_name(request, named);
 }
 
 /* Tells the caller why, if a setting is refused. */
@@ -55,29 +79,19 @@ static int parse_settings(const struct kvc_call *call, struct kvcache_config *re
 	return kvc_call_reply(call, request, sizeof(*request)) ?: err;
 }
 
-long kvc_ioctl_reset_stats(const struct kvc_call *call)
-{
-	int err = check_admin(call);
-
-	if (!err)
-		kvc_cache_reset_stats(call->cache);
-	return err;
-}
-
 long kvc_ioctl_config_get(const struct kvc_call *call)
 {
 	struct kvcache_config request;
 	struct kvc_config config;
 	char *pairs;
-	long ret = kvc_call_begin(call, FMODE_READ, &request, sizeof(request)) ?:
-		   check_name(&request, false);
+	long ret = read_request(call, &request, false);
 
 	if (ret)
 		return ret;
 	pairs = kmalloc(KVCACHE_SETTINGS_MAX, GFP_KERNEL);
 	if (!pairs)
 		return -ENOMEM;
-	config = kvc_cache_config(call->cache);
+	config = kvc_admin_config(call->cache);
 	ret = kvc_config_format_pairs(&config, pairs, KVCACHE_SETTINGS_MAX);
 	if (ret <= request.settings_len &&
 	    copy_to_user(u64_to_user_ptr(request.settings), pairs, ret))
@@ -90,10 +104,10 @@ long kvc_ioctl_config_set(const struct kvc_call *call)
 {
 	struct kvc_config_change change = {};
 	struct kvcache_config request;
-	int err = begin_admin(call, &request, false) ?: parse_settings(call, &request, &change);
+	int err = read_request(call, &request, false) ?: parse_settings(call, &request, &change);
 
 	if (!err)
-		kvc_cache_configure(call->cache, &change);
+		kvc_admin_configure(call->cache, &change);
 	return err;
 }
 
@@ -102,14 +116,14 @@ long kvc_ioctl_create(const struct kvc_call *call)
 	struct kvc_config_change change = {};
 	struct kvcache_config request;
 
-	return begin_admin(call, &request, true) ?: parse_settings(call, &request, &change) ?:
+	return read_request(call, &request, true) ?: parse_settings(call, &request, &change) ?:
 	       call->device->tenants->create(request.name, &change);
 }
 
 long kvc_ioctl_destroy(const struct kvc_call *call)
 {
 	struct kvcache_config request;
-	int err = begin_admin(call, &request, true);
+	int err = read_request(call, &request, true);
 
 	if (err)
 		return err;

@@ -1,113 +1,143 @@
 // SPDX-License-Identifier: GPL-2.0-only
+/*
+ * KVCACHE_IOC_BATCH. An atomic batch is one request with all the operations. A plain batch is
+ * one request for each, except that a GET first tries the fast path.
+ */
 #include <linux/sched/signal.h>
 
-#include "ops/get.h"
-#include "ops/request.h"
 #include "dev/decode.h"
 #include "dev/ioctl.h"
+#include "ops/get.h"
+#include "ops/request.h"
 
 #define ELEMENT_SIZE_MAX PAGE_SIZE
 
 struct batch {
-	const struct kvc_call *call;
+	struct kvcache *cache;
+	u32 access;		/* KVC_READS and KVC_WRITES, from the open mode */
 	struct kvcache_batch spec;
 	struct kvc_output output;
+};
+
+/* A request for some of a batch's operations, from the one at @first. */
+struct batch_request {
+	struct kvc_request request;
+	const struct batch *batch;
+	u32 first;
 };
 
 static int fetch_op(const struct batch *batch, u32 index, struct kvcache_op *op)
 {
 	const struct kvcache_batch *spec = &batch->spec;
 	const void __user *from = u64_to_user_ptr(spec->ops + (u64)index * spec->op_size);
-	int err;
 
-	if (likely(spec->op_size == sizeof(*op)))
-		err = copy_from_user(op, from, sizeof(*op)) ? -EFAULT : 0;
-	else
-		err = copy_struct_from_user(op, sizeof(*op), from, spec->op_size);
-	return err ?: kvc_decode_op(op, batch->call->file, spec->flags & KVCACHE_BATCH_ATOMIC);
+	return kvc_struct_from_user(op, sizeof(*op), from, spec->op_size) ?:
+	       kvc_check_op(op, batch->access, spec->flags & KVCACHE_BATCH_ATOMIC);
 }
 
-static u8 __user *result_at(const struct batch *batch, u32 index)
+static __always_inline int put_result(const struct batch *batch, u32 index,
+				      const struct kvc_result *result, struct kvc_now *now)
 {
-	return u64_to_user_ptr(batch->spec.results + (u64)index * batch->spec.result_size);
+	const struct kvcache_batch *spec = &batch->spec;
+	void __user *to = u64_to_user_ptr(spec->results + (u64)index * spec->result_size);
+	struct kvcache_result encoded;
+
+	kvc_encode_result(&encoded, result, now);
+	return kvc_struct_to_user(to, spec->result_size, &encoded, sizeof(encoded));
 }
 
-static noinline int run_ops(struct batch *batch, const struct kvcache_op *ops, u32 first, u32 count)
+static int report(struct kvc_request *request, u32 index, const struct kvc_result *result,
+		  struct kvc_now *now)
 {
-	struct kvc_request request = {
-		.ops = ops,
-		.count = count,
-		.output = &batch->output,
-		.results = result_at(batch, first),
-		.result_size = batch->spec.result_size,
+	struct batch_request *part = container_of(request, struct batch_request, request);
+
+	return put_result(part->batch, part->first + index, result, now);
+}
+
+static int run_ops(struct batch *batch, const struct kvc_op *ops, u32 first, u32 count)
+{
+	struct batch_request part = {
+		{ .ops = ops, .count = count, .output = &batch->output, .report = report },
+		batch, first,
 	};
 
-	return kvc_request_run(batch->call->cache, &request);
+	return kvc_request_run(batch->cache, &part.request);
 }
 
 static int run_atomic(struct batch *batch)
 {
 	u32 count = batch->spec.count;
-	struct kvcache_op *ops = kvmalloc_array(count, sizeof(*ops), GFP_KERNEL_ACCOUNT);
+	struct kvc_op *ops = kvmalloc_array(count, sizeof(*ops), GFP_KERNEL_ACCOUNT);
 	int err = ops ? 0 : -ENOMEM;
 
 	batch->output.measure = true;
-	for (u32 i = 0; i < count && !err; i++)
-		err = fetch_op(batch, i, &ops[i]);
+	for (u32 i = 0; i < count && !err; i++) {
+		struct kvcache_op op;
+
+		err = fetch_op(batch, i, &op);
+		if (!err)
+			kvc_decode_op(&ops[i], &op);
+	}
 	if (!err)
 		err = run_ops(batch, ops, 0, count);
 	kvfree(ops);
 	return err ?: count;
 }
 
-/* Fails with EAGAIN if the operation needs a transaction. */
-static int run_get(struct batch *batch, const struct kvcache_op *op, struct kvcache_result *result)
+/* Fails with EAGAIN if the operation is no plain GET, or needs a transaction. */
+static int run_quickly(struct batch *batch, const struct kvcache_op *op, struct kvc_result *result,
+		       struct kvc_now *now)
 {
 	struct kvc_output *output = &batch->output;
-	struct kvc_now now = {};
-	struct kvc_view view;
+	u32 room = min_t(u64, output->len - output->used, U32_MAX);
 	int err;
 
 	if (op->opcode != KVCACHE_OP_GET || op->flags)
 		return -EAGAIN;
-	err = kvc_get_quickly(batch->call->cache, op->key, op->key_len, output->buf + output->used,
-			      output->len - output->used, &now, &view);
-	if (err)
-		return err;
-	kvc_result_describe(result, &view, &now);
-	if (view.version) {
-		result->flags = KVCACHE_R_FOUND;
+	err = kvc_get_quickly(batch->cache, kvc_iobuf_user(op->key, op->key_len),
+			      kvc_iobuf_slice(output->start, output->used, room), now,
+			      &result->view);
+	if (!err && result->view.version) {
+		result->found = true;
 		result->data_offset = output->used;
-		result->data_len = view.value_len;
-		output->used += view.value_len;
+		result->data_len = result->view.value_len;
+		output->used += result->view.value_len;
 	}
-	return 0;
+	return err;
+}
+
+static noinline int run_alone(struct batch *batch, const struct kvcache_op *from, u32 index)
+{
+	struct kvc_op op;
+
+	kvc_decode_op(&op, from);
+	return run_ops(batch, &op, index, 1);
 }
 
 /* Returns an error only if the batch must stop before this operation. */
 static int run_one(struct batch *batch, u32 index)
 {
-	struct kvcache_result result = {};
+	struct kvc_result result = {};
 	u64 used = batch->output.used;
+	struct kvc_now now = {};
 	struct kvcache_op op;
 	int err = fetch_op(batch, index, &op);
 
 	if (err == -EFAULT)
 		return err;
 	if (!err)
-		err = run_get(batch, &op, &result);
+		err = run_quickly(batch, &op, &result, &now);
 	if (err == -EAGAIN) {
-		err = run_ops(batch, &op, index, 1);
+		err = run_alone(batch, &op, index);
 		if (!err || err == -ENOBUFS || err == -EINTR)
 			return err;
 		batch->output.used = used;
 	}
 	result.status = err;
-	return kvc_struct_to_user(result_at(batch, index), batch->spec.result_size, &result,
-				  sizeof(result));
+	return put_result(batch, index, &result, &now);
 }
 
-/* After any progress the count is returned, or the caller could not tell what was done. */
+/* Once an operation has run, this returns the count, so that the caller knows what was done. */
 static int run_plain(struct batch *batch)
 {
 	u32 done;
@@ -125,20 +155,24 @@ static int run_plain(struct batch *batch)
 
 long kvc_ioctl_batch(const struct kvc_call *call)
 {
-	struct batch batch = { .call = call };
+	struct batch batch = {
+		.cache = call->cache,
+		.access = (call->file->f_mode & FMODE_READ ? KVC_READS : 0) |
+			  (call->file->f_mode & FMODE_WRITE ? KVC_WRITES : 0),
+	};
 	struct kvcache_batch *spec = &batch.spec;
-	int ret = kvc_call_begin(call, 0, spec, sizeof(*spec));
+	int ret = kvc_call_read(call, spec, sizeof(*spec));
 
 	if (ret)
 		return ret;
-	if (spec->flags & ~KVCACHE_BATCH_ATOMIC || spec->op_size < sizeof(struct kvcache_op) ||
-	    spec->result_size < sizeof(struct kvcache_result))
+	if (spec->flags & ~KVCACHE_BATCH_ATOMIC || spec->op_size < KVC_OP_SIZE_MIN ||
+	    spec->result_size < KVC_RESULT_SIZE_MIN)
 		return -EINVAL;
 	if (spec->count > KVCACHE_BATCH_MAX ||
 	    max(spec->op_size, spec->result_size) > ELEMENT_SIZE_MAX)
 		return -E2BIG;
 
-	batch.output.buf = u64_to_user_ptr(spec->buf);
+	batch.output.start = kvc_iobuf_user(spec->buf, 0);
 	batch.output.len = spec->buf_len;
 	ret = spec->flags & KVCACHE_BATCH_ATOMIC ? run_atomic(&batch) : run_plain(&batch);
 	if (ret != -ENOBUFS)

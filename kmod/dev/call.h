@@ -1,15 +1,27 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* One ioctl, and the copying of its structure. */
+/*
+ * One ioctl, and the rule for the size of every structure that crosses the ABI.
+ *
+ * Structures grow at the end, so a program's may be shorter or longer than the module's:
+ *
+ * - Shorter than in the release that introduced it: the call fails with EINVAL. For ioctls,
+ *   the table in ioctl.c gives that size.
+ * - Shorter than the module's: the missing fields read as zero, and are not written back. So
+ *   zero in a new field must mean what the older release did.
+ * - Longer: on input the excess must be zero, or the call fails with E2BIG. On output it is
+ *   zeroed.
+ */
 #ifndef KVC_CALL_H
 #define KVC_CALL_H
 
 #include <linux/fs.h>
 #include <linux/uaccess.h>
 
-#include "base/compat.h"
 #include "dev/device.h"
 
-#define KVC_READ_WRITE (FMODE_READ | FMODE_WRITE)
+/* The first sizes of the elements of a batch. */
+#define KVC_OP_SIZE_MIN		offsetofend(struct kvcache_op, version)
+#define KVC_RESULT_SIZE_MIN	offsetofend(struct kvcache_result, expire_at_ms)
 
 struct kvc_call {
 	struct file *file;
@@ -19,26 +31,33 @@ struct kvc_call {
 	size_t size;	/* of the caller's structure */
 };
 
-/* The VFS checks no open mode for an ioctl. */
-static inline int kvc_check_mode(const struct file *file, fmode_t needed)
+/* Equal sizes are the usual case, and a copy of a constant size is the cheapest. */
+static __always_inline int kvc_struct_from_user(void *to, size_t size, const void __user *from,
+						size_t user_size)
 {
-	return (file->f_mode & needed) == needed ? 0 : -EBADF;
+	if (likely(user_size == size))
+		return copy_from_user(to, from, size) ? -EFAULT : 0;
+	return copy_struct_from_user(to, size, from, user_size);
 }
 
-/* Checks the open mode, then copies in a structure that has not grown since the first release. */
-static __always_inline int kvc_call_begin(const struct kvc_call *call, fmode_t needed, void *to,
+static __always_inline int kvc_struct_to_user(void __user *to, size_t user_size, const void *from,
+					      size_t size)
+{
+	if (unlikely(user_size < size))
+		return copy_to_user(to, from, user_size) ? -EFAULT : 0;
+	if (copy_to_user(to, from, size) ||
+	    (user_size > size && clear_user(to + size, user_size - size)))
+		return -EFAULT;
+	return 0;
+}
+
+static __always_inline int kvc_call_read(const struct kvc_call *call, void *to, size_t size)
+{
+	return kvc_struct_from_user(to, size, call->arg, call->size);
+}
+
+static __always_inline int kvc_call_reply(const struct kvc_call *call, const void *from,
 					  size_t size)
-{
-	int err = kvc_check_mode(call->file, needed);
-
-	if (err)
-		return err;
-	if (likely(call->size == size))
-		return copy_from_user(to, call->arg, size) ? -EFAULT : 0;
-	return call->size < size ? -EINVAL : copy_struct_from_user(to, size, call->arg, call->size);
-}
-
-static inline int kvc_call_reply(const struct kvc_call *call, const void *from, size_t size)
 {
 	return kvc_struct_to_user(call->arg, call->size, from, size);
 }

@@ -1,69 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <linux/nospec.h>
 
-#include "dev/call.h"
 #include "dev/decode.h"
-
-enum field {
-	KEY = BIT(0),
-	VALUE = BIT(1),
-	OPERAND = BIT(2),
-	TIME = BIT(3),
-	NUMBER = BIT(4),
-	END = BIT(5),
-	VERSION = BIT(6),
-};
-
-#define TIMES		(KVCACHE_F_TTL | KVCACHE_F_EXPIRE_AT)
-#define DEADLINES	(TIMES | KVCACHE_F_KEEP_TTL | KVCACHE_F_PERSIST)
-#define CONDITIONS	(KVCACHE_F_NX | KVCACHE_F_XX | KVCACHE_F_IF_EQUAL | KVCACHE_F_IF_VERSION | \
-			 KVCACHE_F_IF_LEASE)
-#define COMPARISONS	(KVCACHE_F_NX | KVCACHE_F_GT | KVCACHE_F_LT)
-#define ACCESSES	(KVCACHE_F_TOUCH | KVCACHE_F_PEEK)
-
-/* Flags bring further fields: see fields_of_flags(). */
-static const struct syntax {
-	fmode_t mode;
-	u32 fields;
-	u32 flags;
-} syntaxes[] = {
-	[KVCACHE_OP_GET] = { FMODE_READ, KEY, KVCACHE_F_PEEK },
-	[KVCACHE_OP_GETRANGE] = { FMODE_READ, KEY | NUMBER | END },
-	[KVCACHE_OP_STAT] = { FMODE_READ, KEY, ACCESSES },
-	[KVCACHE_OP_IDLETIME] = { FMODE_READ, KEY },
-	[KVCACHE_OP_FREQ] = { FMODE_READ, KEY },
-	[KVCACHE_OP_USAGE] = { FMODE_READ, KEY },
-	[KVCACHE_OP_RANDOMKEY] = { FMODE_READ },
-	[KVCACHE_OP_COUNT] = { FMODE_READ },
-	[KVCACHE_OP_CHECK] = { FMODE_READ, KEY | NUMBER | VERSION, KVCACHE_F_EXPIRE_AT },
-	[KVCACHE_OP_SET] = { FMODE_WRITE, KEY | VALUE,
-			     CONDITIONS | TIMES | KVCACHE_F_KEEP_TTL | KVCACHE_F_GET },
-	[KVCACHE_OP_DEL] = { FMODE_WRITE, KEY,
-			     KVCACHE_F_GET | KVCACHE_F_IF_VERSION | KVCACHE_F_IF_EQUAL },
-	[KVCACHE_OP_EXPIRE] = { FMODE_WRITE, KEY,
-				TIMES | KVCACHE_F_PERSIST | COMPARISONS | KVCACHE_F_XX |
-				KVCACHE_F_GET },
-	[KVCACHE_OP_INCR] = { KVC_READ_WRITE, KEY | NUMBER, TIMES },
-	[KVCACHE_OP_APPEND] = { FMODE_WRITE, KEY | VALUE },
-	[KVCACHE_OP_SETRANGE] = { FMODE_WRITE, KEY | VALUE | NUMBER },
-	[KVCACHE_OP_RENAME] = { FMODE_WRITE, KEY | OPERAND, KVCACHE_F_NX },
-	[KVCACHE_OP_COPY] = { FMODE_WRITE, KEY | OPERAND, KVCACHE_F_NX },
-	[KVCACHE_OP_FLUSH] = { FMODE_WRITE, 0, KVCACHE_F_ASYNC },
-};
-
-static u32 fields_of_flags(u32 flags)
-{
-	return (flags & TIMES ? TIME : 0) | (flags & KVCACHE_F_IF_EQUAL ? OPERAND : 0) |
-	       (flags & (KVCACHE_F_IF_VERSION | KVCACHE_F_IF_LEASE) ? VERSION : 0);
-}
 
 static bool has_only(const struct kvcache_op *op, u32 fields)
 {
-	return !(op->reserved || ((op->key | op->key_len) && !(fields & KEY)) ||
-		 ((op->value | op->value_len) && !(fields & VALUE)) ||
-		 ((op->operand | op->operand_len) && !(fields & OPERAND)) ||
-		 (op->time_ms && !(fields & TIME)) || (op->number && !(fields & NUMBER)) ||
-		 (op->end && !(fields & END)) || (op->version && !(fields & VERSION)));
+	return !(op->reserved || ((op->key | op->key_len) && !(fields & KVC_KEY)) ||
+		 ((op->value | op->value_len) && !(fields & KVC_VALUE)) ||
+		 ((op->operand | op->operand_len) && !(fields & KVC_OPERAND)) ||
+		 (op->time_ms && !(fields & KVC_TIME)) || (op->number && !(fields & KVC_NUMBER)) ||
+		 (op->end && !(fields & KVC_END)) || (op->version && !(fields & KVC_VERSION)));
 }
 
 static bool several(u32 flags)
@@ -73,10 +19,12 @@ static bool several(u32 flags)
 
 static bool flags_conflict(u32 flags)
 {
-	return several(flags) && (several(flags & CONDITIONS) || several(flags & DEADLINES) ||
-				  several(flags & COMPARISONS) || several(flags & ACCESSES));
+	return several(flags) &&
+	       (several(flags & KVC_F_CONDITIONS) || several(flags & KVC_F_DEADLINES) ||
+		several(flags & KVC_F_COMPARISONS) || several(flags & KVC_F_ACCESSES));
 }
 
+/* The operand is a value to compare with under IF_EQUAL, and otherwise a key. */
 static int check_lengths(const struct kvcache_op *op)
 {
 	if (op->key_len > KVCACHE_KEY_MAX ||
@@ -85,24 +33,42 @@ static int check_lengths(const struct kvcache_op *op)
 	return max(op->value_len, op->operand_len) > KVCACHE_VALUE_MAX ? -EFBIG : 0;
 }
 
-int kvc_decode_op(const struct kvcache_op *op, const struct file *file, bool atomic)
+/* An opcode past the table's end gets row 0, which is empty, even in speculation. */
+static const struct kvc_op_type *type_of(const struct kvcache_op *op)
 {
-	const struct syntax *syntax;
-	fmode_t mode;
+	return &kvc_op_types[array_index_nospec(op->opcode, kvc_nr_op_types)];
+}
 
-	if (!op->opcode || op->opcode >= ARRAY_SIZE(syntaxes))
-		return -EINVAL;
-	syntax = &syntaxes[array_index_nospec(op->opcode, ARRAY_SIZE(syntaxes))];
-	if (op->flags & ~syntax->flags || flags_conflict(op->flags) ||
-	    !has_only(op, syntax->fields | fields_of_flags(op->flags)))
-		return -EINVAL;
-	if ((op->opcode == KVCACHE_OP_EXPIRE && !(op->flags & DEADLINES)) ||
-	    (op->opcode == KVCACHE_OP_CHECK && (!atomic || op->number < 0)) ||
-	    (op->opcode == KVCACHE_OP_SETRANGE && op->number < 0))
-		return -EINVAL;
+/* Checks an operation against its row of the table, and against the caller's @access. */
+int kvc_check_op(const struct kvcache_op *op, u32 access, bool atomic)
+{
+	const struct kvc_op_type *type = type_of(op);
 
-	mode = syntax->mode;
-	if (op->flags & (KVCACHE_F_GET | KVCACHE_F_IF_EQUAL))
-		mode |= FMODE_READ;
-	return kvc_check_mode(file, mode) ?: check_lengths(op);
+	if (op->opcode >= kvc_nr_op_types || !type->run)
+		return -EINVAL;
+	if (op->flags & ~type->flags || flags_conflict(op->flags) ||
+	    !has_only(op, type->fields | kvc_fields_for_flags(op->flags)))
+		return -EINVAL;
+	if ((type->needs_one_of && !(op->flags & type->needs_one_of)) ||
+	    (type->unsigned_number && op->number < 0) || (type->atomic_only && !atomic))
+		return -EINVAL;
+	if ((type->access | kvc_access_for_flags(op->flags)) & ~access)
+		return -EBADF;
+	return check_lengths(op);
+}
+
+/* @from has passed kvc_check_op(). */
+void kvc_decode_op(struct kvc_op *op, const struct kvcache_op *from)
+{
+	*op = (struct kvc_op){
+		.type = type_of(from),
+		.flags = from->flags,
+		.key = kvc_iobuf_user(from->key, from->key_len),
+		.value = kvc_iobuf_user(from->value, from->value_len),
+		.operand = kvc_iobuf_user(from->operand, from->operand_len),
+		.time_ms = from->time_ms,
+		.number = from->number,
+		.end = from->end,
+		.version = from->version,
+	};
 }

@@ -2,8 +2,8 @@
 #include <linux/module.h>
 #include <linux/slab.h>
 
-#include "ops/lease.h"
 #include "dev/ioctl.h"
+#include "ops/lease.h"
 
 /* misc_open() holds the lock that misc_deregister() takes, so the device is still there. */
 static int device_open(struct inode *inode, struct file *file)
@@ -13,11 +13,15 @@ static int device_open(struct inode *inode, struct file *file)
 	return nonseekable_open(inode, file);
 }
 
-/* A holder's child may keep the file open, so its death shows here and not in release. */
+/*
+ * A process's leases must end when it dies. If a child of it shares the file, there is no
+ * release then, but there is always a flush.
+ */
 static int device_flush(struct file *file, fl_owner_t files)
 {
 	if (current->flags & PF_EXITING)
-		kvc_fill_abandon(kvc_device_of(file->private_data)->cache, file, files);
+		kvc_lease_abandon_all(kvc_device_of(file->private_data)->cache,
+				      (struct kvc_holder){ file, files });
 	return 0;
 }
 
@@ -25,7 +29,7 @@ static int device_release(struct inode *inode, struct file *file)
 {
 	struct kvc_device *device = kvc_device_of(file->private_data);
 
-	kvc_fill_abandon(device->cache, file, NULL);
+	kvc_lease_abandon_all(device->cache, (struct kvc_holder){ file, NULL });
 	kvc_device_put(device);
 	return 0;
 }
@@ -39,40 +43,31 @@ static const struct file_operations device_fops = {
 	.compat_ioctl = compat_ptr_ioctl,
 };
 
-struct kvc_device *kvc_device_create(const char *name, const struct kvc_config_change *change,
-				     const struct kvc_tenant_ops *tenants,
-				     struct workqueue_struct *wq)
+/* @cache must outlive the device. */
+struct kvc_device *kvc_device_create(struct kvcache *cache, const struct kvc_tenant_ops *tenants)
 {
 	struct kvc_device *device = kzalloc(sizeof(*device), GFP_KERNEL);
 	int err;
 
 	if (!device)
 		return ERR_PTR(-ENOMEM);
+	device->cache = cache;
 	device->tenants = tenants;
-	device->cache = kvc_cache_create(name, change, wq);
-	err = PTR_ERR_OR_ZERO(device->cache);
-	if (err)
-		goto free_device;
 	device->misc = (struct miscdevice){
 		.minor = MISC_DYNAMIC_MINOR,
-		.name = device->cache->name,
+		.name = cache->name,
 		.fops = &device_fops,
 		.groups = kvc_sysfs_groups,
 		.mode = 0600,
 	};
 	err = misc_register(&device->misc);
-	if (err)
-		goto destroy_cache;
-	return device;
-
-destroy_cache:
-	kvc_cache_destroy(device->cache);
-free_device:
+	if (!err)
+		return device;
 	kfree(device);
 	return ERR_PTR(err);
 }
 
-/* Refuses all further opens, or fails with EBUSY. */
+/* Refuses all further opens. Fails with EBUSY while the device is open. */
 int kvc_device_shut(struct kvc_device *device)
 {
 	return atomic_cmpxchg(&device->nr_open, 0, -1) ? -EBUSY : 0;
@@ -82,6 +77,5 @@ int kvc_device_shut(struct kvc_device *device)
 void kvc_device_destroy(struct kvc_device *device)
 {
 	misc_deregister(&device->misc);
-	kvc_cache_destroy(device->cache);
 	kfree(device);
 }

@@ -5,9 +5,9 @@
 
 #include <linux/miscdevice.h>
 
-#include "lifetime.h"
+#include "cache.h"
 
-/* What the default device can do besides. Names have been checked. */
+/* How the default device creates and destroys named caches. It checks each name first. */
 struct kvc_tenant_ops {
 	int (*create)(const char *name, const struct kvc_config_change *change);
 	int (*destroy)(const char *name);
@@ -15,21 +15,19 @@ struct kvc_tenant_ops {
 
 struct kvc_device {
 	struct kvcache *cache;
-	const struct kvc_tenant_ops *tenants;
-	atomic_t nr_open;	/* -1 once it may not be opened any more */
-	struct list_head link;	/* the registry's */
+	const struct kvc_tenant_ops *tenants;	/* NULL for a named cache */
+	atomic_t nr_open;			/* files and watches; -1 once it is shut */
+	struct list_head link;			/* in the registry's list */
 	struct miscdevice misc;
 };
 
 extern const struct attribute_group *kvc_sysfs_groups[];
 
-struct kvc_device *kvc_device_create(const char *name, const struct kvc_config_change *change,
-				     const struct kvc_tenant_ops *tenants,
-				     struct workqueue_struct *wq);
+struct kvc_device *kvc_device_create(struct kvcache *cache, const struct kvc_tenant_ops *tenants);
 int kvc_device_shut(struct kvc_device *device);
 void kvc_device_destroy(struct kvc_device *device);
 
-/* Ordered after the last use of the cache; pairs with kvc_device_shut(). */
+/* A release, so that kvc_device_shut() cannot succeed while the caller still uses the cache. */
 static inline void kvc_device_put(struct kvc_device *device)
 {
 	atomic_dec_return_release(&device->nr_open);

@@ -1,187 +1,77 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "ops/lease.h"
-#include "ops/get.h"
-#include "ops/request.h"
-#include "ops/scan.h"
+/* The table of ioctls, and the checks that come before each handler. */
+#include <linux/capability.h>
+#include <linux/nospec.h>
+
 #include "dev/ioctl.h"
+#include "ops/get.h"
 
-static long ioctl_features(const struct kvc_call *call)
+struct ioctl {
+	unsigned int command;
+	long (*handler)(const struct kvc_call *call);
+	size_t min_size;	/* of its structure: see call.h */
+	fmode_t mode;		/* the VFS does not check an ioctl against the open mode */
+	bool admin;		/* it needs CAP_SYS_ADMIN */
+	bool default_only;	/* named caches do not have it */
+};
+
+#define IOCTL(name, ...) \
+	[_IOC_NR(KVCACHE_IOC_##name)] = { KVCACHE_IOC_##name, __VA_ARGS__ }
+/* @field was the structure's last when it was first released. It stays, as the structure grows. */
+#define UP_TO(type, field) offsetofend(struct kvcache_##type, field)
+
+static const struct ioctl ioctls[] = {
+	IOCTL(FEATURES, kvc_ioctl_features, UP_TO(features, features)),
+	IOCTL(GET, kvc_ioctl_get, UP_TO(get, buf_len), FMODE_READ),
+	IOCTL(SET, kvc_ioctl_set, UP_TO(set, ttl_ms), FMODE_WRITE),
+	/* Each operation of a batch has its own access checked. */
+	IOCTL(BATCH, kvc_ioctl_batch, UP_TO(batch, result_size)),
+	IOCTL(SCAN, kvc_ioctl_scan, UP_TO(scan, reserved), FMODE_READ),
+	IOCTL(DELPREFIX, kvc_ioctl_delprefix, UP_TO(delprefix, flags), FMODE_WRITE),
+	IOCTL(LEASE, kvc_ioctl_lease, UP_TO(lease, lease_ms), FMODE_READ | FMODE_WRITE),
+	IOCTL(UNLEASE, kvc_ioctl_unlease, UP_TO(lease, lease_ms), FMODE_READ | FMODE_WRITE),
+	IOCTL(WATCH, kvc_ioctl_watch, UP_TO(watch, flags), FMODE_READ),
+	IOCTL(STATS, kvc_ioctl_stats, UP_TO(stats, write_stalls), FMODE_READ),
+	IOCTL(RESET_STATS, kvc_ioctl_reset_stats, 0, FMODE_WRITE, .admin = true),
+	IOCTL(CONFIG_GET, kvc_ioctl_config_get, UP_TO(config, cause), FMODE_READ),
+	IOCTL(CONFIG_SET, kvc_ioctl_config_set, UP_TO(config, cause), FMODE_WRITE, .admin = true),
+	IOCTL(CREATE, kvc_ioctl_create, UP_TO(config, cause), FMODE_WRITE, .admin = true,
+	      .default_only = true),
+	IOCTL(DESTROY, kvc_ioctl_destroy, UP_TO(config, cause), FMODE_WRITE, .admin = true,
+	      .default_only = true),
+};
+
+/* A command's number includes the size of the caller's structure, so those bits may differ. */
+static const struct ioctl *find_ioctl(unsigned int command)
 {
-	struct kvcache_features features = {
-		.features = KVCACHE_FEATURE_BATCH | KVCACHE_FEATURE_LEASES |
-			    KVCACHE_FEATURE_EVENTS | KVCACHE_FEATURE_TENANTS,
-	};
+	const struct ioctl *ioctl;
 
-	return call->size < sizeof(features) ? -EINVAL :
-		kvc_call_reply(call, &features, sizeof(features));
-}
-
-static long ioctl_get(const struct kvc_call *call)
-{
-	struct kvcache_get get;
-
-	return kvc_call_begin(call, FMODE_READ, &get, sizeof(get)) ?:
-	       kvc_get(call->cache, get.key, get.key_len, u64_to_user_ptr(get.buf), get.buf_len);
-}
-
-static long ioctl_set(const struct kvc_call *call)
-{
-	struct kvc_output output = {};
-	struct kvcache_set set;
-	struct kvcache_op op;
-	struct kvc_request request = { .ops = &op, .count = 1, .output = &output, .blind = true };
-	int err = kvc_call_begin(call, FMODE_WRITE, &set, sizeof(set));
-
-	if (err)
-		return err;
-	if (set.value_len > KVCACHE_VALUE_MAX)
-		return -EFBIG;
-	op = (struct kvcache_op){
-		.opcode = KVCACHE_OP_SET,
-		.flags = set.ttl_ms ? KVCACHE_F_TTL : 0,
-		.key = set.key,
-		.key_len = set.key_len,
-		.value = set.value,
-		.value_len = set.value_len,
-		.time_ms = set.ttl_ms,
-	};
-	return kvc_request_run(call->cache, &request) ?: request.result.status;
-}
-
-static long ioctl_scan(const struct kvc_call *call)
-{
-	struct kvcache_scan scan;
-	u8 *pattern = NULL;
-	int ret = kvc_call_begin(call, FMODE_READ, &scan, sizeof(scan));
-
-	if (ret)
-		return ret;
-	if (scan.flags & ~KVCACHE_SCAN_MATCH || scan.reserved || !scan.count ||
-	    (!scan.flags && (scan.pattern || scan.pattern_len)))
-		return -EINVAL;
-	if (scan.pattern_len > KVCACHE_PATTERN_MAX)
-		return -ENAMETOOLONG;
-	if (scan.flags) {
-		pattern = memdup_user_nul(u64_to_user_ptr(scan.pattern), scan.pattern_len);
-		if (IS_ERR(pattern))
-			return PTR_ERR(pattern);
-	}
-	ret = kvc_scan(call->cache, &scan, pattern);
-	kfree(pattern);
-	if (ret < 0 && ret != -ENOBUFS)
-		return ret;
-	kvc_stats_add(&call->cache->stats, operations, 1);
-	return kvc_call_reply(call, &scan, sizeof(scan)) ?: ret;
-}
-
-static long ioctl_delprefix(const struct kvc_call *call)
-{
-	struct kvcache_delprefix request;
-	struct kvc_userkey prefix;
-	int err = kvc_call_begin(call, FMODE_WRITE, &request, sizeof(request));
-
-	if (err)
-		return err;
-	if (request.flags)
-		return -EINVAL;
-	err = kvc_userkey_import(&prefix, call->cache, request.prefix, request.prefix_len);
-	if (err)
-		return err;
-	err = kvc_scan_delete(call->cache, &prefix.key, &request.deleted);
-	kvc_userkey_release(&prefix);
-	kvc_stats_add(&call->cache->stats, operations, 1);
-	return kvc_call_reply(call, &request, sizeof(request)) ?: err;
-}
-
-static long ioctl_lease(const struct kvc_call *call)
-{
-	struct kvcache_lease lease;
-	long ret = kvc_call_begin(call, KVC_READ_WRITE, &lease, sizeof(lease)) ?:
-		   kvc_fill_get(call->cache, call->file, &lease);
-
-	if (ret < 0 || !kvc_call_reply(call, &lease, sizeof(lease)))
-		return ret;
-	/* Nobody should wait for a holder that never learnt its token. */
-	if (lease.token)
-		kvc_fill_give_up(call->cache, &lease);
-	return -EFAULT;
-}
-
-static long ioctl_unlease(const struct kvc_call *call)
-{
-	struct kvcache_lease lease;
-	int err = kvc_call_begin(call, KVC_READ_WRITE, &lease, sizeof(lease));
-
-	if (err)
-		return err;
-	if (lease.buf || lease.buf_len || lease.wait_ms || lease.lease_ms)
-		return -EINVAL;
-	return kvc_fill_give_up(call->cache, &lease);
-}
-
-static long ioctl_stats(const struct kvc_call *call)
-{
-	struct kvcache_stats stats;
-	int err = kvc_check_mode(call->file, FMODE_READ);
-
-	if (err)
-		return err;
-	if (call->size < sizeof(stats))
-		return -EINVAL;
-	kvc_cache_stats(call->cache, &stats);
-	return kvc_call_reply(call, &stats, sizeof(stats));
-}
-
-/* A structure's size is in the command, and may differ from this kernel's. */
-#define UNSIZED(command) ((command) & ~IOCSIZE_MASK)
-
-static long dispatch(const struct kvc_call *call, unsigned int command)
-{
-	switch (UNSIZED(command)) {
-	case UNSIZED(KVCACHE_IOC_FEATURES):
-		return ioctl_features(call);
-	case UNSIZED(KVCACHE_IOC_GET):
-		return ioctl_get(call);
-	case UNSIZED(KVCACHE_IOC_SET):
-		return ioctl_set(call);
-	case UNSIZED(KVCACHE_IOC_BATCH):
-		return kvc_ioctl_batch(call);
-	case UNSIZED(KVCACHE_IOC_SCAN):
-		return ioctl_scan(call);
-	case UNSIZED(KVCACHE_IOC_DELPREFIX):
-		return ioctl_delprefix(call);
-	case UNSIZED(KVCACHE_IOC_LEASE):
-		return ioctl_lease(call);
-	case UNSIZED(KVCACHE_IOC_UNLEASE):
-		return ioctl_unlease(call);
-	case UNSIZED(KVCACHE_IOC_WATCH):
-		return kvc_ioctl_watch(call);
-	case UNSIZED(KVCACHE_IOC_STATS):
-		return ioctl_stats(call);
-	case KVCACHE_IOC_RESET_STATS:
-		return call->size ? -ENOTTY : kvc_ioctl_reset_stats(call);
-	case UNSIZED(KVCACHE_IOC_CONFIG_GET):
-		return kvc_ioctl_config_get(call);
-	case UNSIZED(KVCACHE_IOC_CONFIG_SET):
-		return kvc_ioctl_config_set(call);
-	case UNSIZED(KVCACHE_IOC_CREATE):
-		return kvc_ioctl_create(call);
-	case UNSIZED(KVCACHE_IOC_DESTROY):
-		return kvc_ioctl_destroy(call);
-	default:
-		return -ENOTTY;
-	}
+	if (_IOC_NR(command) >= ARRAY_SIZE(ioctls))
+		return NULL;
+	ioctl = &ioctls[array_index_nospec(_IOC_NR(command), ARRAY_SIZE(ioctls))];
+	if (ioctl->min_size)
+		command = (command & ~IOCSIZE_MASK) | (ioctl->command & IOCSIZE_MASK);
+	return command == ioctl->command && ioctl->handler ? ioctl : NULL;
 }
 
 static noinline long any_ioctl(struct file *file, unsigned int command, void __user *arg)
 {
 	struct kvc_device *device = kvc_device_of(file->private_data);
 	struct kvc_call call = { file, device, device->cache, arg, _IOC_SIZE(command) };
+	const struct ioctl *ioctl = find_ioctl(command);
 
-	return dispatch(&call, command);
+	if (!ioctl || (ioctl->default_only && !device->tenants))
+		return -ENOTTY;
+	if (ioctl->mode & ~file->f_mode)
+		return -EBADF;
+	if (ioctl->admin && !capable(CAP_SYS_ADMIN))
+		return -EPERM;
+	if (call.size < ioctl->min_size)
+		return -EINVAL;
+	return ioctl->handler(&call);
 }
 
-/* What ioctl_get() does, for the usual case, with no structure on the stack. */
+/* A shortcut for GET. It does as kvc_ioctl_get() does, but reads the fields into registers. */
 static __always_inline long usual_get(struct file *file, const struct kvcache_get __user *get)
 {
 	u32 key_len, buf_len;
@@ -194,8 +84,8 @@ static __always_inline long usual_get(struct file *file, const struct kvcache_ge
 	unsafe_get_user(key_len, &get->key_len, fault);
 	unsafe_get_user(buf_len, &get->buf_len, fault);
 	user_read_access_end();
-	return kvc_get(kvc_device_of(file->private_data)->cache, key, key_len, u64_to_user_ptr(buf),
-		       buf_len);
+	return kvc_get(kvc_device_of(file->private_data)->cache, kvc_iobuf_user(key, key_len),
+		       kvc_iobuf_user(buf, buf_len));
 fault:
 	user_read_access_end();
 	return -EFAULT;
@@ -203,7 +93,7 @@ fault:
 
 long kvc_ioctl(struct file *file, unsigned int command, unsigned long arg)
 {
-	if (command == KVCACHE_IOC_GET && !kvc_check_mode(file, FMODE_READ))
+	if (command == KVCACHE_IOC_GET && file->f_mode & FMODE_READ)
 		return usual_get(file, (void __user *)arg);
 	return any_ioctl(file, command, (void __user *)arg);
 }

@@ -1,12 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0-only
+/* The read-only files under /sys/class/misc/NAME: one for each statistic and each setting. */
 #include <linux/device.h>
 #include <linux/sysfs.h>
 
 #include "dev/device.h"
+#include "ops/admin.h"
 
 struct indexed_attribute {
 	struct device_attribute attr;
-	size_t index;
+	size_t index;	/* a statistic's offset, or a setting's number */
 };
 
 static struct kvcache *cache_of(struct device *dev)
@@ -21,9 +23,9 @@ static size_t index_of(struct device_attribute *attr)
 
 static ssize_t stat_show(struct device *dev, struct device_attribute *attr, char *buf)
 {
-	struct kvcache_stats stats;
+	struct kvc_readings stats;
 
-	kvc_cache_stats(cache_of(dev), &stats);
+	kvc_admin_stats(cache_of(dev), &stats);
 	return sysfs_emit(buf, "%llu\n", *(u64 *)((u8 *)&stats + index_of(attr)));
 }
 
@@ -40,39 +42,10 @@ static ssize_t setting_show(struct device *dev, struct device_attribute *attr, c
 		.attr = { .attr = { .name = (file_name), .mode = 0444 }, .show = (show_fn) },	\
 		.index = (value_index),							\
 	})->attr.attr)
-#define STAT(field) READ_ONLY_FILE(#field, stat_show, offsetof(struct kvcache_stats, field))
-#define SETTING(id, param, name, ...) READ_ONLY_FILE(name, setting_show, KVC_SET_##id),
+#define STAT(field, ...) READ_ONLY_FILE(#field, stat_show, offsetof(struct kvc_readings, field)),
+#define SETTING(id, param, name, ...) READ_ONLY_FILE(name, setting_show, KVC_SETTING_##id),
 
-static struct attribute *stats_attrs[] = {
-	STAT(keys),
-	STAT(expires),
-	STAT(maxmemory),
-	STAT(used_memory),
-	STAT(used_memory_payload),
-	STAT(used_memory_index),
-	STAT(used_memory_slack),
-	STAT(used_memory_pending),
-	STAT(used_memory_fixed),
-	STAT(used_memory_peak),
-	STAT(uptime_ms),
-	STAT(operations),
-	STAT(keyspace_hits),
-	STAT(keyspace_misses),
-	STAT(expired_keys),
-	STAT(evicted_keys),
-	STAT(rejected_writes),
-	STAT(expire_cycles),
-	STAT(expire_cycle_us),
-	STAT(compacted_pages),
-	STAT(compacted_entries),
-	STAT(pressure_events),
-	STAT(pressure_evicted_keys),
-	STAT(write_stalls),
-	NULL
-};
-
-static_assert(ARRAY_SIZE(stats_attrs) - 1 == sizeof(struct kvcache_stats) / sizeof(u64));
-
+static struct attribute *stats_attrs[] = { KVCACHE_STATISTICS(STAT) NULL };
 static struct attribute *settings_attrs[] = { KVC_SETTINGS(SETTING) NULL };
 
 static const struct attribute_group stats_group = {

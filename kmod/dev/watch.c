@@ -1,7 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* The descriptor that KVCACHE_IOC_WATCH returns. */
+/*
+ * The descriptor that KVCACHE_IOC_WATCH returns.
+ *
+ * Events come from writers, which hold shard locks and must never wait for a slow reader. So
+ * each watch has a ring of a fixed size. An event that does not fit is dropped and counted, and
+ * the reader gets a LOST record at that place.
+ */
 #include <linux/anon_inodes.h>
-#include <linux/file.h>
+#include <linux/kfifo.h>
 #include <linux/module.h>
 #include <linux/poll.h>
 #include <linux/slab.h>
@@ -10,22 +16,145 @@
 
 #define ALL_KINDS (KVCACHE_EVENT_SET | KVCACHE_EVENT_DELETED | KVCACHE_EVENT_EXPIRED | \
 		   KVCACHE_EVENT_EVICTED | KVCACHE_EVENT_FLUSHED | KVCACHE_EVENT_LOST)
+/* Holds the longest record. */
+#define BOUNCE_BYTES KVCACHE_WATCH_BUF_MIN
 
 struct watch {
-	struct kvc_watcher *watcher;
+	struct kvc_watcher watcher;
 	struct kvc_device *device;	/* counts the watch as one more open */
+	wait_queue_head_t readable;
+	struct work_struct wake;
+
+	spinlock_t lock;		/* protects @ring and @lost; nests in a shard's lock */
+	DECLARE_KFIFO_PTR(ring, u8);	/* whole records, each a struct kvcache_event */
+	u64 lost;			/* events dropped since the last record */
+
+	/*
+	 * Protects @bounce, and lets one reader at a time take records. It is held while the
+	 * reader's buffer faults, which delays only the other readers of this watch.
+	 */
+	struct mutex read_lock;
+	void *bounce;
+	void *ring_bytes;
+	u8 prefix[];
 };
+
+static u32 record_size(u32 key_len)
+{
+	return sizeof(struct kvcache_event) + round_up(key_len, 8);
+}
+
+static void put_record(struct watch *watch, u32 kind, const u8 *key, u32 key_len)
+{
+	struct kvcache_event event = {
+		.size = record_size(key_len),
+		.kind = kind,
+		.key_len = key_len,
+		.lost = watch->lost,
+	};
+	static const u8 padding[8];
+
+	lockdep_assert_held(&watch->lock);
+	kfifo_in(&watch->ring, (const u8 *)&event, sizeof(event));
+	kfifo_in(&watch->ring, key, key_len);
+	kfifo_in(&watch->ring, padding, -key_len % 8);
+	watch->lost = 0;
+}
+
+static void queue_event(struct kvc_watcher *watcher, u32 kind, const u8 *key, u32 key_len)
+{
+	struct watch *watch = container_of(watcher, struct watch, watcher);
+
+	spin_lock(&watch->lock);
+	if (kfifo_avail(&watch->ring) < record_size(key_len) + (watch->lost ? record_size(0) : 0)) {
+		watch->lost++;
+	} else {
+		if (watch->lost)
+			put_record(watch, KVCACHE_EVENT_LOST, "", 0);
+		put_record(watch, kind, key, key_len);
+	}
+	spin_unlock(&watch->lock);
+	/*
+	 * A client can put any number of waiters on the queue, so waking them is left to a work
+	 * item. It is unbound, or a real-time writer could keep it from running on this CPU.
+	 */
+	if (wq_has_sleeper(&watch->readable))
+		queue_work(system_unbound_wq, &watch->wake);
+}
+
+static void wake_readers(struct work_struct *work)
+{
+	struct watch *watch = container_of(work, struct watch, wake);
+
+	wake_up_interruptible_poll(&watch->readable, EPOLLIN | EPOLLRDNORM);
+}
+
+/* Returns the bytes that wait to be read. A loss with no event after it gets its record here. */
+static u32 queued_bytes(struct watch *watch)
+{
+	u32 bytes;
+
+	spin_lock(&watch->lock);
+	if (kfifo_is_empty(&watch->ring) && watch->lost)
+		put_record(watch, KVCACHE_EVENT_LOST, "", 0);
+	bytes = kfifo_len(&watch->ring);
+	spin_unlock(&watch->lock);
+	return bytes;
+}
+
+/* Copies the first records to the bounce buffer, up to @len bytes. Returns their length. */
+static u32 peek_records(struct watch *watch, u32 len)
+{
+	u32 whole = 0;
+
+	lockdep_assert_held(&watch->read_lock);
+	spin_lock(&watch->lock);
+	len = kfifo_out_peek(&watch->ring, (u8 *)watch->bounce, min_t(u32, len, BOUNCE_BYTES));
+	spin_unlock(&watch->lock);
+	while (len - whole >= sizeof(struct kvcache_event)) {
+		const struct kvcache_event *event = watch->bounce + whole;
+
+		if (event->size > len - whole)
+			break;
+		whole += event->size;
+	}
+	return whole;
+}
+
+/* Records leave the ring only once the reader has them, so a bad buffer loses none. */
+static ssize_t read_records(struct watch *watch, char __user *buf, size_t buf_len)
+{
+	u32 queued = queued_bytes(watch);
+	u32 len = min_t(size_t, queued, buf_len);
+	ssize_t done = 0;
+	u32 step;
+
+	if (!queued)
+		return -EAGAIN;
+	while ((step = peek_records(watch, len - done))) {
+		if (copy_to_user(buf + done, watch->bounce, step))
+			return done ?: -EFAULT;
+		spin_lock(&watch->lock);
+		done += kfifo_out(&watch->ring, (u8 *)watch->bounce, step);
+		spin_unlock(&watch->lock);
+	}
+	return done ?: -EINVAL;
+}
 
 static ssize_t watch_read(struct file *file, char __user *buf, size_t len, loff_t *offset)
 {
-	struct kvc_watcher *watcher = ((struct watch *)file->private_data)->watcher;
+	struct watch *watch = file->private_data;
 
 	for (;;) {
-		ssize_t ret = kvc_watcher_read(watcher, buf, len);
+		ssize_t ret;
 
+		if (mutex_lock_killable(&watch->read_lock))
+			return -EINTR;
+		ret = read_records(watch, buf, len);
+		mutex_unlock(&watch->read_lock);
 		if (ret != -EAGAIN || file->f_flags & O_NONBLOCK)
 			return ret;
-		ret = wait_event_interruptible(watcher->readable, kvc_watcher_ready(watcher));
+		ret = wait_event_interruptible(watch->readable, queued_bytes(watch));
 		if (ret)
 			return ret;
 	}
@@ -33,17 +162,26 @@ static ssize_t watch_read(struct file *file, char __user *buf, size_t len, loff_
 
 static __poll_t watch_poll(struct file *file, poll_table *table)
 {
-	struct kvc_watcher *watcher = ((struct watch *)file->private_data)->watcher;
+	struct watch *watch = file->private_data;
 
-	poll_wait(file, &watcher->readable, table);
-	return kvc_watcher_ready(watcher) ? EPOLLIN | EPOLLRDNORM : 0;
+	poll_wait(file, &watch->readable, table);
+	return queued_bytes(watch) ? EPOLLIN | EPOLLRDNORM : 0;
+}
+
+static void watch_free(struct watch *watch)
+{
+	mutex_destroy(&watch->read_lock);
+	kvfree(watch->ring_bytes);
+	kfree(watch->bounce);
+	kfree(watch);
 }
 
 static void watch_destroy(struct watch *watch)
 {
-	kvc_watcher_destroy(watch->watcher);
+	kvc_events_unwatch(&watch->device->cache->keyspace.events, &watch->watcher);
+	cancel_work_sync(&watch->wake);
 	kvc_device_put(watch->device);
-	kfree(watch);
+	watch_free(watch);
 }
 
 static int watch_release(struct inode *inode, struct file *file)
@@ -59,40 +197,73 @@ static const struct file_operations watch_fops = {
 	.release = watch_release,
 };
 
-static int watch_open(struct kvc_device *device, const struct kvcache_watch *spec)
+static int alloc_ring(struct watch *watch, u32 len)
 {
-	int flags = O_RDONLY | O_CLOEXEC | (spec->flags & KVCACHE_WATCH_NONBLOCK ? O_NONBLOCK : 0);
-	struct watch *watch = kzalloc(sizeof(*watch), GFP_KERNEL_ACCOUNT);
-	int ret;
-
-	if (!watch)
+	/* kfifo_alloc() would need the ring in one piece, and it may be a megabyte. */
+	watch->ring_bytes = kvmalloc(len, GFP_KERNEL_ACCOUNT);
+	watch->bounce = kmalloc(BOUNCE_BYTES, GFP_KERNEL_ACCOUNT);
+	if (!watch->ring_bytes || !watch->bounce)
 		return -ENOMEM;
-	watch->watcher = kvc_watcher_create(&device->cache->keyspace.commons.events, spec);
-	ret = PTR_ERR_OR_ZERO(watch->watcher);
-	if (ret) {
-		kfree(watch);
-		return ret;
-	}
+	return kfifo_init(&watch->ring, watch->ring_bytes, len);
+}
+
+/* The memory is charged to the caller's cgroup. */
+static struct watch *watch_create(struct kvc_device *device, const struct kvcache_watch *spec)
+{
+	struct watch *watch;
+	int err;
+
+	watch = kzalloc(struct_size(watch, prefix, spec->prefix_len), GFP_KERNEL_ACCOUNT);
+	if (!watch)
+		return ERR_PTR(-ENOMEM);
+	watch->watcher = (struct kvc_watcher){
+		.notify = queue_event,
+		.kinds = spec->kinds,
+		.prefix = watch->prefix,
+		.prefix_len = spec->prefix_len,
+	};
 	watch->device = device;
+	init_waitqueue_head(&watch->readable);
+	INIT_WORK(&watch->wake, wake_readers);
+	spin_lock_init(&watch->lock);
+	mutex_init(&watch->read_lock);
+
+	err = alloc_ring(watch, roundup_pow_of_two(spec->buf_len ?: KVCACHE_WATCH_BUF_DEFAULT));
+	if (!err && copy_from_user(watch->prefix, u64_to_user_ptr(spec->prefix), spec->prefix_len))
+		err = -EFAULT;
+	if (!err)
+		err = kvc_events_watch(&device->cache->keyspace.events, &watch->watcher);
+	if (err) {
+		watch_free(watch);
+		return ERR_PTR(err);
+	}
 	atomic_inc(&device->nr_open);
-	ret = anon_inode_getfd("[kvcache-watch]", &watch_fops, watch, flags);
-	if (ret < 0)
-		watch_destroy(watch);
-	return ret;
+	return watch;
 }
 
 long kvc_ioctl_watch(const struct kvc_call *call)
 {
+	int flags = O_RDONLY | O_CLOEXEC;
 	struct kvcache_watch spec;
-	int err = kvc_call_begin(call, FMODE_READ, &spec, sizeof(spec));
+	struct watch *watch;
+	int ret = kvc_call_read(call, &spec, sizeof(spec));
 
-	if (err)
-		return err;
+	if (ret)
+		return ret;
 	if (!spec.kinds || spec.kinds & ~ALL_KINDS || spec.flags & ~KVCACHE_WATCH_NONBLOCK ||
 	    (spec.buf_len && spec.buf_len < KVCACHE_WATCH_BUF_MIN) ||
 	    spec.buf_len > KVCACHE_WATCH_BUF_MAX)
 		return -EINVAL;
 	if (spec.prefix_len > KVCACHE_KEY_MAX)
 		return -ENAMETOOLONG;
-	return watch_open(call->device, &spec);
+	if (spec.flags & KVCACHE_WATCH_NONBLOCK)
+		flags |= O_NONBLOCK;
+
+	watch = watch_create(call->device, &spec);
+	if (IS_ERR(watch))
+		return PTR_ERR(watch);
+	ret = anon_inode_getfd("[kvcache-watch]", &watch_fops, watch, flags);
+	if (ret < 0)
+		watch_destroy(watch);
+	return ret;
 }

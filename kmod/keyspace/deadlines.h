@@ -1,8 +1,10 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * The expires index: a binary min-heap of the entries that have a deadline.
- * Being an array, it also gives uniform samples however few keys have one.
- * All of it needs the table's lock.
+ * A shard's keys that have a deadline, as a binary min-heap. It tells which key expires
+ * next. Being an array, it also gives a uniform sample of those keys, however few of all
+ * keys they are. Every function here needs the shard's lock.
+ *
+ * lib/min_heap would not do, because it needs one contiguous array.
  */
 #ifndef KVC_DEADLINES_H
 #define KVC_DEADLINES_H

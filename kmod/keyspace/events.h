@@ -1,52 +1,36 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* Keyspace events, queued for each watcher in a ring that never makes a writer wait. */
+/* Tells watchers of changes to keys. dev/watch.c queues the events for processes. */
 #ifndef KVC_EVENTS_H
 #define KVC_EVENTS_H
 
-#include <linux/mutex.h>
 #include <linux/rculist.h>
-#include <linux/wait.h>
-#include <linux/workqueue.h>
+#include <linux/spinlock.h>
 
 #include "kvcache.h"
 
 struct kvc_events {
-	struct list_head watchers;	/* RCU: a watcher is freed a grace period after it leaves */
+	struct list_head watchers;	/* read under RCU; see kvc_events_unwatch() */
 	spinlock_t lock;		/* protects changes to @watchers, and @nr_watchers */
 	unsigned int nr_watchers;
 };
 
 struct kvc_watcher {
 	struct list_head link;
-	struct kvc_events *events;
-	wait_queue_head_t readable;
-	struct work_struct wake;	/* the queue may be as long as a client likes */
-	struct mutex read_lock;	/* one reader at a time owns the bytes from @tail to @head */
-	spinlock_t lock;	/* protects @head, @tail and @lost; nests in a shard's lock */
-	u32 head, tail;
-	u64 lost;
-	u8 *ring;
-	u32 ring_len;
-	u32 kinds;
+	/* Called with shards' locks held, so it must be quick and must not sleep. */
+	void (*notify)(struct kvc_watcher *watcher, u32 kind, const u8 *key, u32 key_len);
+	u32 kinds;		/* the KVCACHE_EVENT_* bits that it wants */
 	u32 prefix_len;
-	u8 prefix[];
+	const u8 *prefix;	/* of the keys that it wants */
 };
 
 void kvc_events_init(struct kvc_events *events);
+int kvc_events_watch(struct kvc_events *events, struct kvc_watcher *watcher);
+void kvc_events_unwatch(struct kvc_events *events, struct kvc_watcher *watcher);
 void kvc_events_deliver(struct kvc_events *events, u32 kind, const u8 *key, u32 key_len);
-struct kvc_watcher *kvc_watcher_create(struct kvc_events *events, const struct kvcache_watch *spec);
-void kvc_watcher_destroy(struct kvc_watcher *watcher);
-bool kvc_watcher_ready(struct kvc_watcher *watcher);
-ssize_t kvc_watcher_read(struct kvc_watcher *watcher, u8 __user *buf, size_t len);
-
-static inline bool kvc_events_watched(const struct kvc_events *events)
-{
-	return unlikely(!list_empty(&events->watchers));
-}
 
 static inline void kvc_events_emit(struct kvc_events *events, u32 kind, const u8 *key, u32 key_len)
 {
-	if (kvc_events_watched(events))
+	if (unlikely(!list_empty(&events->watchers)))
 		kvc_events_deliver(events, kind, key, key_len);
 }
 

@@ -1,11 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "keyspace/ghosts.h"
 
-/* A ghost is 0 when empty, which its frequency never is. */
+/* The bits of a ghost. Its frequency is at least 1, so a word of 0 means that there is none. */
 #define GHOST_FREQUENCY		GENMASK(3, 0)
 #define GHOST_TICK		GENMASK(19, 4)
 #define GHOST_FINGERPRINT	GENMASK(31, 20)
 
+/* Ticks that pass while as many keys are inserted as the cache holds. */
 #define TICKS_PER_TURNOVER	32
 
 static u32 *ghosts_of(struct kvc_ghosts *ghosts, u32 bucket)
@@ -23,8 +24,8 @@ void kvc_ghosts_remember(struct kvc_ghosts *ghosts, const struct kvc_policy *pol
 	u64 score = kvc_history_score(history, kvc_policy_tick(policy));
 	u32 *pair;
 
-	/* A shard sees one victim in sixteen, so its average may be short. */
-	ghosts->bar = ghosts->wanted ? (3 * ghosts->bar + score) / 4 : score;
+	/* A shard sees only one victim in sixteen, so four of them reach far enough back. */
+	ghosts->victim_score = ghosts->wanted ? (3 * ghosts->victim_score + score) / 4 : score;
 	WRITE_ONCE(ghosts->wanted, true);
 	pair = ghosts_of(ghosts, bucket);
 	if (!pair)
@@ -47,7 +48,10 @@ static u32 take_ghost(struct kvc_ghosts *ghosts, u32 bucket, u64 hash)
 	return ghost;
 }
 
-/* Each shard adds its share to the clock, so that few insertions write to it. */
+/*
+ * Drives the policy's clock. A shard counts its own insertions, and adds a subtick each time
+ * they come to 1/32 of its keys. That way few insertions write to the shared clock.
+ */
 static void count_insertion(struct kvc_ghosts *ghosts, struct kvc_policy *policy, u32 nr_keys)
 {
 	ghosts->insertions += TICKS_PER_TURNOVER;
@@ -68,7 +72,7 @@ u64 kvc_ghosts_admit(struct kvc_ghosts *ghosts, struct kvc_policy *policy, u32 b
 		.frequency = FIELD_GET(GHOST_FREQUENCY, ghost),
 	};
 	/* A key away so long that it would be evicted again before its next hit starts afresh. */
-	bool resumes = ghost && 2 * kvc_history_score(past, tick) <= ghosts->bar;
+	bool resumes = ghost && 2 * kvc_history_score(past, tick) <= ghosts->victim_score;
 
 	count_insertion(ghosts, policy, nr_keys);
 	return kvc_history_access((struct kvc_history){ tick, resumes ? past.frequency : 0 });

@@ -1,8 +1,14 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * The adaptive policy's memory of evicted keys: two ghosts beside each bucket.
- * A key that comes back soon resumes its frequency, and so is not taken for a
- * one-time visitor again. All of it needs the table's lock.
+ * The adaptive policy's memory of the keys that it evicted.
+ *
+ * That policy evicts new keys quickly unless they are hit. A key that is used regularly,
+ * but a little too seldom for that, would be new each time and never get a hit. So each
+ * victim leaves a ghost: 12 bits of its hash, its frequency and its last tick. A key that
+ * is inserted again soon takes up the frequency in its ghost.
+ *
+ * Each bucket has room for its two newest ghosts. Now and then a key matches another's
+ * ghost, which only keeps it for a little longer. Every function here needs the shard's lock.
  */
 #ifndef KVC_GHOSTS_H
 #define KVC_GHOSTS_H
@@ -11,9 +17,9 @@
 #include "keyspace/table.h"
 
 struct kvc_ghosts {
-	bool wanted;	/* the table costs memory, so it waits for the first eviction */
-	u32 insertions;	/* towards the next subtick */
-	u64 bar;	/* a moving average of the victims' scores */
+	bool wanted;		/* set by the first eviction; until then the table gets no pages */
+	u32 insertions;		/* see count_insertion() */
+	u64 victim_score;	/* a moving average of the victims' scores */
 	struct kvc_table table;
 };
 

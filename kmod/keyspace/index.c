@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include <linux/swab.h>
+#include <linux/bitrev.h>
 
 #include "keyspace/index.h"
 
@@ -50,31 +50,19 @@ void kvc_index_merge(struct kvc_index *index)
 	WRITE_ONCE(index->nr_buckets, child);
 }
 
-/* bitrev32() would make the module depend on CONFIG_BITREVERSE. */
-static u32 reverse_bits(u32 x)
-{
-	x = (x & 0x55555555) << 1 | (x >> 1 & 0x55555555);
-	x = (x & 0x33333333) << 2 | (x >> 2 & 0x33333333);
-	return swab32((x & 0x0f0f0f0f) << 4 | (x >> 4 & 0x0f0f0f0f));
-}
-
 /*
- * A key's position is its bucket bits, reversed. At any size each bucket holds
- * one range of positions, so a scan that goes up through them misses no key,
- * however the table changes between steps. After a merge it may repeat some.
- *
- * Gives the bucket that holds @position, and returns the first position past
- * that bucket: 2^32 at the end.
+ * Finds the bucket that holds @position, and returns the first position past that bucket,
+ * which is 2^32 after the last one. ops/scan.c says what a position is.
  */
 u64 kvc_index_scan_step(const struct kvc_index *index, u32 position, u32 *bucket)
 {
-	u32 bits = reverse_bits(position);
+	u32 bits = bitrev32(position);
 	u32 mask = kvc_index_mask(index->nr_buckets);
 
 	lockdep_assert_held(index->table.lock);
 	*bucket = kvc_bucket_of(bits, index->nr_buckets);
-	/* A bucket that is not yet split goes by one bit fewer. */
+	/* A bucket that is not yet split is chosen by one bit fewer, so its range is double. */
 	if ((*bucket | (mask ^ mask >> 1)) >= index->nr_buckets)
 		mask >>= 1;
-	return (u64)(position | ~reverse_bits(mask)) + 1;
+	return (u64)(position | ~bitrev32(mask)) + 1;
 }

@@ -1,11 +1,13 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * RCU hash chains, resized by linear hashing: one bucket is split or merged at
- * a time.
+ * A shard's hash table: buckets with chains of entries, which readers walk under RCU.
  *
- * An unlinked entry's link is reused at once, for the retire list. A reader that
- * stood on it sees KVC_CHUNK_GONE there and must start again. So must one that
- * overlapped a split or a merge, which the shard's seqcount tells it.
+ * It is resized by linear hashing. To grow, one bucket is split in two, and to shrink,
+ * the last is merged into the one that it came from. So no write pays for a rehash.
+ *
+ * To save memory, an unlinked entry's link is reused at once for the retire list. A
+ * reader that stands on that entry finds KVC_CHUNK_GONE in the link, and must start
+ * again. So must one that overlapped a split or a merge, as the shard's seqcount shows.
  */
 #ifndef KVC_INDEX_H
 #define KVC_INDEX_H
@@ -39,7 +41,7 @@ static inline u32 kvc_index_size(const struct kvc_index *index)
 	return READ_ONCE(index->nr_buckets);
 }
 
-/* Covers the bucket that the next split makes. */
+/* The smallest mask of low bits that covers bucket @nr_buckets, which the next split makes. */
 static inline u32 kvc_index_mask(u32 nr_buckets)
 {
 	return (2U << __fls(nr_buckets)) - 1;
@@ -85,7 +87,11 @@ static inline struct kvc_entry *kvc_index_at(struct kvc_index *index, struct kvc
 	return kvc_table_deref(&index->table, link->to);
 }
 
-/* Ordered, because compaction takes an untagged first word to mean a complete entry. */
+/*
+ * Puts @entry at @link, before @next. Both stores are releases: compaction finds an entry
+ * by its first word, without the index, and takes a plain pointer there to mean that the
+ * entry is complete.
+ */
 static inline void kvc_index_link(struct kvc_link *link, struct kvc_entry *entry,
 				  struct kvc_entry *next)
 {

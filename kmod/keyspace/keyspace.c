@@ -7,19 +7,18 @@ void kvc_keyspace_init(struct kvc_keyspace *keyspace, const char *name,
 		       const struct kvc_config *config, struct kvc_retire *retire,
 		       struct kvc_stats *stats)
 {
-	struct kvc_commons *commons = &keyspace->commons;
 	struct kvc_now now = {};
 
-	get_random_bytes(&commons->secret, sizeof(commons->secret));
-	commons->name = name;
-	commons->retire = retire;
-	commons->stats = stats;
-	commons->policy.config = config;
-	kvc_policy_update(&commons->policy, &now);
-	kvc_events_init(&commons->events);
+	get_random_bytes(&keyspace->secret, sizeof(keyspace->secret));
+	keyspace->name = name;
+	keyspace->retire = retire;
+	keyspace->stats = stats;
+	keyspace->policy.config = config;
+	kvc_policy_update(&keyspace->policy, &now);
+	kvc_events_init(&keyspace->events);
 	spin_lock_init(&keyspace->multi_lock);
 	for (unsigned int id = 0; id < KVC_SHARDS; id++)
-		kvc_shard_init(&keyspace->shards[id], id, commons);
+		kvc_shard_init(&keyspace->shards[id], id, keyspace);
 }
 
 /* Retires everything. Nobody else uses the keyspace any more. */
@@ -39,8 +38,8 @@ void kvc_keyspace_destroy(struct kvc_keyspace *keyspace)
 /* Takes up the policy in the settings, and drops the ghosts if it has no use for them. */
 void kvc_keyspace_update_policy(struct kvc_keyspace *keyspace, struct kvc_now *now)
 {
-	kvc_policy_update(&keyspace->commons.policy, now);
-	if (kvc_policy_scheme(&keyspace->commons.policy) == KVC_SCHEME_ADAPTIVE)
+	kvc_policy_update(&keyspace->policy, now);
+	if (kvc_policy_scheme(&keyspace->policy) == KVC_SCHEME_ADAPTIVE)
 		return;
 	kvc_for_each_shard(shard, keyspace) {
 		kvc_shard_lock(shard);
@@ -49,7 +48,11 @@ void kvc_keyspace_update_policy(struct kvc_keyspace *keyspace, struct kvc_now *n
 	}
 }
 
-void kvc_keyspace_settle(struct kvc_keyspace *keyspace)
+/*
+ * Locks and unlocks each shard in turn. That waits for whoever holds its lock now, and runs
+ * kvc_shard_update_tables() on it.
+ */
+void kvc_keyspace_cycle_locks(struct kvc_keyspace *keyspace)
 {
 	kvc_for_each_shard(shard, keyspace) {
 		kvc_shard_lock(shard);
@@ -62,7 +65,10 @@ static bool is_one_shard(unsigned long shards)
 	return !(shards & (shards - 1));
 }
 
-/* @shards has a bit for each, and is not empty. Sparse cannot count a set of locks. */
+/*
+ * Locks the shards whose bits are set in @shards, of which there is at least one. Sparse cannot
+ * follow a loop of locks, so the annotations present them to it as one.
+ */
 void kvc_keyspace_lock(struct kvc_keyspace *keyspace, unsigned long shards)
 	__acquires(keyspace)
 {
@@ -95,7 +101,10 @@ void kvc_keyspace_unlock(struct kvc_keyspace *keyspace, unsigned long shards)
 	spin_unlock(&keyspace->multi_lock);
 }
 
-/* Holds off lookups in locked shards until kvc_keyspace_end(), so that they see one change. */
+/*
+ * Makes lookups in these shards, which are locked, wait until kvc_keyspace_end(). They then
+ * see all the changes in between as one.
+ */
 void kvc_keyspace_begin(struct kvc_keyspace *keyspace, unsigned long shards)
 {
 	unsigned int id;
@@ -118,7 +127,7 @@ void kvc_keyspace_end(struct kvc_keyspace *keyspace, unsigned long shards)
 /* Takes one short step towards removing the stale entries. Returns their cost. */
 size_t kvc_keyspace_sweep(struct kvc_keyspace *keyspace)
 {
-	unsigned long shards = READ_ONCE(keyspace->commons.stale_shards);
+	unsigned long shards = READ_ONCE(keyspace->stale_shards);
 	struct kvc_shard *shard;
 	size_t bytes;
 
@@ -133,7 +142,7 @@ size_t kvc_keyspace_sweep(struct kvc_keyspace *keyspace)
 
 void kvc_keyspace_end_leases(struct kvc_keyspace *keyspace, kvc_lease_test_t *test, const void *arg)
 {
-	if (!atomic_read(&keyspace->commons.nr_leases))
+	if (!atomic_read(&keyspace->nr_leases))
 		return;
 	kvc_for_each_shard(shard, keyspace) {
 		kvc_shard_lock(shard);
@@ -142,16 +151,16 @@ void kvc_keyspace_end_leases(struct kvc_keyspace *keyspace, kvc_lease_test_t *te
 	}
 }
 
-struct kvc_census kvc_keyspace_census(struct kvc_keyspace *keyspace)
+struct kvc_totals kvc_keyspace_totals(struct kvc_keyspace *keyspace)
 {
-	struct kvc_census census = {};
+	struct kvc_totals totals = {};
 
 	kvc_for_each_shard(shard, keyspace) {
-		census.keys += READ_ONCE(shard->nr_keys);
-		census.expires += READ_ONCE(shard->deadlines.len);
-		census.volatile_bytes += READ_ONCE(shard->volatile_bytes);
+		totals.keys += READ_ONCE(shard->nr_keys);
+		totals.expires += READ_ONCE(shard->deadlines.len);
+		totals.volatile_bytes += READ_ONCE(shard->volatile_bytes);
 	}
-	return census;
+	return totals;
 }
 
 /* Returns the shard with the nearest deadline, or NULL if no key has one. */
@@ -161,7 +170,7 @@ struct kvc_shard *kvc_keyspace_earliest(struct kvc_keyspace *keyspace, u64 *earl
 	u64 best_ms = KVC_NEVER;
 
 	for (unsigned int id = 0; id < KVC_SHARDS; id++) {
-		u64 deadline_ms = READ_ONCE(keyspace->commons.earliest_ms[id]);
+		u64 deadline_ms = READ_ONCE(keyspace->earliest_ms[id]);
 
 		if (deadline_ms < best_ms) {
 			best_ms = deadline_ms;
@@ -175,12 +184,12 @@ struct kvc_shard *kvc_keyspace_earliest(struct kvc_keyspace *keyspace, u64 *earl
 /* Returns a random shard that has keys with a deadline, or NULL if none has. */
 struct kvc_shard *kvc_keyspace_pick_volatile(struct kvc_keyspace *keyspace, struct kvc_now *now)
 {
-	u64 dice = kvc_now_random(now);
+	u64 random = kvc_now_random(now);
 	/* An odd stride visits every shard, and favours none for its empty neighbours. */
-	unsigned int id = dice, stride = dice >> 32 | 1;
+	unsigned int id = random, stride = random >> 32 | 1;
 
 	for (unsigned int i = 0; i < KVC_SHARDS; i++, id += stride)
-		if (READ_ONCE(keyspace->commons.earliest_ms[id % KVC_SHARDS]) != KVC_NEVER)
+		if (READ_ONCE(keyspace->earliest_ms[id % KVC_SHARDS]) != KVC_NEVER)
 			return &keyspace->shards[id % KVC_SHARDS];
 	return NULL;
 }

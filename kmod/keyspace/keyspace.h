@@ -1,14 +1,28 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* All of a cache's shards. */
+/* All of a cache's keys: the shards, and what they have in common. */
 #ifndef KVC_KEYSPACE_H
 #define KVC_KEYSPACE_H
 
+#include "base/stats.h"
+#include "keyspace/events.h"
 #include "keyspace/shard.h"
 
 #define KVC_ALL_SHARDS GENMASK(KVC_SHARDS - 1, 0)
 
 struct kvc_keyspace {
-	struct kvc_commons commons;
+	siphash_key_t secret;
+	const char *name;		/* the cache's, for tracepoints */
+	struct kvc_retire *retire;
+	struct kvc_stats *stats;
+	struct kvc_events events;
+	struct kvc_policy policy;
+	unsigned long stale_shards;	/* a bit for each that has stale entries */
+	/* Commits that are adding pages to heaps. Meanwhile no heap gives up its spare pages. */
+	atomic_t heaps_growing;
+
+	/* Each shard's nearest deadline, side by side because they are read together. */
+	u64 earliest_ms[KVC_SHARDS] ____cacheline_aligned;
+	atomic_t nr_leases ____cacheline_aligned;
 	/* Taken before the locks of several shards, which are then taken in order. */
 	spinlock_t multi_lock ____cacheline_aligned;
 	struct kvc_shard shards[KVC_SHARDS];
@@ -18,11 +32,11 @@ struct kvc_keyspace {
 	for (struct kvc_shard *shard = (keyspace)->shards;	\
 	     shard < (keyspace)->shards + KVC_SHARDS; shard++)
 
-/* Sums that are exact only while nobody writes. */
-struct kvc_census {
+/* Sums over the shards. They are taken with no lock, so are exact only while nobody writes. */
+struct kvc_totals {
 	u64 keys;
-	u64 expires;
-	u64 volatile_bytes;
+	u64 expires;		/* keys with a deadline */
+	u64 volatile_bytes;	/* their cost */
 };
 
 void kvc_keyspace_init(struct kvc_keyspace *keyspace, const char *name,
@@ -30,7 +44,7 @@ void kvc_keyspace_init(struct kvc_keyspace *keyspace, const char *name,
 		       struct kvc_stats *stats);
 void kvc_keyspace_destroy(struct kvc_keyspace *keyspace);
 void kvc_keyspace_update_policy(struct kvc_keyspace *keyspace, struct kvc_now *now);
-void kvc_keyspace_settle(struct kvc_keyspace *keyspace);
+void kvc_keyspace_cycle_locks(struct kvc_keyspace *keyspace);
 void kvc_keyspace_lock(struct kvc_keyspace *keyspace, unsigned long shards);
 void kvc_keyspace_unlock(struct kvc_keyspace *keyspace, unsigned long shards);
 void kvc_keyspace_begin(struct kvc_keyspace *keyspace, unsigned long shards);
@@ -38,7 +52,7 @@ void kvc_keyspace_end(struct kvc_keyspace *keyspace, unsigned long shards);
 size_t kvc_keyspace_sweep(struct kvc_keyspace *keyspace);
 void kvc_keyspace_end_leases(struct kvc_keyspace *keyspace, kvc_lease_test_t *test,
 			     const void *arg);
-struct kvc_census kvc_keyspace_census(struct kvc_keyspace *keyspace);
+struct kvc_totals kvc_keyspace_totals(struct kvc_keyspace *keyspace);
 struct kvc_shard *kvc_keyspace_earliest(struct kvc_keyspace *keyspace, u64 *earliest_ms);
 struct kvc_shard *kvc_keyspace_pick_volatile(struct kvc_keyspace *keyspace, struct kvc_now *now);
 
@@ -49,7 +63,7 @@ static inline struct kvc_shard *kvc_keyspace_shard(struct kvc_keyspace *keyspace
 
 static inline bool kvc_keyspace_has_stale(const struct kvc_keyspace *keyspace)
 {
-	return READ_ONCE(keyspace->commons.stale_shards);
+	return READ_ONCE(keyspace->stale_shards);
 }
 
 #endif

@@ -7,7 +7,7 @@
 #include "keyspace/leases.h"
 
 /* The calling thread is the holder, and its cgroup is charged. */
-struct kvc_lease *kvc_lease_create(const struct kvc_key *key, const struct file *file)
+struct kvc_lease *kvc_lease_create(const struct kvc_key *key, struct kvc_holder holder)
 {
 	struct kvc_lease *lease = kzalloc(struct_size(lease, bytes, key->len), GFP_KERNEL_ACCOUNT);
 
@@ -15,8 +15,7 @@ struct kvc_lease *kvc_lease_create(const struct kvc_key *key, const struct file 
 		return NULL;
 	kref_init(&lease->refs);
 	init_completion(&lease->ended);
-	lease->file = file;
-	lease->files = current->files;
+	lease->holder = holder;
 	lease->thread = get_pid(task_pid(current));
 	lease->key = *key;
 	lease->key.bytes = memcpy(lease->bytes, key->bytes, key->len);
@@ -43,7 +42,7 @@ bool kvc_lease_holder_ended(const struct kvc_lease *lease)
 
 	rcu_read_lock();
 	task = pid_task(lease->thread, PIDTYPE_PID);
-	/* The flag is set once, by the task itself, and waiters look again. */
+	/* The flag is never cleared, and a waiter that misses it looks again soon. */
 	ended = !task || data_race(task->flags) & PF_EXITING;
 	rcu_read_unlock();
 	return ended;
@@ -71,7 +70,7 @@ struct kvc_lease *kvc_leases_find(struct kvc_leases *leases, const struct kvc_ke
 	return NULL;
 }
 
-bool kvc_leases_stands(struct kvc_leases *leases, const struct kvc_key *key, u64 token)
+bool kvc_leases_is_held(struct kvc_leases *leases, const struct kvc_key *key, u64 token)
 {
 	struct kvc_lease *lease = kvc_leases_find(leases, key);
 

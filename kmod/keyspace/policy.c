@@ -15,8 +15,12 @@ static bool written_by(u64 access, enum kvc_scheme scheme)
 }
 
 /*
- * The stamp wraps after nine years; the difference is right for half of that.
- * One that seems to lie ahead came from another CPU's clock.
+ * LRU evicts the key that has been idle for longest. A hit stamps the key with the time,
+ * and the score is the stamp's age. A loop or a scan over more keys than fit defeats it,
+ * because each key is evicted just before it is needed again.
+ *
+ * Stamps wrap after nine years, and an age is right for half of that. A stamp that seems
+ * to lie in the future came from another CPU's clock, and has age 0.
  */
 static u64 lru_idle(const struct kvc_policy *policy, u64 access, struct kvc_now *now)
 {
@@ -25,8 +29,15 @@ static u64 lru_idle(const struct kvc_policy *policy, u64 access, struct kvc_now 
 	return max_t(s64, sign_extend64(kvc_stamp(now) - stamp, 47), 0);
 }
 
+/*
+ * LFU evicts the key that is used least often, so a scan cannot push out the hot keys.
+ * Its counter behaves as Redis's does. It starts at LFU_NEW, which gives a new key time
+ * to be hit. A hit raises it only by chance, and the higher it is the less likely, so that
+ * eight bits reach to about a million hits. It falls by one for each lfu-decay-time that
+ * passes, so LFU takes minutes to forget keys that are no longer hot.
+ */
 struct lfu {
-	u64 second;
+	u64 second;		/* up to when the decay has been applied */
 	unsigned int counter;
 };
 
@@ -44,7 +55,7 @@ static u64 lfu_access(struct lfu lfu)
 /* The time moves on by whole periods only, so that frequent hits do not hold off the decay. */
 static struct lfu lfu_decayed(const struct kvc_policy *policy, u64 access, struct kvc_now *now)
 {
-	u64 period_s = kvc_config_get(policy->config, KVC_SET_LFU_DECAY_TIME) * 60;
+	u64 period_s = kvc_config_get(policy->config, KVC_SETTING_LFU_DECAY_TIME) * 60;
 	struct lfu lfu = { FIELD_GET(LFU_SECOND, access), FIELD_GET(LFU_COUNTER, access) };
 	struct lfu fresh = lfu_new(now);
 	u64 periods;
@@ -61,11 +72,11 @@ static struct lfu lfu_decayed(const struct kvc_policy *policy, u64 access, struc
 	return lfu;
 }
 
-/* Each step up is less likely than the last, so eight bits reach to about a million hits. */
+/* A hit raises the counter once in @odds times. */
 static u64 lfu_accessed(const struct kvc_policy *policy, u64 access, struct kvc_now *now)
 {
 	struct lfu lfu = lfu_decayed(policy, access, now);
-	u64 factor = kvc_config_get(policy->config, KVC_SET_LFU_LOG_FACTOR);
+	u64 factor = kvc_config_get(policy->config, KVC_SETTING_LFU_LOG_FACTOR);
 	u64 odds = (max(lfu.counter, LFU_NEW) - LFU_NEW) * factor + 1;
 
 	if (lfu.counter < LFU_MAX && !mul_u64_u64_shr(kvc_now_random(now), odds, 64))
@@ -74,9 +85,17 @@ static u64 lfu_accessed(const struct kvc_policy *policy, u64 access, struct kvc_
 }
 
 /*
- * The adaptive scheme counts time in ticks, each as long as it takes to insert
- * 1/32 of the keys held, so it fits itself to any cache's size and speed.
- * Hits within one tick count once: a burst says little about the long run.
+ * The adaptive scheme is for loads on which neither LRU nor LFU does well throughout. It
+ * evicts the key with the most idle time for its frequency, and keys that were never hit
+ * long before the others. So a scan does little harm, yet a key that was once hot goes
+ * when it has been idle for long enough.
+ *
+ * It counts time in ticks. One passes whenever 1/32 of the keys held have been inserted,
+ * so it fits any cache's size and speed with no setting. A key's frequency rises once in a
+ * tick at most, because a burst of hits says little about the long run. The scheme also
+ * remembers the keys that it evicted: see ghosts.h.
+ *
+ * While no new keys come in, no tick passes, and it learns nothing from hits.
  */
 struct kvc_history kvc_history_of(const struct kvc_policy *policy, u64 access)
 {
@@ -92,7 +111,7 @@ u64 kvc_history_access(struct kvc_history history)
 	       FIELD_PREP(ADAPTIVE_TICK, history.tick) | history.frequency;
 }
 
-/* Idle time over frequency. A key never hit again ages 16 times as fast as one hit once. */
+/* Idle time divided by frequency. A key with no hit ages 16 times as fast as one with one. */
 u64 kvc_history_score(struct kvc_history history, u64 tick)
 {
 	const u32 scale = 1024;
@@ -116,7 +135,7 @@ static u64 adaptive_accessed(const struct kvc_policy *policy, u64 access)
 /* Takes up the policy that the settings now name. */
 void kvc_policy_update(struct kvc_policy *policy, struct kvc_now *now)
 {
-	enum kvc_policy_id id = kvc_config_get(policy->config, KVC_SET_POLICY);
+	enum kvc_policy_id id = kvc_config_get(policy->config, KVC_SETTING_POLICY);
 	enum kvc_scheme scheme = KVC_SCHEME_LRU;
 
 	if (id == KVC_ALLKEYS_LFU || id == KVC_VOLATILE_LFU)
@@ -133,6 +152,7 @@ void kvc_policy_update(struct kvc_policy *policy, struct kvc_now *now)
 	WRITE_ONCE(policy->id, id);
 }
 
+/* The access word of a new key. */
 u64 kvc_policy_new_access(const struct kvc_policy *policy, struct kvc_now *now)
 {
 	switch (kvc_policy_scheme(policy)) {
@@ -145,6 +165,7 @@ u64 kvc_policy_new_access(const struct kvc_policy *policy, struct kvc_now *now)
 	}
 }
 
+/* What a hit makes of the word @access. */
 u64 kvc_policy_accessed(const struct kvc_policy *policy, u64 access, struct kvc_now *now)
 {
 	switch (kvc_policy_scheme(policy)) {
@@ -157,7 +178,10 @@ u64 kvc_policy_accessed(const struct kvc_policy *policy, u64 access, struct kvc_
 	}
 }
 
-/* Most keys share a counter. Chance settles ties, or the order of a bucket's chain would. */
+/*
+ * Many keys have the same counter. Random low bits settle such ties, which would otherwise
+ * always go against the key that is first in its bucket.
+ */
 static u64 lfu_score(const struct kvc_policy *policy, u64 access, struct kvc_now *now)
 {
 	u64 rarity = LFU_MAX - lfu_decayed(policy, access, now).counter;

@@ -1,11 +1,17 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * What an entry's access word means, and how it ranks the entry for eviction.
- * The top bits name the scheme that wrote the word, so that a change of policy
- * needs no pass over the keys: a word of another scheme counts as a new key's.
+ * How each eviction policy ranks keys. reclaim/evict.c picks the keys to rank.
+ *
+ * All that a policy knows about a key is the 50-bit access word in its entry. A hit
+ * updates the word with no lock, and eviction turns it into a score. There are three
+ * schemes for the word, each described in policy.c. The random, volatile-ttl and
+ * noeviction policies do not rank by it, and keep it as LRU does.
+ *
+ * The top bits name the scheme that wrote the word, so a change of policy needs no pass
+ * over the keys: a word of another scheme counts as that of a new key.
  *
  *             49   48 47                                    8 7    4 3    0
- *   LRU       [  0  ] [           last access, in 1024 ns                 ]
+ *   LRU       [  0  ] [       stamp: last access, in units of 1024 ns     ]
  *   LFU       [  1  ] [       last decay, in seconds          ] [ counter ]
  *   adaptive  [  2  ] [              tick of the last hit            ] [freq]
  */
@@ -22,16 +28,20 @@ enum kvc_scheme { KVC_SCHEME_LRU, KVC_SCHEME_LFU, KVC_SCHEME_ADAPTIVE };
 #define KVC_ACCESS_SCHEME	GENMASK_ULL(49, 48)
 #define KVC_ACCESS_STAMP	GENMASK_ULL(47, 0)
 #define KVC_STAMP_SHIFT		10
-/* A hot key's cache line is written once in this many stamps at most. */
+/* A hit leaves a stamp this recent alone, so that CPUs seldom write to a hot key's entry. */
 #define KVC_STAMP_SLACK		16
-/* Higher counts gain little on a steady load, and keep old favourites long after it moves. */
+/*
+ * The adaptive scheme's highest frequency. More gains little on a steady load, and keeps
+ * keys that were once hot for long after the load has moved on.
+ */
 #define KVC_FREQUENCY_MAX	3U
 
 struct kvc_policy {
 	const struct kvc_config *config;
 	enum kvc_policy_id id;
 	enum kvc_scheme scheme;
-	u64 since_stamp;	/* when @scheme came into force */
+	/* When @scheme came into force. Keys with another scheme's word count as used then. */
+	u64 since_stamp;
 	u64 since_tick;
 	/* The adaptive policy's clock: KVC_SHARDS of these make a tick. */
 	atomic64_t subticks;
@@ -79,7 +89,7 @@ static inline u64 kvc_stamp(struct kvc_now *now)
 	return kvc_now_local_ns(now) >> KVC_STAMP_SHIFT & KVC_ACCESS_STAMP;
 }
 
-/* Records a hit. Of two at once one may be lost, which costs only precision. */
+/* Records a hit. If two CPUs do so at once, one hit may be lost, which only blurs the rank. */
 static inline void kvc_policy_touch(const struct kvc_policy *policy, struct kvc_entry *entry,
 				    struct kvc_now *now)
 {

@@ -1,23 +1,26 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "base/trace.h"
-#include "keyspace/shard.h"
+#include "keyspace/keyspace.h"
 
-/* Chains may grow a little first, which spares a small cache a page for each shard. */
+/*
+ * The index gets another page only when it has this many more keys than buckets. That
+ * spares a small cache a page for each shard.
+ */
 #define KEYS_PAST_CAPACITY	64
 #define SWEEP_BUCKETS		16
 
-void kvc_shard_init(struct kvc_shard *shard, unsigned int id, struct kvc_commons *commons)
+void kvc_shard_init(struct kvc_shard *shard, unsigned int id, struct kvc_keyspace *keyspace)
 {
 	spin_lock_init(&shard->lock);
 	seqcount_spinlock_init(&shard->seq, &shard->lock);
 	shard->id = id;
-	shard->commons = commons;
+	shard->keyspace = keyspace;
 	shard->leases.lock = &shard->lock;
-	shard->leases.total = &commons->nr_leases;
+	shard->leases.total = &keyspace->nr_leases;
 	kvc_index_init(&shard->index, &shard->lock);
 	kvc_table_init(&shard->deadlines.table, &shard->lock);
 	kvc_table_init(&shard->ghosts.table, &shard->lock);
-	commons->earliest_ms[id] = KVC_NEVER;
+	keyspace->earliest_ms[id] = KVC_NEVER;
 }
 
 static bool wants_split(const struct kvc_shard *shard)
@@ -35,7 +38,7 @@ static void resize_index(struct kvc_shard *shard)
 {
 	write_seqcount_begin(&shard->seq);
 	while (wants_split(shard)) {
-		u32 parent = kvc_index_split(&shard->index, &shard->commons->secret);
+		u32 parent = kvc_index_split(&shard->index, &shard->keyspace->secret);
 
 		kvc_ghosts_split(&shard->ghosts, parent, shard->index.nr_buckets - 1);
 	}
@@ -47,13 +50,16 @@ static void resize_index(struct kvc_shard *shard)
 static void trim(struct kvc_shard *shard, struct kvc_table *table, u32 used)
 {
 	if (unlikely(kvc_table_too_large(table, used)))
-		kvc_table_shrink(table, used, shard->commons->retire);
+		kvc_table_shrink(table, used, shard->keyspace->retire);
 }
 
-/* Fits the tables to the keys, and publishes the nearest deadline. Never allocates. */
-void kvc_shard_settle(struct kvc_shard *shard)
+/*
+ * Brings the shard's bookkeeping up to date before it is unlocked: splits or merges buckets,
+ * retires pages that the tables no longer need, and publishes the nearest deadline.
+ */
+void kvc_shard_update_tables(struct kvc_shard *shard)
 {
-	struct kvc_commons *commons = shard->commons;
+	struct kvc_keyspace *keyspace = shard->keyspace;
 	u64 earliest_ms = kvc_deadlines_earliest(&shard->deadlines);
 
 	lockdep_assert_held(&shard->lock);
@@ -61,14 +67,14 @@ void kvc_shard_settle(struct kvc_shard *shard)
 		resize_index(shard);
 	trim(shard, &shard->index.table, shard->index.nr_buckets);
 	trim(shard, &shard->ghosts.table, shard->ghosts.wanted ? shard->index.nr_buckets : 0);
-	if (!atomic_read(&commons->heaps_growing))
+	if (!atomic_read(&keyspace->heaps_growing))
 		trim(shard, &shard->deadlines.table, shard->deadlines.len);
-	if (commons->earliest_ms[shard->id] != earliest_ms)
-		WRITE_ONCE(commons->earliest_ms[shard->id], earliest_ms);
+	if (keyspace->earliest_ms[shard->id] != earliest_ms)
+		WRITE_ONCE(keyspace->earliest_ms[shard->id], earliest_ms);
 }
 
-/* Returns a table that would do better with another page, or NULL. Needs no lock. */
-struct kvc_table *kvc_shard_cramped_table(struct kvc_shard *shard)
+/* Returns the index's table or the ghosts' if it needs another page, or NULL. Needs no lock. */
+struct kvc_table *kvc_shard_table_to_grow(struct kvc_shard *shard)
 {
 	if (READ_ONCE(shard->nr_keys) >=
 	    kvc_table_capacity(&shard->index.table) + KEYS_PAST_CAPACITY)
@@ -85,7 +91,7 @@ static struct kvc_link *head_for(struct kvc_shard *shard, u64 hash)
 	return kvc_index_head(&shard->index, kvc_index_bucket(&shard->index, hash));
 }
 
-/* Returns the link to the key's entry, or NULL. A dead one is removed. */
+/* Returns the link to the key's entry, or NULL. If the entry is dead, it is removed. */
 struct kvc_link *kvc_shard_find(struct kvc_shard *shard, const struct kvc_key *key,
 				struct kvc_now *now)
 {
@@ -97,7 +103,7 @@ struct kvc_link *kvc_shard_find(struct kvc_shard *shard, const struct kvc_key *k
 	return NULL;
 }
 
-/* Returns NULL if @entry, which is only compared, is not linked. */
+/* Returns the link to @entry, or NULL if it is not in the index. @entry is not read. */
 struct kvc_link *kvc_shard_link_of(struct kvc_shard *shard, const struct kvc_entry *entry, u64 hash)
 {
 	struct kvc_link *link = head_for(shard, hash);
@@ -133,20 +139,20 @@ static struct kvc_entry *if_volatile(struct kvc_entry *entry)
 	return kvc_entry_deadline(entry) == KVC_NEVER ? NULL : entry;
 }
 
-static void give_birth(struct kvc_shard *shard, struct kvc_link *link, struct kvc_entry *entry,
-		       struct kvc_entry *next, u64 hash)
+static void publish(struct kvc_shard *shard, struct kvc_link *link, struct kvc_entry *entry,
+		    struct kvc_entry *next, u64 hash)
 {
-	shard->newest = max(shard->newest, kvc_entry_version(entry));
+	shard->newest_version = max(shard->newest_version, kvc_entry_version(entry));
 	kvc_entry_tag_pieces(entry, hash);
 	kvc_index_link(link, entry, next);
 }
 
-/* Here and below, whoever adds a deadline has seen to it that the heap has room. */
+/* For this function and the next two, the heap must have room for any deadline that is new. */
 void kvc_shard_insert(struct kvc_shard *shard, struct kvc_entry *entry, u64 hash)
 {
 	struct kvc_link *head = head_for(shard, hash);
 
-	give_birth(shard, head, entry, kvc_shard_at(shard, head), hash);
+	publish(shard, head, entry, kvc_shard_at(shard, head), hash);
 	track_deadline(shard, NULL, if_volatile(entry));
 	WRITE_ONCE(shard->nr_keys, shard->nr_keys + 1);
 }
@@ -156,12 +162,12 @@ void kvc_shard_replace(struct kvc_shard *shard, struct kvc_link *link, struct kv
 {
 	struct kvc_entry *old = kvc_shard_at(shard, link);
 
-	give_birth(shard, link, entry, kvc_shard_at(shard, &old->next), hash);
+	publish(shard, link, entry, kvc_shard_at(shard, &old->next), hash);
 	track_deadline(shard, if_volatile(old), if_volatile(entry));
-	kvc_entry_retire(old, shard->commons->retire);
+	kvc_entry_retire(old, shard->keyspace->retire);
 }
 
-/* Only for an entry with room for a deadline. */
+/* The entry must have a struct kvc_expiry. */
 void kvc_shard_set_deadline(struct kvc_shard *shard, struct kvc_entry *entry, u64 deadline_ms)
 {
 	struct kvc_entry *old = if_volatile(entry);
@@ -176,32 +182,35 @@ static u32 unlink_and_retire(struct kvc_shard *shard, struct kvc_link *link)
 	struct kvc_entry *entry = kvc_shard_at(shard, link);
 
 	kvc_index_unlink(&shard->index, link);
-	return kvc_entry_retire(entry, shard->commons->retire);
+	return kvc_entry_retire(entry, shard->keyspace->retire);
 }
 
 /* Removes a key for the reason that @event gives. Returns the bytes that this will free. */
 u32 kvc_shard_remove(struct kvc_shard *shard, struct kvc_link *link, u32 event)
 {
 	struct kvc_entry *entry = kvc_shard_at(shard, link);
-	struct kvc_commons *commons = shard->commons;
+	struct kvc_keyspace *keyspace = shard->keyspace;
 	u32 key_len = kvc_entry_key_len(entry);
 	const u8 *key = kvc_entry_key(entry);
 	u32 cost;
 
 	if (event == KVCACHE_EVENT_EXPIRED) {
-		kvc_stats_add(commons->stats, expired_keys, 1);
-		trace_kvcache_expire(commons->name, key, key_len);
+		kvc_stats_add(keyspace->stats, expired_keys, 1);
+		trace_kvcache_expire(keyspace->name, key, key_len);
 	} else if (event == KVCACHE_EVENT_EVICTED) {
-		kvc_stats_add(commons->stats, evicted_keys, 1);
-		trace_kvcache_evict(commons->name, key, key_len);
+		kvc_stats_add(keyspace->stats, evicted_keys, 1);
+		trace_kvcache_evict(keyspace->name, key, key_len);
 	}
 	track_deadline(shard, if_volatile(entry), NULL);
 	WRITE_ONCE(shard->nr_keys, shard->nr_keys - 1);
 
-	/* A watcher must not hear of it and still find the key, so the event comes after. */
+	/*
+	 * The event comes after the unlink, or a watcher could hear of it and still find the
+	 * key. RCU keeps the retired key's bytes readable until then.
+	 */
 	rcu_read_lock();
 	cost = unlink_and_retire(shard, link);
-	kvc_events_emit(&commons->events, event, key, key_len);
+	kvc_events_emit(&keyspace->events, event, key, key_len);
 	rcu_read_unlock();
 	return cost;
 }
@@ -209,7 +218,7 @@ u32 kvc_shard_remove(struct kvc_shard *shard, struct kvc_link *link, u32 event)
 static u32 remove_stale(struct kvc_shard *shard, struct kvc_link *link)
 {
 	if (!--shard->nr_stale)
-		clear_bit(shard->id, &shard->commons->stale_shards);
+		clear_bit(shard->id, &shard->keyspace->stale_shards);
 	return unlink_and_retire(shard, link);
 }
 
@@ -225,18 +234,19 @@ u32 kvc_shard_remove_if_dead(struct kvc_shard *shard, struct kvc_link *link, str
 	return 0;
 }
 
+/* Removes a victim, and returns its cost. One that was dead already is no eviction. */
 u32 kvc_shard_evict(struct kvc_shard *shard, struct kvc_link *link, struct kvc_now *now)
 {
 	struct kvc_entry *entry = kvc_shard_at(shard, link);
-	struct kvc_commons *commons = shard->commons;
+	struct kvc_keyspace *keyspace = shard->keyspace;
 	u32 cost = kvc_shard_remove_if_dead(shard, link, now);
 
 	if (cost)
 		return cost;
-	if (kvc_policy_scheme(&commons->policy) == KVC_SCHEME_ADAPTIVE) {
-		u64 hash = kvc_entry_hash(entry, &commons->secret);
+	if (kvc_policy_scheme(&keyspace->policy) == KVC_SCHEME_ADAPTIVE) {
+		u64 hash = kvc_entry_hash(entry, &keyspace->secret);
 
-		kvc_ghosts_remember(&shard->ghosts, &commons->policy,
+		kvc_ghosts_remember(&shard->ghosts, &keyspace->policy,
 				    kvc_index_bucket(&shard->index, hash), hash,
 				    kvc_entry_access(entry));
 	}
@@ -244,9 +254,9 @@ u32 kvc_shard_evict(struct kvc_shard *shard, struct kvc_link *link, struct kvc_n
 }
 
 /* Returns the access word for a key that is about to be inserted. */
-u64 kvc_shard_admit(struct kvc_shard *shard, u64 hash, struct kvc_now *now)
+u64 kvc_shard_new_access(struct kvc_shard *shard, u64 hash, struct kvc_now *now)
 {
-	struct kvc_policy *policy = &shard->commons->policy;
+	struct kvc_policy *policy = &shard->keyspace->policy;
 
 	if (kvc_policy_scheme(policy) != KVC_SCHEME_ADAPTIVE)
 		return kvc_policy_new_access(policy, now);
@@ -265,12 +275,12 @@ static void relocate_head(struct kvc_shard *shard, struct kvc_link *link, struct
 }
 
 /*
- * Copies the chunk @from to the unborn chunk @to, of the same class, and retires
- * it. Returns false unless it is the head or a piece of an entry in @hash's bucket.
+ * Copies the chunk @from to the newly allocated @to, of the same class, and retires
+ * @from. Returns false unless it is the head or a piece of an entry in @hash's bucket.
  */
 bool kvc_shard_relocate(struct kvc_shard *shard, u64 hash, void *from, void *to, u32 cost)
 {
-	struct kvc_retire *retire = shard->commons->retire;
+	struct kvc_retire *retire = shard->keyspace->retire;
 	struct kvc_link *link = head_for(shard, hash);
 
 	for (struct kvc_entry *entry; (entry = kvc_shard_at(shard, link)); link = &entry->next) {
@@ -285,14 +295,14 @@ bool kvc_shard_relocate(struct kvc_shard *shard, u64 hash, void *from, void *to,
 	return false;
 }
 
-/* Ends every key at once. The caller has made @seq odd. */
+/* Makes every entry stale. If there can be readers, the caller has made @seq odd. */
 void kvc_shard_flush(struct kvc_shard *shard)
 {
 	lockdep_assert_held(&shard->lock);
-	WRITE_ONCE(shard->floor, shard->newest);
+	WRITE_ONCE(shard->flushed_version, shard->newest_version);
 	shard->nr_stale += shard->nr_keys;
 	if (shard->nr_stale)
-		set_bit(shard->id, &shard->commons->stale_shards);
+		set_bit(shard->id, &shard->keyspace->stale_shards);
 	shard->sweep_bucket = 0;
 	WRITE_ONCE(shard->nr_keys, 0);
 	WRITE_ONCE(shard->deadlines.len, 0);
@@ -302,9 +312,9 @@ void kvc_shard_flush(struct kvc_shard *shard)
 }
 
 /*
- * Removes the stale entries of a few buckets, and returns their cost. It goes
- * down, the way that merges move entries, and round again for any that a split
- * moved up.
+ * Removes the stale entries of a few buckets, and returns their cost. Successive calls go
+ * from the last bucket to the first, because removals lead to merges, and a merge moves
+ * entries to a lower bucket. They start again at the top if a split has moved some up.
  */
 size_t kvc_shard_sweep(struct kvc_shard *shard)
 {

@@ -40,7 +40,7 @@ static struct kvc_directory *directory_create(u32 len, struct kvc_budget *budget
 	return directory;
 }
 
-/* A directory is 1/512 of its table, too little to account for through its grace period. */
+/* A directory is only 1/512 of its table, so it is uncharged before its grace period ends. */
 static void directory_destroy(struct kvc_directory *directory, struct kvc_budget *budget)
 {
 	if (!directory)
@@ -51,7 +51,10 @@ static void directory_destroy(struct kvc_directory *directory, struct kvc_budget
 	kvfree_rcu(directory, rcu);
 }
 
-/* Uses *@spare if it must, and leaves there the directory that is not needed. */
+/*
+ * Adds @page as the last segment. If the directory is full, *@spare takes its place, and
+ * the old one is left in *@spare to be freed. Returns false if that needs a larger spare.
+ */
 static bool append(struct kvc_table *table, struct page *page, struct kvc_directory **spare)
 {
 	struct kvc_directory *directory = kvc_table_deref(table, table->directory);
@@ -71,7 +74,10 @@ static bool append(struct kvc_table *table, struct page *page, struct kvc_direct
 	return true;
 }
 
-/* Adds @page, which is charged, as zeroed cells; on failure it frees it. Takes the lock. */
+/*
+ * Adds a page of zeroed cells. @page is from kvc_budget_alloc_page(), and is freed on
+ * failure. This may sleep, so call it without the lock.
+ */
 int kvc_table_grow(struct kvc_table *table, struct page *page, struct kvc_retire *retire)
 {
 	struct kvc_budget *budget = retire->store->budget;

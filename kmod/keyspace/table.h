@@ -1,7 +1,10 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * An array of 8-byte cells that grows and shrinks a page at a time, so that no
- * operation pays for a whole resize. The first few cells need no page.
+ * An array of 8-byte cells, for a shard's buckets, heap of deadlines or ghosts.
+ *
+ * It grows and shrinks a page at a time, so that no operation pays for a whole resize.
+ * Each page is a segment, and a directory points to them. The first few cells lie in
+ * the structure itself, so that a small cache needs no page.
  *
  * Writers hold @lock. Readers hold rcu_read_lock() and may find a cell gone.
  */

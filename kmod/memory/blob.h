@@ -3,8 +3,9 @@
  * The bulk of a large value: a chain of single pages, filled exactly, with this
  * header at the start of the first.
  *
- * Entries and sleeping readers hold references, and the blob is live until the
- * last goes. It is then retired, so a reader under RCU may try for one.
+ * A blob is counted by reference, because COPY and RENAME share it between entries
+ * and a reader may sleep while it copies one. When the last reference goes the pages
+ * are retired, not freed, so a reader under RCU may safely try refcount_inc_not_zero().
  */
 #ifndef KVC_BLOB_H
 #define KVC_BLOB_H
@@ -20,7 +21,7 @@ struct kvc_blob {
 	u8 bytes[];
 };
 
-/* The rest of the value, which is less than a page, goes in chunks. */
+/* A blob takes only pages that it can fill. The rest of the value goes in chunks. */
 static inline u32 kvc_blob_pages_for(u32 value_len)
 {
 	return value_len < PAGE_SIZE ? 0 : (value_len + sizeof(struct kvc_blob)) / PAGE_SIZE;

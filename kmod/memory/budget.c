@@ -13,7 +13,7 @@ static void update_ceiling(struct kvc_budget *budget)
 {
 	s64 ceiling = min(budget->cap_bytes, budget->host_bytes);
 	s64 headroom = max(ceiling / 32, min_t(s64, ceiling / 8, SZ_64K));
-	/* All CPUs together then hide at most 0.1% of the ceiling. */
+	/* With this batch, a cheap reading of the live bytes is off by 0.1% at most. */
 	s64 batch = ceiling / 1024 / num_possible_cpus();
 	bool host_bound = ceiling < budget->cap_bytes;
 
@@ -27,8 +27,9 @@ static void update_ceiling(struct kvc_budget *budget)
 }
 
 /*
- * While the host is short the cache may not grow, but it may reuse what it held
- * when the shortage began. Giving memory back is the shrinker's business.
+ * Sets the ceiling from what the host has to spare. While it has nothing, the cache
+ * may not grow, but it may reuse as much as it held when the shortage began. Only
+ * reclaim/pressure.c makes it shrink.
  */
 static void note_host(struct kvc_budget *budget, s64 spare_bytes)
 {
@@ -73,7 +74,10 @@ static void sync_counter(void *counter)
 	percpu_counter_sync(counter);
 }
 
-/* Call when the ceiling has fallen: a CPU may still hide as much as the old batch. */
+/*
+ * Adds each CPU's share of the live bytes to the total. Call it when the ceiling has
+ * fallen, as the shares that were allowed before may be too large an error now.
+ */
 void kvc_budget_fold(struct kvc_budget *budget)
 {
 	on_each_cpu(sync_counter, &budget->live_bytes, true);
@@ -118,6 +122,7 @@ void kvc_budget_reset_peak(struct kvc_budget *budget)
 	spin_unlock(&budget->lock);
 }
 
+/* Adds to the used bytes, or fails with ENOSPC if they would pass the ceiling. */
 int kvc_budget_charge(struct kvc_budget *budget, size_t bytes)
 {
 	s64 spare_bytes = kvc_host_spare_bytes();
@@ -173,7 +178,11 @@ void kvc_budget_free_page(struct kvc_budget *budget, struct page *page)
 	kvc_budget_uncharge(budget, PAGE_SIZE);
 }
 
-/* How far @more_bytes would take the live bytes past the limit. With @exact, the sign is sure. */
+/*
+ * Returns how far @more_bytes would take the live bytes past the limit, which is 0 or
+ * less if they fit. It is an estimate. With @exact, a result so near to 0 that its sign
+ * is in doubt is worked out from every CPU's share.
+ */
 s64 kvc_budget_excess(struct kvc_budget *budget, s64 more_bytes, bool exact)
 {
 	s64 room = kvc_budget_limit(budget) - more_bytes;

@@ -1,14 +1,23 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * The cap, as two accounts.
+ * The accounts that keep a cache under its cap.
  *
- * Used bytes are RAM that the cache holds. They never rise past the ceiling,
- * which is maxmemory or, if less, what the host can spare.
+ * Removing a key frees no RAM at once. Its memory first waits for RCU readers, and
+ * its page may still hold other keys. A cache that evicted until its RAM fell would
+ * therefore evict far too much. So there are two accounts, each with its own bound:
  *
- * Live bytes are those that keys need, and drive eviction. They are kept under
- * the ceiling by a headroom, which takes up the slack in pages and what waits
- * for a grace period. Evicting until the used bytes fit would empty the cache,
- * because an eviction frees nothing at once.
+ * - Used bytes are the RAM that the cache holds. An allocation fails if it would take
+ *   them past the ceiling, which is maxmemory or, if less, what the host can spare.
+ * - Live bytes are what the keys and tables need, with the entries that writers are
+ *   still building. They fall as soon as a key is removed. Writers evict to keep them
+ *   under the limit.
+ *
+ * The limit is the ceiling less a headroom: 1/32 of it, and more in a small cache. The
+ * headroom is for the gap between the accounts, which is unused room in pages (slack)
+ * and memory that waits to be freed (pending).
+ *
+ * Live bytes change with every write, so they are a per-CPU counter. Reading it cheaply
+ * can be off by 0.1% of the ceiling.
  */
 #ifndef KVC_BUDGET_H
 #define KVC_BUDGET_H
@@ -17,14 +26,14 @@
 #include <linux/percpu_counter.h>
 #include <linux/spinlock.h>
 
-/* Reclaims hard, but never calls the OOM killer. */
+/* For the store's pages: try hard to get one, but never have a process killed for it. */
 #define KVC_GFP (GFP_KERNEL | __GFP_RETRY_MAYFAIL | __GFP_NOWARN)
 
 struct kvc_budget {
 	s64 ceiling_bytes;
 	s64 headroom_bytes;
-	s64 fixed_bytes;
-	s32 live_batch;
+	s64 fixed_bytes;	/* what an empty cache takes; part of both accounts */
+	s32 live_batch;		/* how much a CPU may add to @live_bytes before it shows */
 	bool host_bound;	/* the host, not maxmemory, sets the ceiling */
 	struct percpu_counter live_bytes;
 
@@ -32,11 +41,11 @@ struct kvc_budget {
 	spinlock_t lock ____cacheline_aligned;
 	s64 used_bytes;
 	s64 peak_bytes;
-	s64 index_bytes;
-	s64 cap_bytes;
-	s64 host_bytes;
-	u64 frozen_until;	/* in jiffies */
-	bool host_short;
+	s64 index_bytes;	/* the part of the live bytes that is tables */
+	s64 cap_bytes;		/* maxmemory */
+	s64 host_bytes;		/* the most that the host's memory allows this cache */
+	u64 frozen_until;	/* in jiffies: see kvc_budget_freeze() */
+	bool host_short;	/* it had nothing to spare when last asked */
 };
 
 int kvc_budget_init(struct kvc_budget *budget, size_t fixed_bytes, u64 maxmemory);
@@ -85,7 +94,7 @@ static inline s64 kvc_budget_headroom(const struct kvc_budget *budget)
 	return READ_ONCE(budget->headroom_bytes);
 }
 
-/* Where live bytes stop. */
+/* The bound on live bytes. */
 static inline s64 kvc_budget_limit(const struct kvc_budget *budget)
 {
 	return kvc_budget_ceiling(budget) - kvc_budget_headroom(budget);

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "memory/entry.h"
 
-/* Below this, an extent and a piece would cost about as much as they save. */
+/* A chunk may waste this many bytes. Saving fewer would not pay for an extent and a piece. */
 #define WASTE_WORTH_A_PIECE 64
 
 /* How many of @bytes to put in one chunk, which must take at least @min_bytes. */
@@ -29,7 +29,7 @@ static void plan_pieces(struct kvc_layout *layout, u32 len)
 	}
 }
 
-/* @shared_blob, if any, is that of a value of the same length. */
+/* To reuse the blob of an entry whose value has the same length, pass it as @shared_blob. */
 void kvc_entry_plan(struct kvc_layout *layout, u32 key_len, u32 value_len, bool has_expiry,
 		    struct kvc_blob *shared_blob)
 {
@@ -104,7 +104,10 @@ struct kvc_entry *kvc_entry_assemble(struct kvc_layout *layout, const struct kvc
 	return entry;
 }
 
-/* Whatever keeps the entry in place keeps its pieces: RCU, its shard's lock, or being unborn. */
+/*
+ * The caller holds RCU or the shard's lock, or the entry is not yet in the index. Each
+ * keeps the pieces valid, but lockdep cannot be told of the third.
+ */
 static struct kvc_piece *piece_of(const struct kvc_extent *extent, int i)
 {
 	return rcu_dereference_raw(extent->pieces[i]);
@@ -161,9 +164,10 @@ void kvc_entry_tag_pieces(struct kvc_entry *entry, u64 hash)
 }
 
 /*
- * Nothing need keep the head readable once it is retired, so it goes after the
- * pieces and the blob. But compaction reads the key of any head that is not yet
- * retired, so the key's page goes last. Returns the bytes retired.
+ * Retires all parts of an entry, and returns their cost. The order matters. The caller
+ * need not hold RCU, so the head may be freed as soon as it is retired: the pieces and
+ * the blob, which are found through it, go before it. Compaction reads the key of any
+ * head that is not yet retired, so a long key's page goes after it.
  */
 u32 kvc_entry_retire(struct kvc_entry *entry, struct kvc_retire *retire)
 {

@@ -1,13 +1,19 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * A key and its value. Once in the index an entry is immutable, but for its
- * access word, its deadline and the addresses of its pieces.
+ * An entry: one key with its value, as laid out in the store.
  *
- *   head chunk:  struct kvc_entry | [extent] | [expiry] | key | start of the value
+ * Readers take no lock, so an entry in the index never changes, and a write makes a
+ * new one. The exceptions are single words: the access word (keyspace/policy.h), the
+ * deadline, and the addresses of the pieces, which compaction may move.
  *
- * A size that no class fits well goes on in one or two pieces, and whole pages
- * of a value are a blob: the extent points to those. A key too long for a head
- * has a page to itself, and the head holds that page's address.
+ * Most entries are one chunk, the head:
+ *
+ *   struct kvc_entry | [struct kvc_extent] | [struct kvc_expiry] | key | start of the value
+ *
+ * Above a few hundred bytes the size classes are far apart. Where one chunk would waste
+ * much, the value goes on in one or two smaller chunks, the pieces. Whole pages of a
+ * large value are a blob. The extent is there if the entry has either, and points to
+ * them. A key too long for a head has a page to itself, whose address is in the head.
  */
 #ifndef KVC_ENTRY_H
 #define KVC_ENTRY_H
@@ -21,11 +27,17 @@
 
 #define KVC_PIECES (KVC_SPANS - 1)
 
-/* In @identity. A shard's versions last 14 years at five million writes a second. */
+/*
+ * The bits of @identity. Each value that a shard stores gets a higher version than the
+ * last. They last for 14 years at five million writes a second.
+ */
 #define KVC_ENTRY_KEY_LEN	GENMASK_ULL(12, 0)
 #define KVC_ENTRY_VERSION	GENMASK_ULL(63, 13)
 
-/* In @state. Readers store to it with no lock, but change only the access word. */
+/*
+ * The bits of @state. The first three fields are the entry's shape, which never changes.
+ * Readers store the whole word with no lock, but alter only the access word in it.
+ */
 #define KVC_ENTRY_HEAD_LEN	GENMASK_ULL(11, 0)	/* of the value, in the head */
 #define KVC_ENTRY_HAS_EXTENT	BIT_ULL(12)
 #define KVC_ENTRY_HAS_EXPIRY	BIT_ULL(13)
@@ -59,14 +71,17 @@ struct kvc_extent {
 
 struct kvc_expiry {
 	u64 deadline_ms;
-	u32 heap_index;
+	u32 heap_index;		/* its place in the shard's heap of deadlines */
 };
 
 #define KVC_EXPIRY_SIZE offsetofend(struct kvc_expiry, heap_index)
 #define KVC_HEAD_KEY_MAX \
 	(PAGE_SIZE - sizeof(struct kvc_entry) - sizeof(struct kvc_extent) - KVC_EXPIRY_SIZE)
 
-/* How an entry will be cut up and, once they are allocated, its parts. */
+/*
+ * A new entry takes three steps, which share this structure. kvc_entry_plan() works out
+ * its parts, kvc_room_alloc() allocates them, and kvc_entry_assemble() joins them.
+ */
 struct kvc_layout {
 	u64 shape;
 	u32 value_len;

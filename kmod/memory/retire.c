@@ -7,11 +7,14 @@
 #include "memory/retire.h"
 
 #define LANE_BYTES_MAX	SZ_16K
-#define REAP_BATCH	32
-/* Long enough that busy writers reap, and so reuse, most memory themselves. */
-#define REAPER_DELAY_MS	20
+#define FREE_BATCH	32
+/* The cleanup worker waits this long, so that busy writers free and reuse most memory first. */
+#define CLEANUP_DELAY_MS	20
 
-/* The newest go first: compaction's chunks are the ones that free whole pages. */
+/*
+ * Puts @from before @to, so the newest chunks are freed first. A stalled writer has just
+ * compacted, and it is those chunks whose freeing gives it a whole page.
+ */
 static void splice_chunks(struct kvc_chunk_list *from, struct kvc_chunk_list *to)
 {
 	if (!from->first)
@@ -40,6 +43,7 @@ static void splice_stage(struct kvc_retire_stage *from, struct kvc_retire_stage 
 	list_splice_init(&from->pages, &to->pages);
 }
 
+/* Makes @waiting ready if its grace period is over, and then starts one for @next. */
 static void advance(struct kvc_retire *retire)
 {
 	lockdep_assert_held(&retire->lock);
@@ -65,12 +69,12 @@ static void stage_lane(struct kvc_retire *retire, struct kvc_retire_lane *lane)
 	spin_unlock(&retire->lock);
 }
 
-void kvc_retire_wake_reaper(struct kvc_retire *retire)
+void kvc_retire_queue_cleanup(struct kvc_retire *retire)
 {
-	queue_delayed_work(retire->wq, retire->reaper, msecs_to_jiffies(REAPER_DELAY_MS));
+	queue_delayed_work(retire->wq, retire->cleanup, msecs_to_jiffies(CLEANUP_DELAY_MS));
 }
 
-/* The chunk must be out of new readers' reach already. */
+/* The caller has unlinked the chunk, so no new reader can find it. */
 void kvc_retire_chunk(struct kvc_retire *retire, void *chunk, unsigned int cost)
 {
 	struct kvc_retire_lane *lane = &retire->lanes[kvc_this_lane()];
@@ -81,7 +85,7 @@ void kvc_retire_chunk(struct kvc_retire *retire, void *chunk, unsigned int cost)
 	WRITE_ONCE(lane->bytes, lane->bytes + cost);
 	if (!lane->chunks.first) {
 		lane->chunks.last = chunk;
-		kvc_retire_wake_reaper(retire);
+		kvc_retire_queue_cleanup(retire);
 	}
 	lane->chunks.first = chunk;
 	if (lane->bytes >= LANE_BYTES_MAX)
@@ -98,7 +102,7 @@ void kvc_retire_pages(struct kvc_retire *retire, struct list_head *pages, size_t
 	list_splice(pages, &retire->next.pages);
 	advance(retire);
 	spin_unlock(&retire->lock);
-	kvc_retire_wake_reaper(retire);
+	kvc_retire_queue_cleanup(retire);
 }
 
 void kvc_retire_page(struct kvc_retire *retire, struct page *page)
@@ -109,7 +113,7 @@ void kvc_retire_page(struct kvc_retire *retire, struct page *page)
 	kvc_retire_pages(retire, &pages, 1);
 }
 
-/* Sends what the lanes hold on its way. */
+/* A lane passes its chunks on only when it has many. This passes on all of them now. */
 void kvc_retire_collect(struct kvc_retire *retire)
 {
 	for (unsigned int i = 0; i < kvc_nr_lanes(); i++) {
@@ -126,18 +130,18 @@ static void take_batch(struct kvc_retire_stage *ready, struct kvc_retire_stage *
 {
 	struct kvc_chunk *last = ready->chunks.first;
 
-	for (int i = 0; i < REAP_BATCH && !list_empty(&ready->pages); i++)
+	for (int i = 0; i < FREE_BATCH && !list_empty(&ready->pages); i++)
 		list_move(ready->pages.next, &batch->pages);
 	if (!last)
 		return;
-	for (int i = 1; i < REAP_BATCH && kvc_chunk_next(last); i++)
+	for (int i = 1; i < FREE_BATCH && kvc_chunk_next(last); i++)
 		last = kvc_chunk_next(last);
 	batch->chunks.first = ready->chunks.first;
 	ready->chunks.first = kvc_chunk_next(last);
 	kvc_chunk_link(last, NULL);
 }
 
-static size_t reap_batch(struct kvc_retire *retire)
+static size_t free_batch(struct kvc_retire *retire)
 {
 	struct kvc_retire_stage batch;
 	struct page *page, *next;
@@ -161,20 +165,23 @@ static size_t reap_batch(struct kvc_retire *retire)
 }
 
 /* Frees a small batch of what is past its grace period. Returns the bytes; never sleeps. */
-size_t kvc_retire_reap(struct kvc_retire *retire)
+size_t kvc_retire_free_batch(struct kvc_retire *retire)
 {
 	size_t bytes;
 
 	if (!atomic_long_read(&retire->staged_bytes))
 		return 0;
-	/* Only so that kvc_retire_flush() can wait for the batch. */
+	/* This protects no data. It lets kvc_retire_flush() wait for a batch that is in hand. */
 	rcu_read_lock();
-	bytes = reap_batch(retire);
+	bytes = free_batch(retire);
 	rcu_read_unlock();
 	return bytes;
 }
 
-/* The memory is taken aside, because a cookie need not notice an expedited grace period. */
+/*
+ * Makes all pending memory ready. It is taken off the stages meanwhile, because polling
+ * @cookie is not sure to show that an expedited grace period has passed.
+ */
 static void expedite(struct kvc_retire *retire)
 {
 	struct kvc_retire_stage aside;
@@ -195,7 +202,10 @@ static void expedite(struct kvc_retire *retire)
 	}
 }
 
-/* Makes all that is retired ready, but for a fatal signal. Callers that queue share one wait. */
+/*
+ * Waits until all that has been retired is ready to be freed, or for a fatal signal. If
+ * a sync starts while the caller waits for the mutex, that one serves the caller too.
+ */
 void kvc_retire_sync(struct kvc_retire *retire)
 {
 	unsigned long nr_syncs;
@@ -212,7 +222,7 @@ void kvc_retire_sync(struct kvc_retire *retire)
 	mutex_unlock(&retire->sync_lock);
 }
 
-/* Frees as much as is retired now. Busy writers cannot prolong it. */
+/* Frees as many bytes as are pending now, and no more, so busy writers cannot prolong it. */
 void kvc_retire_flush(struct kvc_retire *retire, struct kvc_pace *pace)
 {
 	ssize_t left;
@@ -220,11 +230,11 @@ void kvc_retire_flush(struct kvc_retire *retire, struct kvc_pace *pace)
 
 	kvc_retire_sync(retire);
 	left = atomic_long_read(&retire->staged_bytes);
-	while (left > 0 && (bytes = kvc_retire_reap(retire))) {
+	while (left > 0 && (bytes = kvc_retire_free_batch(retire))) {
 		left -= bytes;
 		kvc_pace(pace);
 	}
-	/* Others have reaped the rest, or have it in hand. */
+	/* Other callers have taken the rest. Wait until they have freed it. */
 	if (left > 0)
 		synchronize_rcu_expedited();
 	kvc_store_drain(retire->store);
@@ -239,9 +249,9 @@ size_t kvc_retire_pending(struct kvc_retire *retire)
 	return bytes + atomic_long_read(&retire->staged_bytes);
 }
 
-/* @reaper is queued when memory is retired. It must requeue itself while any is pending. */
+/* @cleanup is queued when memory is retired. It must requeue itself while any is pending. */
 int kvc_retire_init(struct kvc_retire *retire, struct kvc_store *store,
-		    struct workqueue_struct *wq, struct delayed_work *reaper)
+		    struct workqueue_struct *wq, struct delayed_work *cleanup)
 {
 	retire->lanes = kcalloc(kvc_nr_lanes(), sizeof(*retire->lanes), GFP_KERNEL);
 	if (!retire->lanes)
@@ -250,7 +260,7 @@ int kvc_retire_init(struct kvc_retire *retire, struct kvc_store *store,
 		spin_lock_init(&retire->lanes[i].lock);
 	retire->store = store;
 	retire->wq = wq;
-	retire->reaper = reaper;
+	retire->cleanup = cleanup;
 	spin_lock_init(&retire->lock);
 	mutex_init(&retire->sync_lock);
 	stage_init(&retire->next);
@@ -261,7 +271,7 @@ int kvc_retire_init(struct kvc_retire *retire, struct kvc_store *store,
 
 void kvc_retire_destroy(struct kvc_retire *retire)
 {
-	cancel_delayed_work_sync(retire->reaper);
+	cancel_delayed_work_sync(retire->cleanup);
 	kvc_retire_flush(retire, NULL);
 	mutex_destroy(&retire->sync_lock);
 	kfree(retire->lanes);

@@ -1,13 +1,23 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * Frees chunks and pages after an RCU grace period.
+ * Retiring: freeing memory once no reader can be using it.
  *
- * This is the one lifetime rule for entries, blobs and table segments: what a
- * reader reached under rcu_read_lock() stays intact until it unlocks, but for a
- * chunk's first word. Memory stops being live when it is retired, and stops
- * being used when it is reaped. kfree_rcu() could not keep those accounts.
+ * Readers take no lock, so a removed entry must stay intact for an RCU grace period.
+ * This is the one lifetime rule for entries, blobs and the pages of tables: what a
+ * reader reached under rcu_read_lock() stays intact until it unlocks, except for a
+ * chunk's first word.
  *
- *   a lane -> next -> waiting (for a grace period) -> ready -> reaped
+ * kfree_rcu() or call_rcu() would need a head in each entry, and would leave a writer
+ * at the cap with no way to hurry the freeing. So retired memory is linked through its
+ * first word, and moves in bulk through these lists:
+ *
+ *   a lane -> next -> waiting (for a grace period) -> ready -> freed
+ *
+ * Writers free what is ready whenever they need memory, and the cleanup worker
+ * (reclaim/cleanup.c) frees the rest. Memory leaves the budget's live bytes when it is
+ * retired, and the used bytes only after it is freed. In between it is called pending.
+ * A grace period can take many milliseconds, so a writer that cannot wait calls
+ * kvc_retire_sync(), at the price of interrupting the other CPUs.
  */
 #ifndef KVC_RETIRE_H
 #define KVC_RETIRE_H
@@ -15,7 +25,7 @@
 #include <linux/mutex.h>
 #include <linux/workqueue.h>
 
-#include "base/clock.h"
+#include "base/pace.h"
 #include "memory/store.h"
 
 struct kvc_chunk_list {
@@ -37,26 +47,26 @@ struct kvc_retire {
 	struct kvc_store *store;
 	struct kvc_retire_lane *lanes;
 	struct workqueue_struct *wq;
-	struct delayed_work *reaper;
+	struct delayed_work *cleanup;
 
 	/* Protects the stages and @cookie; nests in a lane's lock. */
 	spinlock_t lock ____cacheline_aligned;
 	struct kvc_retire_stage next, waiting, ready;
-	unsigned long cookie;
-	atomic_long_t staged_bytes;
+	unsigned long cookie;	/* names the grace period that @waiting waits for */
+	atomic_long_t staged_bytes;	/* pending, and no longer in a lane */
 	struct mutex sync_lock;	/* held while kvc_retire_sync() has memory off the stages */
 	unsigned long nr_syncs;	/* begun so far; written under @sync_lock */
 };
 
 int kvc_retire_init(struct kvc_retire *retire, struct kvc_store *store,
-		    struct workqueue_struct *wq, struct delayed_work *reaper);
+		    struct workqueue_struct *wq, struct delayed_work *cleanup);
 void kvc_retire_destroy(struct kvc_retire *retire);
 void kvc_retire_chunk(struct kvc_retire *retire, void *chunk, unsigned int cost);
 void kvc_retire_pages(struct kvc_retire *retire, struct list_head *pages, size_t nr_pages);
 void kvc_retire_page(struct kvc_retire *retire, struct page *page);
-void kvc_retire_wake_reaper(struct kvc_retire *retire);
+void kvc_retire_queue_cleanup(struct kvc_retire *retire);
 void kvc_retire_collect(struct kvc_retire *retire);
-size_t kvc_retire_reap(struct kvc_retire *retire);
+size_t kvc_retire_free_batch(struct kvc_retire *retire);
 void kvc_retire_sync(struct kvc_retire *retire);
 void kvc_retire_flush(struct kvc_retire *retire, struct kvc_pace *pace);
 size_t kvc_retire_pending(struct kvc_retire *retire);

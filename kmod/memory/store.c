@@ -19,7 +19,7 @@ union page_state {
 		u8 per_page;
 		u16 cost;
 		u8 class;
-		u8 isolated;
+		u8 isolated;	/* being emptied, so nothing is allocated from it */
 	};
 };
 
@@ -38,7 +38,7 @@ static unsigned int fullness(union page_state state)
 	return state.nr_used * KVC_FULLNESS_GROUPS / state.per_page;
 }
 
-/* Files the page by its new state, or frees it if that is empty. */
+/* Stores the new state, and moves the page to the list that fits. Frees an empty page. */
 static void set_state(struct kvc_store *store, struct page *page, union page_state state)
 {
 	struct kvc_class *class = &store->classes[state.class];
@@ -141,7 +141,7 @@ static bool refill(struct kvc_store *store, struct kvc_store_lane *lane, unsigne
 
 static void hand_out(struct kvc_chunk *chunk, unsigned int size)
 {
-	WRITE_ONCE(chunk->word, KVC_CHUNK_UNBORN);
+	WRITE_ONCE(chunk->word, KVC_CHUNK_UNPUBLISHED);
 	poison(chunk, size, false);
 }
 
@@ -232,7 +232,11 @@ void kvc_store_drain(struct kvc_store *store)
 	drain_classes(store, 0, KVC_CLASSES - 1);
 }
 
-/* A page's chunks fit in the others exactly when a whole page's worth is free. */
+/*
+ * A page is worth isolating only if its chunks fit in the class's other pages, which is
+ * so when the class has a whole page's worth of free chunks. The page's count of used
+ * chunks is raised by one, so that it is not freed meanwhile.
+ */
 static struct page *isolate_from(struct kvc_store *store, unsigned int index, unsigned int group)
 {
 	unsigned int per_page = PAGE_SIZE / kvc_class_size(index);
@@ -274,7 +278,10 @@ struct page *kvc_store_isolate(struct kvc_store *store, unsigned int *chunk_size
 	return NULL;
 }
 
-/* An @evacuated page has only retired chunks left. It stays isolated, and goes with the last. */
+/*
+ * Undoes kvc_store_isolate(). An @evacuated page holds only retired chunks. It stays
+ * isolated, and is freed when the last of them is. Any other page goes back into use.
+ */
 void kvc_store_release(struct kvc_store *store, struct page *page, bool evacuated)
 {
 	struct kvc_class *class = &store->classes[get_state(page).class];

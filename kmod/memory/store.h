@@ -1,17 +1,23 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * Whole pages, cut into chunks of close-spaced sizes.
+ * The store: the allocator for entries.
  *
- * A slab cache cannot keep a cap: after random evictions few of its slabs are
- * empty, and a module can neither see that nor move objects. Here a sparse page
- * can be isolated and emptied.
+ * The cap has to bound real RAM, and slab caches cannot promise that. After random
+ * evictions most slabs still hold an object or two, and a module can neither see that
+ * nor move the objects. So the store takes single pages, charges each to the budget,
+ * and cuts it into equal chunks of one size class. A page is freed when its last chunk
+ * is. A sparse page can be isolated, so that reclaim/compact.c can move its chunks out.
  *
- * A chunk's first word says what it is, so that compaction can read a page:
+ * A chunk is a page at most: entry.h builds longer entries from several. Each class that
+ * is in use holds at least one page, which is a large share of a very small cache.
  *
- *   pointer | KVC_CHUNK_GONE	free or retired; links the list that it is on
- *   KVC_CHUNK_UNBORN		allocated, but not yet in the index
+ * Compaction has to tell what a chunk holds from the chunk alone, so its first word is
+ * one of these:
+ *
+ *   pointer | KVC_CHUNK_GONE	free or retired; the pointer is the next on its list
+ *   KVC_CHUNK_UNPUBLISHED	allocated, but not yet in the index
  *   hash | KVC_CHUNK_PIECE	part of the value of an entry with that hash
- *   pointer			an entry in the index; links its bucket
+ *   pointer			an entry in the index; the pointer is the next in its bucket
  */
 #ifndef KVC_STORE_H
 #define KVC_STORE_H
@@ -27,7 +33,7 @@ static_assert(PAGE_SIZE == 4096 && BITS_PER_LONG == 64,
 
 #define KVC_CHUNK_GONE		1UL
 #define KVC_CHUNK_PIECE		2UL
-#define KVC_CHUNK_UNBORN	4UL
+#define KVC_CHUNK_UNPUBLISHED	4UL
 #define KVC_CHUNK_TAGS		7UL
 
 struct kvc_chunk {
@@ -69,7 +75,7 @@ static inline unsigned int kvc_class_size(unsigned int class)
 	return round_down((unsigned int)PAGE_SIZE / (KVC_CLASSES - class), 8);
 }
 
-/* The share of a page that a chunk of @size takes, with the page's unused end. */
+/* What a chunk of @size is charged: an equal share of its page, unused end included. */
 static inline unsigned int kvc_chunk_cost(unsigned int size)
 {
 	unsigned int per_page = (unsigned int)PAGE_SIZE / round_up(max(size, KVC_CHUNK_MIN), 8);
@@ -80,7 +86,7 @@ static inline unsigned int kvc_chunk_cost(unsigned int size)
 struct kvc_class {
 	spinlock_t lock;	/* protects the class and its pages; nests in a lane's lock */
 	unsigned long nr_free;	/* chunks in the pages of @partial */
-	struct list_head partial[KVC_FULLNESS_GROUPS];
+	struct list_head partial[KVC_FULLNESS_GROUPS];	/* partly used pages, by fullness */
 };
 
 /* Free chunks at hand, so that most allocations and frees take no shared lock. */

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <linux/sched.h>
-#include <linux/uaccess.h>
 
 #include "base/key.h"
 #include "memory/value.h"
@@ -68,41 +67,42 @@ void kvc_cursor_copy(struct kvc_cursor *to, struct kvc_cursor *from, u32 len)
 		kvc_cursor_write(to, run.bytes, run.len);
 }
 
-int kvc_cursor_from_user(struct kvc_cursor *to, const u8 __user *from, u32 len)
+int kvc_cursor_from_iobuf(struct kvc_cursor *to, struct kvc_iobuf from)
 {
-	for (struct kvc_span run; take(to, &len, &run); from += run.len)
-		if (copy_from_user(run.bytes, from, run.len))
+	u32 left = from.len, done = 0;
+
+	for (struct kvc_span run; take(to, &left, &run); done += run.len)
+		if (kvc_iobuf_read(run.bytes, from, done, run.len))
 			return -EFAULT;
 	return 0;
 }
 
-/* Returns how many bytes it copied. */
-u32 kvc_cursor_to_user(struct kvc_cursor *from, u8 __user *to, u32 len)
+/* Returns how many bytes it copied, which is less than @to.len after a fault. */
+u32 kvc_cursor_to_iobuf(struct kvc_cursor *from, struct kvc_iobuf to)
 {
-	u32 done = 0;
+	u32 left = to.len, done = 0;
 
-	for (struct kvc_span run; take(from, &len, &run); done += run.len) {
-		u32 left = copy_to_user(to + done, run.bytes, run.len);
+	for (struct kvc_span run; take(from, &left, &run); done += run.len) {
+		u32 missed = kvc_iobuf_write(to, done, run.bytes, run.len);
 
-		if (left)
-			return done + run.len - left;
+		if (missed)
+			return done + run.len - missed;
 	}
 	return done;
 }
 
-/* Returns 1, 0 or -EFAULT. */
-int kvc_cursor_equals_user(struct kvc_cursor *cursor, const u8 __user *other, u32 len)
+/* Returns 1 if the next @other.len bytes are the same as @other's, 0 if not, or -EFAULT. */
+int kvc_cursor_equals_iobuf(struct kvc_cursor *cursor, struct kvc_iobuf other)
 {
 	u8 bounce[128];
 
-	while (len) {
-		u32 step = min_t(u32, len, sizeof(bounce));
+	for (u32 done = 0; done < other.len;) {
+		u32 step = min_t(u32, other.len - done, sizeof(bounce));
 		const u8 *at = bounce;
 
-		if (copy_from_user(bounce, other, step))
+		if (kvc_iobuf_read(bounce, other, done, step))
 			return -EFAULT;
-		other += step;
-		len -= step;
+		done += step;
 		for (struct kvc_span run; take(cursor, &step, &run); at += run.len)
 			if (!kvc_bytes_equal(run.bytes, at, run.len))
 				return 0;

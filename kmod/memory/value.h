@@ -3,6 +3,7 @@
 #ifndef KVC_VALUE_H
 #define KVC_VALUE_H
 
+#include "base/iobuf.h"
 #include "memory/blob.h"
 
 #define KVC_SPANS 3
@@ -18,7 +19,10 @@ struct kvc_value {
 	struct kvc_blob *blob;
 };
 
-/* A position in a value. The caller keeps within its length. May sleep in a blob. */
+/*
+ * A position in a value, which each call moves on. The caller must not go past the
+ * value's end. A call may sleep if it goes into the blob.
+ */
 struct kvc_cursor {
 	const struct kvc_value *value;
 	struct kvc_span rest;
@@ -35,8 +39,8 @@ void kvc_cursor_skip(struct kvc_cursor *cursor, u32 len);
 void kvc_cursor_zero(struct kvc_cursor *to, u32 len);
 void kvc_cursor_write(struct kvc_cursor *to, const void *from, u32 len);
 void kvc_cursor_copy(struct kvc_cursor *to, struct kvc_cursor *from, u32 len);
-int kvc_cursor_from_user(struct kvc_cursor *to, const u8 __user *from, u32 len);
-u32 kvc_cursor_to_user(struct kvc_cursor *from, u8 __user *to, u32 len);
-int kvc_cursor_equals_user(struct kvc_cursor *cursor, const u8 __user *other, u32 len);
+int kvc_cursor_from_iobuf(struct kvc_cursor *to, struct kvc_iobuf from);
+u32 kvc_cursor_to_iobuf(struct kvc_cursor *from, struct kvc_iobuf to);
+int kvc_cursor_equals_iobuf(struct kvc_cursor *cursor, struct kvc_iobuf other);
 
 #endif

@@ -3,44 +3,48 @@
 #include "ops/request.h"
 
 /*
- * Fails for a bad buffer, but also for a good one that is untouched, shared or
- * swapped out. Hardened usercopy sets no bounds for memory that is not in a slab,
- * so this has a tighter check in its place: a chunk never leaves its page.
+ * Nothing may sleep under RCU, so this copies with page faults off. It fails for a bad buffer,
+ * but also for a good one that is not yet touched, is copy-on-write or is swapped out.
+ *
+ * It skips hardened usercopy, which sets no bounds for memory outside slabs. The check here is
+ * tighter: a chunk never leaves its page.
  */
-static __always_inline bool copy_span_nofault(u8 __user *to, struct kvc_span span)
+static __always_inline bool copy_span_nofault(struct kvc_iobuf to, u32 offset, struct kvc_span span)
 {
-	unsigned long left;
+	u32 left;
 
 	if (WARN_ON_ONCE(offset_in_page(span.bytes) + span.len > PAGE_SIZE))
 		return false;
 	pagefault_disable();
-	left = kvc_copy_to_user_bounded(to, span.bytes, span.len);
+	left = kvc_iobuf_write_bounded(to, offset, span.bytes, span.len);
 	pagefault_enable();
 	return !left;
 }
 
-static noinline bool copy_pieces_nofault(u8 __user *to, const struct kvc_entry *entry)
+static noinline bool copy_pieces_nofault(struct kvc_iobuf to, const struct kvc_entry *entry)
 {
 	struct kvc_value value;
+	u32 offset = 0;
 
 	kvc_entry_value(entry, &value);
 	if (value.blob)
 		return false;
-	for (int i = 0; i < KVC_SPANS; to += value.spans[i++].len)
-		if (value.spans[i].len && !copy_span_nofault(to, value.spans[i]))
+	for (int i = 0; i < KVC_SPANS; offset += value.spans[i++].len)
+		if (value.spans[i].len && !copy_span_nofault(to, offset, value.spans[i]))
 			return false;
 	return true;
 }
 
-static __always_inline bool copy_out_nofault(u8 __user *to, const struct kvc_entry *entry)
+static __always_inline bool copy_out_nofault(struct kvc_iobuf to, const struct kvc_entry *entry)
 {
 	if (unlikely(kvc_entry_extent(entry)))
 		return copy_pieces_nofault(to, entry);
-	return copy_span_nofault(to, kvc_entry_head_span(entry));
+	return copy_span_nofault(to, 0, kvc_entry_head_span(entry));
 }
 
+/* Returns true for a hit or a miss, and false if the GET needs a transaction. */
 static __always_inline bool read_entry(struct kvcache *cache, const struct kvc_key *key,
-				       u8 __user *buf, u64 buf_len, struct kvc_now *now,
+				       struct kvc_iobuf buf, struct kvc_now *now,
 				       struct kvc_view *view)
 {
 	struct kvc_shard *shard = kvc_keyspace_shard(&cache->keyspace, key->hash);
@@ -54,7 +58,7 @@ static __always_inline bool read_entry(struct kvcache *cache, const struct kvc_k
 	}
 	view->version = kvc_entry_version(entry);
 	view->value_len = kvc_entry_value_len(entry);
-	if (kvc_is_due(view->deadline_ms, now) || view->value_len > buf_len ||
+	if (kvc_is_due(view->deadline_ms, now) || view->value_len > buf.len ||
 	    !copy_out_nofault(buf, entry))
 		return false;
 	kvc_policy_touch(kvc_policy(cache), entry, now);
@@ -63,52 +67,52 @@ static __always_inline bool read_entry(struct kvcache *cache, const struct kvc_k
 	return true;
 }
 
-static __always_inline int get_quickly(struct kvcache *cache, u64 key, u32 key_len, u8 __user *buf,
-				       u64 buf_len, struct kvc_now *now, struct kvc_view *view)
+static __always_inline int get_quickly(struct kvcache *cache, struct kvc_iobuf key,
+				       struct kvc_iobuf buf, struct kvc_now *now,
+				       struct kvc_view *view)
 {
-	struct kvc_userkey copy;
-	int err = kvc_userkey_import(&copy, cache, key, key_len);
+	struct kvc_key_copy copy;
+	int err = kvc_key_copy_init(&copy, cache, key);
 
 	if (err)
 		return err;
 	rcu_read_lock();
-	if (likely(read_entry(cache, &copy.key, buf, buf_len, now, view)))
+	if (likely(read_entry(cache, &copy.key, buf, now, view)))
 		kvc_stats_add(&cache->stats, operations, 1);
 	else
 		err = -EAGAIN;
 	rcu_read_unlock();
-	kvc_userkey_release(&copy);
+	kvc_key_copy_free(&copy);
 	return err;
 }
 
 /* Fails with EAGAIN, having counted nothing, if the GET needs a transaction. */
-int kvc_get_quickly(struct kvcache *cache, u64 key, u32 key_len, u8 __user *buf, u64 buf_len,
+int kvc_get_quickly(struct kvcache *cache, struct kvc_iobuf key, struct kvc_iobuf buf,
 		    struct kvc_now *now, struct kvc_view *view)
 {
-	return get_quickly(cache, key, key_len, buf, buf_len, now, view);
+	return get_quickly(cache, key, buf, now, view);
 }
 
-static noinline long get_slowly(struct kvcache *cache, u64 key, u32 key_len, u8 __user *buf,
-				u32 buf_len)
+static noinline long get_slowly(struct kvcache *cache, struct kvc_iobuf key, struct kvc_iobuf buf)
 {
-	struct kvcache_op op = { .opcode = KVCACHE_OP_GET, .key = key, .key_len = key_len };
-	struct kvc_output output = { .buf = buf, .len = buf_len };
+	struct kvc_op op = { .type = &kvc_op_types[KVCACHE_OP_GET], .key = key };
+	struct kvc_output output = { .start = buf, .len = buf.len };
 	struct kvc_request request = { .ops = &op, .count = 1, .output = &output };
 	int err = kvc_request_run(cache, &request);
 
 	if (err && err != -ENOBUFS)
 		return err;
-	return err || request.result.version ? output.used : -ENOENT;
+	return err || request.result.found ? output.used : -ENOENT;
 }
 
-/* Returns as KVCACHE_IOC_GET does. */
-long kvc_get(struct kvcache *cache, u64 key, u32 key_len, u8 __user *buf, u32 buf_len)
+/* Returns the value's length, or fails with ENOENT. A value longer than @buf is not copied. */
+long kvc_get(struct kvcache *cache, struct kvc_iobuf key, struct kvc_iobuf buf)
 {
 	struct kvc_now now = {};
 	struct kvc_view view;
-	int err = get_quickly(cache, key, key_len, buf, buf_len, &now, &view);
+	int err = get_quickly(cache, key, buf, &now, &view);
 
 	if (unlikely(err))
-		return err == -EAGAIN ? get_slowly(cache, key, key_len, buf, buf_len) : err;
+		return err == -EAGAIN ? get_slowly(cache, key, buf) : err;
 	return view.version ? (long)view.value_len : -ENOENT;
 }

@@ -1,12 +1,19 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* GET with no transaction, no lock and no write to a shared cache line, for the usual case. */
+/*
+ * The fast path for GET.
+ *
+ * Most GETs find no key, or a live one whose value has no blob and fits in a buffer that is
+ * in memory. Those run under RCU alone, with no transaction and no lock. Apart from per-CPU
+ * counters they write only the entry's access word, and only if it changes. Any other GET
+ * runs as a transaction, through kvc_op_get().
+ */
 #ifndef KVC_GET_H
 #define KVC_GET_H
 
 #include "txn/txn.h"
 
-int kvc_get_quickly(struct kvcache *cache, u64 key, u32 key_len, u8 __user *buf, u64 buf_len,
+int kvc_get_quickly(struct kvcache *cache, struct kvc_iobuf key, struct kvc_iobuf buf,
 		    struct kvc_now *now, struct kvc_view *view);
-long kvc_get(struct kvcache *cache, u64 key, u32 key_len, u8 __user *buf, u32 buf_len);
+long kvc_get(struct kvcache *cache, struct kvc_iobuf key, struct kvc_iobuf buf);
 
 #endif

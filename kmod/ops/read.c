@@ -1,21 +1,25 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include <linux/pagemap.h>
+/* The operations that only read. uapi/kvcache.h says what each does. */
 #include <linux/sched/signal.h>
 #include <linux/sizes.h>
 
-#include "ops/ops.h"
+#include "ops/op.h"
 #include "ops/scan.h"
 
-#define FAULT_BYTES SZ_1M
+/* How much of the caller's buffer to bring in after a page fault. */
+#define FAULT_BYTES ((u32)SZ_1M)
 
-/* Takes the next @len bytes of the output. Returns 1 if they are there to be written. */
-static int take_output(struct kvc_step *step, u32 len, u8 __user **to)
+/*
+ * Gives the result the next @len bytes of the output. Returns 1 if the caller is to write them
+ * to *@to, 0 if there is nothing to write or the output is only being measured, or an error.
+ */
+static int take_output(struct kvc_step *step, u32 len, struct kvc_iobuf *to)
 {
 	struct kvc_output *output = step->output;
 
 	step->result.data_offset = output->used;
 	step->result.data_len = len;
-	*to = output->buf + output->used;
+	*to = kvc_iobuf_slice(output->start, output->used, len);
 	output->used += len;
 	if (output->used <= output->len)
 		return len != 0;
@@ -23,7 +27,7 @@ static int take_output(struct kvc_step *step, u32 len, u8 __user **to)
 }
 
 /* Returns how many bytes it copied before the first page fault, or an error. */
-static int copy_resident(struct kvc_step *step, u32 offset, u8 __user *to, u32 len)
+static int copy_resident(struct kvc_step *step, u32 offset, struct kvc_iobuf to)
 {
 	struct kvc_snapshot snapshot;
 	struct kvc_cursor cursor;
@@ -34,28 +38,33 @@ static int copy_resident(struct kvc_step *step, u32 offset, u8 __user *to, u32 l
 	cursor = kvc_cursor_start(&snapshot.value);
 	kvc_cursor_skip(&cursor, offset);
 	pagefault_disable();
-	ret = kvc_cursor_to_user(&cursor, to, len);
+	ret = kvc_cursor_to_iobuf(&cursor, to);
 	pagefault_enable();
 	kvc_txn_release(step->txn, &snapshot);
 	return ret;
 }
 
-/* A fault can take for ever, so it is taken with no snapshot held: a reader pins no memory. */
+/*
+ * Returns @len bytes of the value. A caller can make a page fault last for ever, and a snapshot
+ * would keep the value's memory from being freed meanwhile. So the copy runs with faults off,
+ * and the pages are brought in with no snapshot held.
+ */
 static int return_range(struct kvc_step *step, u32 offset, u32 len)
 {
-	u8 __user *to;
+	struct kvc_iobuf to;
 	int ret = take_output(step, len, &to);
 
 	if (ret <= 0)
 		return ret;
-	for (u32 done = 0;;) {
-		ret = copy_resident(step, offset + done, to + done, len - done);
+	for (;;) {
+		ret = copy_resident(step, offset, to);
 		if (ret < 0)
 			return ret;
-		done += ret;
-		if (done == len)
+		if (ret == to.len)
 			return 0;
-		if (fault_in_subpage_writeable(to + done, min_t(u32, len - done, FAULT_BYTES)))
+		offset += ret;
+		to = kvc_iobuf_slice(to, ret, to.len - ret);
+		if (kvc_iobuf_fault_in_writeable(kvc_iobuf_slice(to, 0, min(to.len, FAULT_BYTES))))
 			return -EFAULT;
 		if (fatal_signal_pending(current))
 			return -EINTR;
@@ -69,7 +78,7 @@ static void count_read(struct kvc_step *step)
 		kvc_txn_count_read(step->txn, step->slot);
 }
 
-/* Returns the key's value, as a hit or a miss. */
+/* Returns the key's value, if it has one, and counts a hit or a miss. */
 int kvc_step_return_value(struct kvc_step *step)
 {
 	const struct kvc_slot *slot = step->slot;
@@ -109,27 +118,34 @@ int kvc_op_stat(struct kvc_step *step)
 	return 0;
 }
 
-/* IDLETIME and FREQ. */
-int kvc_op_object(struct kvc_step *step)
+/* @read is the policy's way to get a number from an access word. It may fail. */
+static int return_policy_number(struct kvc_step *step,
+				s64 (*read)(const struct kvc_policy *, u64, struct kvc_now *))
 {
 	struct kvc_txn *txn = step->txn;
 	u64 access = kvc_txn_access(txn, step->slot);
-	s64 number;
 
 	count_read(step);
 	if (!kvc_slot_exists(step->slot))
 		return 0;
-	if (step->op->opcode == KVCACHE_OP_FREQ)
-		number = kvc_policy_frequency(kvc_policy(txn->cache), access, &txn->now);
-	else
-		number = kvc_policy_idle_ms(kvc_policy(txn->cache), access, &txn->now);
-	step->result.number = number;
-	return min_t(s64, number, 0);
+	step->result.number = read(kvc_policy(txn->cache), access, &txn->now);
+	return min_t(s64, step->result.number, 0);
+}
+
+int kvc_op_idletime(struct kvc_step *step)
+{
+	return return_policy_number(step, kvc_policy_idle_ms);
+}
+
+int kvc_op_freq(struct kvc_step *step)
+{
+	return return_policy_number(step, kvc_policy_frequency);
 }
 
 int kvc_op_usage(struct kvc_step *step)
 {
 	const struct kvc_slot *slot = step->slot;
+	/* A bucket, and a place in the heap if it has a deadline. */
 	unsigned int nr_cells = 1 + (slot->view.deadline_ms != KVC_NEVER);
 
 	if (kvc_slot_exists(slot))
@@ -139,13 +155,13 @@ int kvc_op_usage(struct kvc_step *step)
 
 static int return_key(struct kvc_step *step, const struct kvc_key *key)
 {
-	u8 __user *to;
+	struct kvc_iobuf to;
 	int ret = take_output(step, key->len, &to);
 
-	step->result.flags = KVCACHE_R_FOUND;
+	step->result.found = true;
 	if (ret <= 0)
 		return ret;
-	return copy_to_user(to, key->bytes, key->len) ? -EFAULT : 0;
+	return kvc_iobuf_write(to, 0, key->bytes, key->len) ? -EFAULT : 0;
 }
 
 /* Draws until it gets a key that the transaction has not deleted. */
@@ -161,7 +177,7 @@ static int return_random_key(struct kvc_step *step, u8 *bytes)
 			slot = kvc_txn_find(txn, &key);
 			if (!slot || kvc_slot_exists(slot))
 				return return_key(step, &key);
-			/* It was absent when the transaction met it. */
+			/* The transaction saw it absent, so another writer has added it. */
 			if (!slot->seen.version)
 				return -EAGAIN;
 		}
@@ -192,12 +208,12 @@ int kvc_op_count(struct kvc_step *step)
 
 int kvc_op_check(struct kvc_step *step)
 {
-	const struct kvcache_op *op = step->op;
+	const struct kvc_op *op = step->op;
 	const struct kvc_view *view = &step->slot->view;
 
 	if (view->version == op->version &&
 	    (!(op->flags & KVCACHE_F_EXPIRE_AT) || kvc_view_expire_at(view) == op->time_ms))
-		step->result.flags |= KVCACHE_R_APPLIED;
+		step->result.applied = true;
 	else
 		step->nr_to_skip = op->number;
 	return 0;

@@ -1,13 +1,25 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* A cursor is a shard's number above a 32-bit position: see kvc_index_scan_step(). */
+/*
+ * SCAN lists the keys over many calls, and the kernel remembers nothing in between. Meanwhile
+ * buckets are split and merged, so a cursor that counted buckets would miss keys.
+ *
+ * Instead each key has a position, which is the 32 bucket bits of its hash in reverse order.
+ * A bucket is chosen by the low bits of the hash, so at any size of the table it holds one
+ * unbroken range of positions: a split halves a range, and a merge joins two. The cursor is a
+ * shard's number above a position. A step lists the bucket that holds that position, and moves
+ * on to the end of its range.
+ *
+ * So a key that exists throughout is always listed. After a merge some may be listed twice,
+ * and a key that comes or goes during the scan may be listed or not.
+ */
 #include <linux/sched/signal.h>
 #include <linux/slab.h>
-#include <linux/uaccess.h>
 
 #include "base/glob.h"
 #include "ops/scan.h"
 
 #define CURSOR_END		((u64)KVC_SHARDS << 32)
+/* Against a scan's count, this many empty buckets weigh as much as one key. */
 #define EMPTY_BUCKETS_PER_KEY	10
 #define RANDOM_TRIES		16
 
@@ -38,11 +50,11 @@ static struct kvc_link *next_chain(struct kvc_shard *shard, u64 *cursor)
 	return live_chain(shard, bucket, &now);
 }
 
-/* One bucket's keys, in the format of KVCACHE_IOC_SCAN. */
+/* One bucket's keys, in the format of the scan's buffer. */
 struct listing {
 	u8 *bytes;
 	size_t size;
-	size_t len;
+	size_t len;	/* if above @size, what would have been needed */
 	u32 count;
 };
 
@@ -102,8 +114,7 @@ static void keep_matches(struct listing *listing, const u8 *pattern, u32 pattern
 	}
 }
 
-static int scan_buckets(struct kvcache *cache, struct kvcache_scan *scan, const u8 *pattern,
-			struct listing *listing)
+static int scan_buckets(struct kvcache *cache, struct kvc_scan *scan, struct listing *listing)
 {
 	s64 effort = (s64)scan->count * EMPTY_BUCKETS_PER_KEY;
 	int nr_keys = 0;
@@ -117,16 +128,15 @@ static int scan_buckets(struct kvcache *cache, struct kvcache_scan *scan, const 
 		if (err)
 			return err;
 		effort -= listing->count * EMPTY_BUCKETS_PER_KEY ?: 1;
-		if (pattern)
-			keep_matches(listing, pattern, scan->pattern_len);
-		if (listing->len > scan->buf_len - scan->buf_used) {
+		if (scan->pattern)
+			keep_matches(listing, scan->pattern, scan->pattern_len);
+		if (listing->len > scan->buf.len - scan->buf_used) {
 			if (nr_keys)
 				break;
 			scan->buf_used = min_t(size_t, listing->len, U32_MAX);
 			return -ENOBUFS;
 		}
-		if (copy_to_user(u64_to_user_ptr(scan->buf + scan->buf_used), listing->bytes,
-				 listing->len))
+		if (kvc_iobuf_write(scan->buf, scan->buf_used, listing->bytes, listing->len))
 			return -EFAULT;
 		scan->buf_used += listing->len;
 		scan->cursor = next;
@@ -136,15 +146,15 @@ static int scan_buckets(struct kvcache *cache, struct kvcache_scan *scan, const 
 	return nr_keys;
 }
 
-/* @pattern is the kernel's copy, or NULL for none. */
-int kvc_scan(struct kvcache *cache, struct kvcache_scan *scan, const u8 *pattern)
+/* Returns the number of keys listed. Fails with ENOBUFS if the first bucket's do not fit. */
+int kvc_scan(struct kvcache *cache, struct kvc_scan *scan)
 {
 	struct listing listing = {};
 	int ret;
 
 	scan->cursor %= CURSOR_END;
 	scan->buf_used = 0;
-	ret = scan_buckets(cache, scan, pattern, &listing);
+	ret = scan_buckets(cache, scan, &listing);
 	scan->cursor %= CURSOR_END;
 	kvfree(listing.bytes);
 	return ret;
@@ -175,7 +185,10 @@ static u64 delete_matches(struct kvc_shard *shard, struct kvc_link *link,
 	return count;
 }
 
-/* The leases go first, so that a fill is either refused or there to be deleted. */
+/*
+ * Deletes the keys that start with @prefix. Their leases are cancelled first. A holder's value
+ * is then either refused, or already stored where the walk will find it.
+ */
 int kvc_scan_delete(struct kvcache *cache, const struct kvc_key *prefix, u64 *nr_deleted)
 {
 	struct kvc_pace pace;
@@ -201,17 +214,20 @@ static struct kvc_entry *pick_from_shard(struct kvc_shard *shard, struct kvc_now
 	struct kvc_entry *pick = NULL;
 
 	for (int i = 0; i < RANDOM_TRIES && shard->nr_keys && !pick; i++) {
-		u32 bucket = kvc_now_below(now, shard->index.nr_buckets);
+		u32 bucket = kvc_now_random_below(now, shard->index.nr_buckets);
 		u32 seen = 0;
 
 		kvc_shard_for_each(entry, shard, live_chain(shard, bucket, now))
-			if (!kvc_now_below(now, ++seen))
+			if (!kvc_now_random_below(now, ++seen))
 				pick = entry;
 	}
 	return pick;
 }
 
-/* Copies some live key to @bytes, which takes the longest. May fail though there is one. */
+/*
+ * Copies a random live key to @bytes, which has room for KVCACHE_KEY_MAX. It tries only a few
+ * buckets of one shard, so it may return false though there are keys.
+ */
 bool kvc_scan_random(struct kvcache *cache, struct kvc_now *now, u8 *bytes, struct kvc_key *key)
 {
 	struct kvc_shard *shard = kvc_keyspace_shard(&cache->keyspace, kvc_now_random(now));

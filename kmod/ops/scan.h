@@ -3,9 +3,19 @@
 #ifndef KVC_SCAN_H
 #define KVC_SCAN_H
 
+#include "base/iobuf.h"
 #include "cache.h"
 
-int kvc_scan(struct kvcache *cache, struct kvcache_scan *scan, const u8 *pattern);
+struct kvc_scan {
+	u64 cursor;		/* in and out; 0 at the start and at the end */
+	u32 count;		/* about how many keys to look at */
+	u32 pattern_len;
+	const u8 *pattern;	/* NULL for every key */
+	struct kvc_iobuf buf;	/* takes each key as a u32 length, then its bytes */
+	u32 buf_used;		/* out: bytes written or, after ENOBUFS, needed */
+};
+
+int kvc_scan(struct kvcache *cache, struct kvc_scan *scan);
 int kvc_scan_delete(struct kvcache *cache, const struct kvc_key *prefix, u64 *nr_deleted);
 bool kvc_scan_random(struct kvcache *cache, struct kvc_now *now, u8 *bytes, struct kvc_key *key);
 

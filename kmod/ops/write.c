@@ -1,23 +1,22 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include <linux/pagemap.h>
+/* The operations that change keys. uapi/kvcache.h says what each does. */
 #include <linux/sizes.h>
 
 #include "base/decimal.h"
-#include "ops/ops.h"
+#include "ops/op.h"
 #include "reclaim/room.h"
 
-#define TIME_FLAGS (KVCACHE_F_TTL | KVCACHE_F_EXPIRE_AT)
-/* From this size on, a bad pointer is worth finding before anything is evicted for it. */
+/* A value this long is checked for a bad pointer before any key is evicted to make room. */
 #define PROBE_BYTES SZ_64K
 
 static int applied(struct kvc_step *step, int err)
 {
-	step->result.flags |= KVCACHE_R_APPLIED;
+	step->result.applied = true;
 	return err;
 }
 
 /* The deadline that the operation names, or KVC_NEVER. */
-static int named_deadline(const struct kvcache_op *op, struct kvc_now *now, u64 *deadline_ms)
+static int named_deadline(const struct kvc_op *op, struct kvc_now *now, u64 *deadline_ms)
 {
 	if (op->flags & KVCACHE_F_TTL)
 		return kvc_deadline_after(op->time_ms, now, deadline_ms);
@@ -29,9 +28,9 @@ static int named_deadline(const struct kvcache_op *op, struct kvc_now *now, u64 
 }
 
 /* Unlike EXPIRE, an operation that stores a value needs a time above 0. */
-int kvc_op_write_deadline(const struct kvcache_op *op, struct kvc_now *now, u64 *deadline_ms)
+int kvc_write_deadline(const struct kvc_op *op, struct kvc_now *now, u64 *deadline_ms)
 {
-	if (op->flags & TIME_FLAGS && op->time_ms <= 0)
+	if (op->flags & KVC_F_TIMES && op->time_ms <= 0)
 		return -ERANGE;
 	return named_deadline(op, now, deadline_ms);
 }
@@ -39,12 +38,11 @@ int kvc_op_write_deadline(const struct kvcache_op *op, struct kvc_now *now, u64 
 /* The checks that come first in any operation that may store a value. */
 static int begin_write(struct kvc_step *step, u64 *deadline_ms)
 {
-	const struct kvcache_op *op = step->op;
+	const struct kvc_op *op = step->op;
 
-	if (op->value_len >= PROBE_BYTES &&
-	    fault_in_readable(u64_to_user_ptr(op->value), op->value_len))
+	if (op->value.len >= PROBE_BYTES && kvc_iobuf_fault_in_readable(op->value))
 		return -EFAULT;
-	return kvc_op_write_deadline(op, &step->txn->now, deadline_ms) ?:
+	return kvc_write_deadline(op, &step->txn->now, deadline_ms) ?:
 	       kvc_room_admit(step->txn->cache, &step->txn->now);
 }
 
@@ -55,18 +53,18 @@ static int return_old_value(struct kvc_step *step)
 
 static int equals_operand(struct kvc_step *step)
 {
-	const struct kvcache_op *op = step->op;
+	const struct kvc_op *op = step->op;
 	struct kvc_snapshot snapshot;
 	struct kvc_cursor cursor;
 	int ret;
 
-	if (!kvc_slot_exists(step->slot) || step->slot->view.value_len != op->operand_len)
+	if (!kvc_slot_exists(step->slot) || step->slot->view.value_len != op->operand.len)
 		return 0;
 	ret = kvc_txn_snapshot(step->txn, step->slot, &snapshot);
 	if (ret)
 		return ret;
 	cursor = kvc_cursor_start(&snapshot.value);
-	ret = kvc_cursor_equals_user(&cursor, u64_to_user_ptr(op->operand), op->operand_len);
+	ret = kvc_cursor_equals_iobuf(&cursor, op->operand);
 	kvc_txn_release(step->txn, &snapshot);
 	return ret;
 }
@@ -74,7 +72,7 @@ static int equals_operand(struct kvc_step *step)
 /* For SET and DEL. Returns 1, 0 or an error. */
 static int condition_holds(struct kvc_step *step)
 {
-	const struct kvcache_op *op = step->op;
+	const struct kvc_op *op = step->op;
 
 	if (op->flags & KVCACHE_F_NX)
 		return !kvc_slot_exists(step->slot);
@@ -87,8 +85,12 @@ static int condition_holds(struct kvc_step *step)
 	return op->flags & KVCACHE_F_IF_EQUAL ? equals_operand(step) : 1;
 }
 
-/* Whoever meant to update, delete or expire a key knows better than a fill that is under way. */
-static void invalidate_absent(struct kvc_step *step)
+/*
+ * For a write that changes nothing because its key is absent. The caller still knew of newer
+ * data, so a value that a lease's holder is computing may be out of date. Deleting the absent
+ * key cancels that lease.
+ */
+static void cancel_lease_if_absent(struct kvc_step *step)
 {
 	if (!kvc_slot_exists(step->slot))
 		kvc_txn_delete(step->txn, step->slot);
@@ -96,8 +98,8 @@ static void invalidate_absent(struct kvc_step *step)
 
 int kvc_op_set(struct kvc_step *step)
 {
-	const struct kvcache_op *op = step->op;
-	struct kvc_write write = { .value_len = op->value_len };
+	const struct kvc_op *op = step->op;
+	struct kvc_write write = { .value_len = op->value.len };
 	struct kvc_cursor cursor;
 	struct kvc_value value;
 	int ret;
@@ -108,7 +110,7 @@ int kvc_op_set(struct kvc_step *step)
 	kvc_step_touch(step);
 	ret = condition_holds(step);
 	if (!ret && !(op->flags & KVCACHE_F_IF_LEASE))
-		invalidate_absent(step);
+		cancel_lease_if_absent(step);
 	if (ret <= 0)
 		return ret;
 	if (op->flags & KVCACHE_F_KEEP_TTL)
@@ -121,8 +123,7 @@ int kvc_op_set(struct kvc_step *step)
 	if (ret)
 		return ret;
 	cursor = kvc_cursor_start(&value);
-	ret = kvc_cursor_from_user(&cursor, u64_to_user_ptr(op->value), op->value_len);
-	return applied(step, ret);
+	return applied(step, kvc_cursor_from_iobuf(&cursor, op->value));
 }
 
 int kvc_op_del(struct kvc_step *step)
@@ -130,7 +131,7 @@ int kvc_op_del(struct kvc_step *step)
 	int ret = return_old_value(step) ?: condition_holds(step);
 
 	if (!ret)
-		invalidate_absent(step);
+		cancel_lease_if_absent(step);
 	if (ret <= 0)
 		return ret;
 	if (kvc_slot_exists(step->slot))
@@ -154,7 +155,7 @@ int kvc_op_expire(struct kvc_step *step)
 	int err = named_deadline(step->op, &step->txn->now, &deadline_ms) ?: return_old_value(step);
 
 	if (!err && kvc_is_due(deadline_ms, &step->txn->now))
-		invalidate_absent(step);
+		cancel_lease_if_absent(step);
 	if (err || !kvc_slot_exists(slot))
 		return err;
 	kvc_step_touch(step);
@@ -216,17 +217,17 @@ int kvc_op_incr(struct kvc_step *step)
 }
 
 static int fill_spliced(struct kvc_value *value, const struct kvc_value *old, u32 old_len,
-			u32 offset, const struct kvcache_op *op)
+			u32 offset, const struct kvc_op *op)
 {
 	struct kvc_cursor to = kvc_cursor_start(value), from = kvc_cursor_start(old);
-	u32 end = offset + op->value_len;
+	u32 end = offset + op->value.len;
 	int err;
 
 	kvc_cursor_copy(&to, &from, min(offset, old_len));
 	kvc_cursor_zero(&to, offset - min(offset, old_len));
-	err = kvc_cursor_from_user(&to, u64_to_user_ptr(op->value), op->value_len);
+	err = kvc_cursor_from_iobuf(&to, op->value);
 	if (!err && end < old_len) {
-		kvc_cursor_skip(&from, op->value_len);
+		kvc_cursor_skip(&from, op->value.len);
 		kvc_cursor_copy(&to, &from, old_len - end);
 	}
 	return err;
@@ -241,9 +242,9 @@ static int splice(struct kvc_step *step, u64 offset)
 	struct kvc_value value;
 	int err;
 
-	if (offset + step->op->value_len > KVCACHE_VALUE_MAX)
+	if (offset + step->op->value.len > KVCACHE_VALUE_MAX)
 		return -EFBIG;
-	write.value_len = max_t(u32, old.value_len, offset + step->op->value_len);
+	write.value_len = max_t(u32, old.value_len, offset + step->op->value.len);
 	kvc_step_touch(step);
 	err = kvc_txn_snapshot(step->txn, step->slot, &snapshot);
 	if (err)
@@ -266,7 +267,7 @@ int kvc_op_setrange(struct kvc_step *step)
 	u64 deadline_ms;
 	int err = begin_write(step, &deadline_ms);
 
-	return err || !step->op->value_len ? err : splice(step, step->op->number);
+	return err || !step->op->value.len ? err : splice(step, step->op->number);
 }
 
 static int move_value(struct kvc_txn *txn, struct kvc_slot *from, struct kvc_slot *to, bool rename)
@@ -293,13 +294,12 @@ static int move_value(struct kvc_txn *txn, struct kvc_slot *from, struct kvc_slo
 	return err;
 }
 
-/* RENAME and COPY. A blob is shared, not copied. */
-int kvc_op_move(struct kvc_step *step)
+/* RENAME and COPY. A large value's blob is shared with the new key, not copied. */
+static int rename_or_copy(struct kvc_step *step, bool rename)
 {
-	const struct kvcache_op *op = step->op;
-	bool rename = op->opcode == KVCACHE_OP_RENAME;
+	const struct kvc_op *op = step->op;
 	struct kvc_txn *txn = step->txn;
-	struct kvc_slot *target = kvc_txn_slot(txn, op->operand, op->operand_len);
+	struct kvc_slot *target = kvc_txn_slot(txn, op->operand);
 	int err;
 
 	if (IS_ERR(target))
@@ -316,6 +316,16 @@ int kvc_op_move(struct kvc_step *step)
 	if (target == step->slot)
 		return applied(step, 0);
 	return applied(step, move_value(txn, step->slot, target, rename));
+}
+
+int kvc_op_rename(struct kvc_step *step)
+{
+	return rename_or_copy(step, true);
+}
+
+int kvc_op_copy(struct kvc_step *step)
+{
+	return rename_or_copy(step, false);
 }
 
 int kvc_op_flush(struct kvc_step *step)

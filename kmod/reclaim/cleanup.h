@@ -1,13 +1,18 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* Giving memory back: in the background, after a flush, and down to a lowered ceiling. */
-#ifndef KVC_TIDY_H
-#define KVC_TIDY_H
+/* The cleanup worker, which frees in the background what writers leave behind. */
+#ifndef KVC_CLEANUP_H
+#define KVC_CLEANUP_H
 
-#include "cache.h"
+#include <linux/workqueue.h>
 
-void kvc_tidy_init(struct kvcache *cache);
-void kvc_tidy_now(struct kvcache *cache);
-u64 kvc_tidy_down_to(struct kvcache *cache, s64 target_bytes, struct kvc_pace *pace);
-void kvc_tidy_to_cap(struct kvcache *cache);
+struct kvcache;
+
+struct kvc_cleanup {
+	struct delayed_work work;
+	unsigned int slack_rounds;	/* runs in a row that found much slack; private to @work */
+};
+
+void kvc_cleanup_init(struct kvcache *cache);
+void kvc_cleanup_now(struct kvcache *cache);
 
 #endif

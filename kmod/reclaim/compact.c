@@ -1,13 +1,24 @@
 // SPDX-License-Identifier: GPL-2.0-only
+/*
+ * Keys that are removed at random leave many pages partly used, and their free chunks serve
+ * only one size. Compaction isolates a sparse page, copies each chunk that is in use to a free
+ * one in another page, and switches the one pointer to it. Readers see the old copy or the new.
+ *
+ * It needs no new page, so it works at the cap and when the host is short. It cannot move an
+ * entry that a writer is still building, and so cannot empty that page.
+ */
+#include <linux/sched/signal.h>
+
 #include "reclaim/compact.h"
 
+#define STEP_CHUNKS	64
 /* A page that cannot be emptied stays isolated meanwhile, or it would be picked again. */
-#define STUCK_PAGES_MAX 8
+#define STUCK_PAGES_MAX	8
 
 /*
- * Returns false if the chunk must stay. One that is not GONE inside the RCU
- * section has not begun its grace period, so its key can be read; whether it is
- * still in use is settled under its shard's lock.
+ * Moves the chunk out of its page, and returns false if it cannot. A chunk that is not
+ * marked GONE here cannot be freed before the caller leaves RCU, so its key is safe to
+ * read. kvc_shard_relocate() then checks, under the lock, that it is still in use.
  */
 static bool evacuate_chunk(struct kvcache *cache, struct kvc_chunk *chunk, unsigned int size)
 {
@@ -19,7 +30,7 @@ static bool evacuate_chunk(struct kvcache *cache, struct kvc_chunk *chunk, unsig
 	u64 hash;
 
 	RCU_LOCKDEP_WARN(!rcu_read_lock_held(), "a chunk is read outside RCU");
-	if (word & (KVC_CHUNK_GONE | KVC_CHUNK_UNBORN))
+	if (word & (KVC_CHUNK_GONE | KVC_CHUNK_UNPUBLISHED))
 		return word & KVC_CHUNK_GONE;
 	copy = kvc_store_alloc(&cache->store, size);
 	if (!copy)
@@ -51,9 +62,8 @@ static bool evacuate_page(struct kvcache *cache, struct page *page, unsigned int
 }
 
 /*
- * Moves what is live out of pages with about @max_chunks chunks in all. Returns
- * the number of pages, which are freed once those chunks are reaped. It uses
- * only room in pages already held, so it works at the cap and under pressure.
+ * Empties sparse pages that have about @max_chunks chunks between them. Returns the number
+ * of pages. Their old chunks are retired, so the pages are freed after a grace period.
  */
 unsigned int kvc_compact(struct kvcache *cache, unsigned int max_chunks)
 {
@@ -77,4 +87,20 @@ unsigned int kvc_compact(struct kvcache *cache, unsigned int max_chunks)
 		kvc_store_release(&cache->store, stuck[--nr_stuck], false);
 	kvc_stats_add(&cache->stats, compacted_pages, nr_pages);
 	return nr_pages;
+}
+
+/* Empties @goal_bytes of pages, if it can, in paced steps. Returns whether it emptied any. */
+bool kvc_compact_bytes(struct kvcache *cache, s64 goal_bytes, struct kvc_pace *pace)
+{
+	s64 bytes = 0;
+
+	while (bytes < goal_bytes && !fatal_signal_pending(current)) {
+		unsigned int nr_pages = kvc_compact(cache, STEP_CHUNKS);
+
+		if (!nr_pages)
+			break;
+		bytes += nr_pages * PAGE_SIZE;
+		kvc_pace(pace);
+	}
+	return bytes;
 }

@@ -6,5 +6,6 @@
 #include "cache.h"
 
 unsigned int kvc_compact(struct kvcache *cache, unsigned int max_chunks);
+bool kvc_compact_bytes(struct kvcache *cache, s64 goal_bytes, struct kvc_pace *pace);
 
 #endif

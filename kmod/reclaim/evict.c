@@ -1,23 +1,32 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * Keeping keys in order of use would make every hit a write to a shared list.
- * Instead, each eviction samples a few keys, and takes the best of those and of
- * what earlier samples left in a pool. That is not always the best of all keys,
- * but the pool makes it nearly always one of the best few percent.
+ * Eviction by sampling.
+ *
+ * To know the best victim, the keys would have to be kept in order, and every hit would
+ * then write to a shared list. Instead each eviction samples a few keys, scores them
+ * (keyspace/policy.c), and adds the best to a small pool. It evicts the best of the pool,
+ * and leaves the rest for the next time. That is not always the best of all keys, but it
+ * is nearly always among the best few percent.
+ *
+ * The allkeys policies sample buckets. The volatile ones may take only keys that have a
+ * deadline, so they sample the heaps of deadlines. The two random policies are the same
+ * with one sample, a random score and no pool. volatile-ttl needs no sample: its victim is
+ * at the top of a heap.
  */
 #include <linux/sched/signal.h>
 #include <linux/slab.h>
 
 #include "base/lane.h"
-#include "reclaim/evict.h"
+#include "cache.h"
 
 #define ADAPTIVE_SAMPLES	12
 #define ADAPTIVE_POOL		5
-#define SURVEY_BYTES_PER_KEY	256
-#define SURVEY_MAX		512
-/* For each key wanted. Buckets are at least half full, unless there are very few keys. */
+/* kvc_evict_presample() samples one key for this many bytes of the write, up to a limit. */
+#define PRESAMPLE_BYTES_PER_KEY	256
+#define PRESAMPLE_MAX		512
+/* Buckets to try for each key wanted. Few are needed, unless the cache is nearly empty. */
 #define BUCKET_TRIES		32
-/* After this many victims turned out to have been hit since, take one all the same. */
+/* A victim that was hit after it was sampled is spared, but only this many times in a row. */
 #define SPARE_MAX		KVC_POOL_MAX
 
 /* One round of sampling into a locked pool. */
@@ -27,8 +36,9 @@ struct round {
 	struct kvc_now *now;
 	unsigned int nr_samples;
 	unsigned int pool_max;
-	unsigned int worst;	/* once the pool is full */
-	u64 entry_score;	/* the least that gets a key in */
+	/* Once the pool is full: its lowest candidate, and the score needed to displace that. */
+	unsigned int worst;
+	u64 min_score;
 	bool random;
 };
 
@@ -47,11 +57,11 @@ static void find_worst(struct round *round)
 	for (unsigned int i = 1; i < round->pool->len; i++)
 		if (candidates[i].score < candidates[round->worst].score)
 			round->worst = i;
-	round->entry_score = candidates[round->worst].score + 1;
+	round->min_score = candidates[round->worst].score + 1;
 }
 
-static struct kvc_candidate *enter(struct round *round, const struct kvc_shard *shard, u64 version,
-				   u64 access, u64 score)
+static struct kvc_candidate *add_to_pool(struct round *round, const struct kvc_shard *shard,
+					 u64 version, u64 access, u64 score)
 {
 	struct kvc_pool *pool = round->pool;
 	struct kvc_candidate *place = &pool->candidates[round->worst];
@@ -68,28 +78,28 @@ static struct kvc_candidate *enter(struct round *round, const struct kvc_shard *
 	return place;
 }
 
-/* Returns the entry's place in the pool, with the bucket still to fill in, or NULL. */
+/* Adds the entry to the pool if it scores well enough. The caller then fills in the bucket. */
 static __always_inline struct kvc_candidate *
 consider(struct round *round, const struct kvc_shard *shard, const struct kvc_entry *entry)
 {
 	u64 access = kvc_entry_access(entry);
 	u64 score = score_of(round, access);
 
-	if (score < round->entry_score)
+	if (score < round->min_score)
 		return NULL;
-	return enter(round, shard, kvc_entry_version(entry), access, score);
+	return add_to_pool(round, shard, kvc_entry_version(entry), access, score);
 }
 
-/* Whole chains, so that a key is no likelier to be seen for being alone in its bucket. */
+/* Takes every key of each bucket, or a key that is alone in its bucket would be likelier. */
 static void sample_all(struct round *round)
 {
 	unsigned int tries = round->nr_samples * BUCKET_TRIES;
 
 	rcu_read_lock();
 	for (unsigned int seen = 0; seen < round->nr_samples && tries; tries--) {
-		u64 dice = kvc_now_random(round->now);
-		struct kvc_shard *shard = kvc_keyspace_shard(&round->cache->keyspace, dice);
-		u32 bucket = reciprocal_scale(dice, kvc_index_size(&shard->index));
+		u64 random = kvc_now_random(round->now);
+		struct kvc_shard *shard = kvc_keyspace_shard(&round->cache->keyspace, random);
+		u32 bucket = reciprocal_scale(random, kvc_index_size(&shard->index));
 		struct kvc_entry *entry;
 
 		kvc_index_for_each_rcu(entry, &shard->index, bucket) {
@@ -105,7 +115,7 @@ static void sample_all(struct round *round)
 
 static void sample_heap(struct round *round, struct kvc_shard *shard)
 {
-	u32 index = kvc_now_below(round->now, shard->deadlines.len);
+	u32 index = kvc_now_random_below(round->now, shard->deadlines.len);
 	struct kvc_entry *entry = kvc_deadlines_at(&shard->deadlines, index);
 	struct kvc_candidate *place = consider(round, shard, entry);
 
@@ -122,7 +132,7 @@ static void sample_volatile(struct round *round)
 
 		if (!shard)
 			return;
-		/* Nothing changes, so there is nothing for kvc_shard_unlock() to settle. */
+		/* This changes nothing, so it can skip the bookkeeping of kvc_shard_unlock(). */
 		spin_lock(&shard->lock);
 		if (shard->deadlines.len)
 			sample_heap(round, shard);
@@ -130,6 +140,7 @@ static void sample_volatile(struct round *round)
 	}
 }
 
+/* Leaves a free place in the pool, and scores the old candidates anew, as they have aged. */
 static void start_round(struct round *round, enum kvc_policy_id id)
 {
 	struct kvc_pool *pool = round->pool;
@@ -143,7 +154,7 @@ static void start_round(struct round *round, enum kvc_policy_id id)
 		round->nr_samples = ADAPTIVE_SAMPLES;
 		round->pool_max = ADAPTIVE_POOL;
 	} else {
-		round->nr_samples = kvc_config_get(&round->cache->config, KVC_SET_SAMPLES);
+		round->nr_samples = kvc_config_get(&round->cache->config, KVC_SETTING_SAMPLES);
 		round->pool_max = KVC_POOL_MAX;
 	}
 	pool->len = min(pool->len, round->pool_max - 1);
@@ -192,7 +203,7 @@ static bool choose(struct kvcache *cache, enum kvc_policy_id id, struct kvc_now 
  * most of the memory, a small sample seldom meets one, and the write would take
  * many small, hot keys before it did.
  */
-void kvc_evict_survey(struct kvcache *cache, s64 bytes, struct kvc_now *now)
+void kvc_evict_presample(struct kvcache *cache, s64 bytes, struct kvc_now *now)
 {
 	enum kvc_policy_id id = kvc_policy_id(kvc_policy(cache));
 	struct round round = { cache, &cache->pools[kvc_this_lane()], now };
@@ -201,10 +212,10 @@ void kvc_evict_survey(struct kvcache *cache, s64 bytes, struct kvc_now *now)
 		return;
 	spin_lock(&round.pool->lock);
 	start_round(&round, id);
-	round.nr_samples = min_t(s64, bytes / SURVEY_BYTES_PER_KEY, SURVEY_MAX);
+	round.nr_samples = min_t(s64, bytes / PRESAMPLE_BYTES_PER_KEY, PRESAMPLE_MAX);
 	if (!round.random)
 		sample(&round, id);
-	/* The next round needs a free place, and would take the last one's whatever its score. */
+	/* Drop the worst. Otherwise start_round() would drop the last, which may be the best. */
 	if (round.pool->len == round.pool_max)
 		round.pool->candidates[round.worst] = round.pool->candidates[--round.pool->len];
 	spin_unlock(&round.pool->lock);
@@ -248,7 +259,7 @@ static u32 evict_sampled(struct kvcache *cache, enum kvc_policy_id id, bool spar
 	return cost;
 }
 
-/* The heaps know the nearest deadline, so volatile-ttl needs no sample. */
+/* For volatile-ttl. */
 static u32 evict_nearest(struct kvcache *cache, struct kvc_now *now)
 {
 	u64 earliest_ms;
@@ -272,10 +283,13 @@ static bool has_victims(struct kvcache *cache, enum kvc_policy_id id)
 {
 	u64 earliest_ms;
 
-	/* By the same sign as the sampling, or this would spin on a change that is under way. */
+	/*
+	 * This reads the published deadlines, as the sampling does. The count of keys with a
+	 * deadline changes earlier, and the caller would spin while the two disagree.
+	 */
 	if (kvc_policy_is_volatile(id))
 		return kvc_keyspace_earliest(&cache->keyspace, &earliest_ms);
-	return kvc_keyspace_census(&cache->keyspace).keys;
+	return kvc_keyspace_totals(&cache->keyspace).keys;
 }
 
 /* Returns the bytes retired, or 0 at a fatal signal or if the policy may evict no key. */

@@ -3,11 +3,33 @@
 #ifndef KVC_EVICT_H
 #define KVC_EVICT_H
 
-#include "cache.h"
+#include <linux/spinlock.h>
+
+#include "base/clock.h"
+
+struct kvcache;
+
+#define KVC_POOL_MAX 16
+
+/* A key that may be evicted. It holds no pointer to the entry, so it may outlive that. */
+struct kvc_candidate {
+	u64 score;
+	u64 access;	/* the access word when it was sampled */
+	u64 version;	/* with @shard and @bucket, finds the entry again */
+	u32 bucket;
+	u32 shard;
+};
+
+/* The best candidates that earlier samples left over. */
+struct kvc_pool {
+	spinlock_t lock;	/* protects the pool; taken before a shard's lock */
+	unsigned int len;
+	struct kvc_candidate candidates[KVC_POOL_MAX];
+} ____cacheline_aligned;
 
 int kvc_evict_init(struct kvcache *cache);
 void kvc_evict_destroy(struct kvcache *cache);
-void kvc_evict_survey(struct kvcache *cache, s64 bytes, struct kvc_now *now);
+void kvc_evict_presample(struct kvcache *cache, s64 bytes, struct kvc_now *now);
 u32 kvc_evict_one(struct kvcache *cache, struct kvc_now *now);
 
 #endif

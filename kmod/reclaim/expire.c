@@ -1,5 +1,18 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "reclaim/expire.h"
+/*
+ * No operation returns a key that is past its deadline: it removes the key instead. But a
+ * key that nobody asks for would keep its memory, so a work item removes those in cycles.
+ * The setting "expiry" chooses how:
+ *
+ *   periodic	all keys that are due, from the tops of the heaps, at most hz times a second
+ *   timed	the same, but as soon as a deadline comes
+ *   sampled	random keys, hz times a second, until few of a sample are due
+ *   lazy	never
+ *
+ * A cycle works for a quarter of 1/hz at most, so a burst of deadlines takes several. In
+ * every mode, a writer that needs room removes dead keys itself: kvc_expire_reclaim().
+ */
+#include "cache.h"
 
 #define DUE_BATCH		16
 #define SAMPLED_KEYS		20
@@ -39,7 +52,7 @@ static bool expire_earliest(struct kvcache *cache, struct kvc_now *now, s64 *byt
 	return true;
 }
 
-/* Stops once few of a sample are dead, so up to a quarter of the keys may stay dead. */
+/* Returns whether over a quarter of the sample was dead, so that another is worth taking. */
 static bool expire_sample(struct kvcache *cache, struct kvc_now *now)
 {
 	unsigned int nr_dead = 0;
@@ -51,7 +64,7 @@ static bool expire_sample(struct kvcache *cache, struct kvc_now *now)
 			return false;
 		kvc_shard_lock(shard);
 		if (shard->deadlines.len &&
-		    expire_if_dead(cache, shard, kvc_now_below(now, shard->deadlines.len), now))
+		    expire_if_dead(cache, shard, kvc_now_random_below(now, shard->deadlines.len), now))
 			nr_dead++;
 		kvc_shard_unlock(shard);
 	}
@@ -83,9 +96,13 @@ s64 kvc_expire_reclaim(struct kvcache *cache, s64 goal_bytes, struct kvc_now *no
 	return bytes;
 }
 
+/*
+ * Schedules the work for @deadline_ms, but not before the current period ends. If it is to
+ * run as early as the mode allows, no new deadline can bring it forward, and @covers_ms is 0.
+ */
 static void arm(struct kvcache *cache, u64 deadline_ms)
 {
-	enum kvc_expiry_mode mode = kvc_config_get(&cache->config, KVC_SET_EXPIRY);
+	enum kvc_expiry_mode mode = kvc_config_get(&cache->config, KVC_SETTING_EXPIRY);
 	struct kvc_expirer *expirer = &cache->expirer;
 	struct kvc_now now = {};
 	u64 now_ms = kvc_now_ms(&now);
@@ -105,12 +122,12 @@ static void arm(struct kvcache *cache, u64 deadline_ms)
 	mod_delayed_work(cache->wq, &expirer->work, delay);
 }
 
-/* Sees to it that the work runs in time for a deadline that a shard has published. */
+/* Call after a commit that set a deadline. Brings the work forward if it would run too late. */
 void kvc_expire_notice(struct kvcache *cache, u64 deadline_ms)
 {
 	struct kvc_expirer *expirer = &cache->expirer;
 
-	/* Pairs with rearm(): it sees the deadline, or this sees that nothing covers it. */
+	/* Pairs with rearm(): either that sees the new deadline, or this sees its @covers_ms. */
 	smp_mb();
 	if (deadline_ms >= READ_ONCE(expirer->covers_ms))
 		return;
@@ -139,7 +156,7 @@ static void rearm(struct kvcache *cache, u64 not_before_ms)
 /* Works for a quarter of the period at most. Returns when the next cycle may start. */
 static u64 run_cycle(struct kvcache *cache, enum kvc_expiry_mode mode, struct kvc_now *now)
 {
-	u64 period_ms = MSEC_PER_SEC / kvc_config_get(&cache->config, KVC_SET_HZ);
+	u64 period_ms = MSEC_PER_SEC / kvc_config_get(&cache->config, KVC_SETTING_HZ);
 	u64 start_ms = kvc_now_ms(now);
 	struct kvc_pace pace;
 	bool more;
@@ -158,7 +175,7 @@ static u64 run_cycle(struct kvcache *cache, enum kvc_expiry_mode mode, struct kv
 static void expire_work(struct work_struct *work)
 {
 	struct kvcache *cache = container_of(work, struct kvcache, expirer.work.work);
-	enum kvc_expiry_mode mode = kvc_config_get(&cache->config, KVC_SET_EXPIRY);
+	enum kvc_expiry_mode mode = kvc_config_get(&cache->config, KVC_SETTING_EXPIRY);
 	u64 earliest_ms, not_before_ms = 0;
 	struct kvc_now now = {};
 

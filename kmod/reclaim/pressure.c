@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * Shrinkers are called for routine reclaim and by drop_caches too, so the cache
- * acts only when the host is deep in its reserve. It then gives back enough to
- * refill the reserve, and keeps the rest.
+ * The kernel asks for memory back through a shrinker. It does so in routine reclaim
+ * and for drop_caches too, which must not cost any keys. So the cache acts only when
+ * the host has less than half of its reserve (base/host.c) available. It then gives
+ * back enough to refill the reserve, and keeps the rest.
  *
  * Freeing takes a grace period, which a shrinker must not wait for, so the
  * shrinker starts a work item. If the host outruns that, the OOM killer's
@@ -13,8 +14,7 @@
 
 #include "base/compat.h"
 #include "base/host.h"
-#include "reclaim/pressure.h"
-#include "reclaim/cleanup.h"
+#include "reclaim/shrink.h"
 
 /* Small, so that several caches share a shortage and stop when it is over. */
 #define STEP_BYTES SZ_2M
@@ -36,12 +36,15 @@ static s64 give_step(struct kvcache *cache)
 	u64 nr_evicted;
 
 	kvc_budget_yield_to_host(&cache->budget, keep_bytes);
-	nr_evicted = kvc_tidy_down_to(cache, keep_bytes, NULL);
+	nr_evicted = kvc_shrink_to(cache, keep_bytes, NULL);
 	kvc_stats_add(&cache->stats, pressure_evicted_keys, nr_evicted);
 	return used_bytes - kvc_budget_used(&cache->budget);
 }
 
-/* Pages freed to a CPU's own lists do not show as available, so it counts for itself too. */
+/*
+ * Stops when the host has memory to spare, or when the shortfall has been freed. The second
+ * test is needed because freed pages on a CPU's own lists do not yet show as available.
+ */
 static void give_back(struct kvcache *cache)
 {
 	s64 wanted_bytes = max_t(s64, -kvc_host_spare_bytes(), STEP_BYTES);
@@ -53,7 +56,7 @@ static void give_back(struct kvcache *cache)
 		if (bytes <= 0)
 			break;
 		freed_bytes += bytes;
-		atomic_long_add(bytes, &cache->pressure.untold_bytes);
+		atomic_long_add(bytes, &cache->pressure.unreported_bytes);
 	} while (freed_bytes < wanted_bytes && kvc_host_spare_bytes() < 0);
 	kvc_budget_fold(&cache->budget);
 	kvc_stats_add(&cache->stats, pressure_events, 1);
@@ -84,10 +87,10 @@ static unsigned long scan_pages(struct shrinker *shrinker, struct shrink_control
 }
 
 /*
- * Any count calls off the kill, and the allocation is tried again; each byte
- * counts once. What seems available is not asked here: it may be in a zone that
- * the allocation cannot use. The cache must not grow between calls either, or it
- * would have something to free each time and put off the kill for ever.
+ * If this reports any freed page, the kernel kills nobody and tries the allocation again.
+ * That must not go on for ever, so each page is reported once, and the cache may not grow
+ * back between calls. Unlike the shrinker, this does not ask whether the host seems low:
+ * what is available may lie in a zone that the failed allocation cannot use.
  */
 static int before_oom_kill(struct notifier_block *block, unsigned long unused, void *data)
 {
@@ -97,7 +100,7 @@ static int before_oom_kill(struct notifier_block *block, unsigned long unused, v
 	kvc_budget_freeze(&cache->budget);
 	if (held_bytes(cache) > 0)
 		give_back(cache);
-	*freed_pages += atomic_long_xchg(&cache->pressure.untold_bytes, 0) / PAGE_SIZE;
+	*freed_pages += atomic_long_xchg(&cache->pressure.unreported_bytes, 0) / PAGE_SIZE;
 	return NOTIFY_OK;
 }
 
@@ -106,7 +109,7 @@ int kvc_pressure_init(struct kvcache *cache)
 	static const struct shrinker model = {
 		.count_objects = count_pages,
 		.scan_objects = scan_pages,
-		/* Be asked at the first, lightest priority: count_pages() does the judging. */
+		/* With these, any count from count_pages() leads to a scan at once. */
 		.batch = 1,
 		.seeks = 0,
 	};

@@ -1,19 +1,32 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * A write first reserves live bytes, evicting if it must. Then it gets the RAM,
- * which at the ceiling means waiting for what was evicted to be freed.
+ * Making room for a write.
+ *
+ * A write to a full cache must remove about as much as it adds. But what it removes is not
+ * free until a grace period has passed, and may be of another size. So kvc_room_alloc() has
+ * one step for each of the budget's accounts (memory/budget.h):
+ *
+ * 1. reserve() adds the write to the live bytes. If they would pass the limit, it removes
+ *    dead keys and then evicts live ones. It fails with ENOSPC, before any eviction, if the
+ *    write could not fit even after all that the policy allows.
+ * 2. alloc_parts() gets the RAM: a free chunk, or one whose grace period is over, or a new
+ *    page. The headroom between the limit and the ceiling usually has one. If not, the writer
+ *    stalls: it waits for a grace period, then compacts, and as a last resort evicts more.
+ *
+ * No lock is held, so another writer may take the room that this one made, and a stall gives
+ * up with ENOSPC after many rounds. A value that is replaced is freed only at the commit, so
+ * until then the old and the new one must fit together.
  */
 #include <linux/sched/signal.h>
 #include <linux/sizes.h>
 
 #include "reclaim/compact.h"
-#include "reclaim/evict.h"
-#include "reclaim/expire.h"
 #include "reclaim/room.h"
 
 /* These two bound the work of one round of a stall. */
-#define STALL_REAPS		16
+#define STALL_FREE_BATCHES	16
 #define STALL_COMPACT_CHUNKS	256
+/* After the first of these each round evicts, and after the second the write fails. */
 #define STALL_ROUNDS_PATIENT	16
 #define STALL_ROUNDS_MAX	256
 
@@ -48,17 +61,23 @@ static bool could_fit(struct kvcache *cache, s64 bytes, const struct kvc_claim *
 
 	if (id == KVC_NOEVICTION)
 		return false;
-	/* A small write cannot evict much in vain, and is spared the exact sums. */
+	/*
+	 * A volatile policy cannot evict keys that have no deadline. Summing those is slow,
+	 * so it is skipped for a small write, which cannot evict much in vain.
+	 */
 	if (kvc_policy_is_volatile(id) && bytes > PAGE_SIZE)
 		kept_bytes = max_t(s64, kept_bytes, kvc_budget_live(budget) -
-				   kvc_keyspace_census(&cache->keyspace).volatile_bytes);
+				   kvc_keyspace_totals(&cache->keyspace).volatile_bytes);
 	return kept_bytes + bytes - claim->credit_bytes <= kvc_budget_limit(budget);
 }
 
 /*
- * The ceiling dates from the last new page. That will not do for a large write,
- * which could evict a lot before it learnt that the host has no room for it, nor
- * while the host sets the ceiling, since it may have more to spare by now.
+ * How far the write would take the live bytes past the limit.
+ *
+ * The limit depends on the host's free memory, which was last read when the cache took a
+ * page. It is read again for a large write, which could otherwise evict much before it
+ * learnt that the host has no room. It is also read again before evicting for a limit that
+ * the host has set, as the host may have more to spare by now.
  */
 static s64 excess(struct kvcache *cache, s64 bytes, s64 credit_bytes)
 {
@@ -72,8 +91,12 @@ static s64 excess(struct kvcache *cache, s64 bytes, s64 credit_bytes)
 	return kvc_budget_excess(&cache->budget, bytes - credit_bytes, exact);
 }
 
-/* Others may pay off the same debt meanwhile, so a long job keeps asking what is left. */
-static bool pay_off(struct kvcache *cache, s64 goal_bytes, s64 credit_bytes, struct kvc_now *now)
+/*
+ * Evicts @goal_bytes, and returns whether the write now has its room. Other writers may be
+ * evicting for the same excess, so after each page's worth this asks how much is left.
+ */
+static bool evict_excess(struct kvcache *cache, s64 goal_bytes, s64 credit_bytes,
+			 struct kvc_now *now)
 {
 	struct kvc_budget *budget = &cache->budget;
 
@@ -90,8 +113,9 @@ static bool pay_off(struct kvcache *cache, s64 goal_bytes, s64 credit_bytes, str
 }
 
 /*
- * Adds @bytes to the live ones. A write removes twice its size at most, so a
- * debt, such as a new page of the index, is paid off over many writes.
+ * Adds @bytes to the live ones, and removes keys if that takes them past the limit. They may
+ * be past it already, for example when the index has taken a new page. A write aims to remove
+ * twice its own size at most, so that many writes share such an excess and none is slow.
  */
 static int reserve(struct kvcache *cache, s64 bytes, const struct kvc_claim *claim,
 		   struct kvc_now *now)
@@ -101,21 +125,25 @@ static int reserve(struct kvcache *cache, s64 bytes, const struct kvc_claim *cla
 
 	if (goal_bytes > 0)
 		goal_bytes -= kvc_expire_reclaim(cache, goal_bytes, now);
-	/* Somebody else may have removed the dead keys meanwhile. */
+	/* Before refusing, look again: another writer may have removed dead keys meanwhile. */
 	if (goal_bytes > 0 && !could_fit(cache, bytes, claim) &&
 	    kvc_budget_excess(budget, bytes - claim->credit_bytes, true) > 0)
 		return -ENOSPC;
 
 	kvc_budget_add_live(budget, bytes);
 	if (goal_bytes > 0 && bytes > PAGE_SIZE)
-		kvc_evict_survey(cache, bytes, now);
-	if (pay_off(cache, goal_bytes, claim->credit_bytes, now))
+		kvc_evict_presample(cache, bytes, now);
+	if (evict_excess(cache, goal_bytes, claim->credit_bytes, now))
 		return 0;
 	kvc_budget_add_live(budget, -bytes);
 	return fatal_signal_pending(current) ? -EINTR : -ENOSPC;
 }
 
-/* While the cache is over its cap with nothing to remove, even a write that may not apply fails. */
+/*
+ * The first check of any write. A lowered cap can leave the live bytes above the ceiling. If
+ * no key can be removed then, this fails with ENOSPC. As in Redis, that holds even for a write
+ * that would have changed nothing, such as SET with NX on a key that exists.
+ */
 int kvc_room_admit(struct kvcache *cache, struct kvc_now *now)
 {
 	if (likely(kvc_budget_live_roughly(&cache->budget) <= kvc_budget_ceiling(&cache->budget)))
@@ -126,7 +154,7 @@ int kvc_room_admit(struct kvcache *cache, struct kvc_now *now)
 	return -ENOSPC;
 }
 
-/* Fails if evicting for @bytes, over several writes, would be in vain. */
+/* Fails with ENOSPC if several writes of @bytes in all could not fit. Evicts nothing. */
 int kvc_room_check(struct kvcache *cache, s64 bytes, s64 held_bytes, struct kvc_now *now)
 {
 	struct kvc_claim claim = { kvc_budget_headroom(&cache->budget) / 2, held_bytes };
@@ -142,7 +170,7 @@ int kvc_room_check(struct kvcache *cache, s64 bytes, s64 held_bytes, struct kvc_
 struct stall {
 	unsigned int rounds;
 	unsigned int idle_rounds;	/* in a row, with nothing on its way to being freed */
-	s64 used_bytes;
+	s64 used_bytes;			/* at the last round */
 };
 
 /*
@@ -153,14 +181,14 @@ static int stall(struct kvcache *cache, struct stall *stall, struct kvc_now *now
 {
 	struct kvc_budget *budget = &cache->budget;
 	s64 used_bytes = kvc_budget_used(budget);
-	s64 debt_bytes = kvc_budget_live_roughly(budget) - kvc_budget_ceiling(budget);
+	s64 over_bytes = kvc_budget_live_roughly(budget) - kvc_budget_ceiling(budget);
 	bool pending = kvc_retire_pending(&cache->retire);
 
 	if (fatal_signal_pending(current))
 		return -EINTR;
 	if (!stall->rounds)
 		kvc_stats_add(&cache->stats, write_stalls, 1);
-	/* Coming down to a lowered cap takes as long as it takes. */
+	/* While the cache is coming down to a lowered cap, the rounds do not count. */
 	if (used_bytes > kvc_budget_ceiling(budget) && used_bytes < stall->used_bytes)
 		stall->rounds = 1;
 	stall->used_bytes = used_bytes;
@@ -171,11 +199,11 @@ static int stall(struct kvcache *cache, struct stall *stall, struct kvc_now *now
 	stall->idle_rounds = pending ? 0 : stall->idle_rounds + 1;
 	if (++stall->rounds > STALL_ROUNDS_MAX)
 		return -ENOSPC;
-	if (debt_bytes > 0 || stall->idle_rounds > 1 || stall->rounds > STALL_ROUNDS_PATIENT) {
-		if (!remove_some(cache, clamp_t(s64, debt_bytes, PAGE_SIZE, SZ_256K), now) &&
+	if (over_bytes > 0 || stall->idle_rounds > 1 || stall->rounds > STALL_ROUNDS_PATIENT) {
+		if (!remove_some(cache, clamp_t(s64, over_bytes, PAGE_SIZE, SZ_256K), now) &&
 		    stall->idle_rounds > 1)
 			return -ENOSPC;
-		/* Whoever has the pending memory in hand may need this CPU. */
+		/* Another task may be about to free the pending memory, and need this CPU. */
 		if (pending && stall->rounds > STALL_ROUNDS_PATIENT)
 			schedule_timeout_killable(1);
 	}
@@ -185,20 +213,23 @@ static int stall(struct kvcache *cache, struct stall *stall, struct kvc_now *now
 
 typedef int attempt_t(struct kvcache *cache, void *arg);
 
-/* Repeats @attempt while it fails at the ceiling. Retired memory is reused before new is taken. */
+/*
+ * Repeats an allocation for as long as it fails at the ceiling, stalling in between. Each try
+ * first frees a batch of retired memory, so that this is reused before a new page is taken.
+ */
 static int obtain(struct kvcache *cache, attempt_t *attempt, void *arg, struct kvc_now *now)
 {
 	struct stall state = {};
 	int err;
 
 	do {
-		for (int i = 0; i < STALL_REAPS; i++) {
-			bool reaped = kvc_retire_reap(&cache->retire);
+		for (int i = 0; i < STALL_FREE_BATCHES; i++) {
+			bool freed = kvc_retire_free_batch(&cache->retire);
 
 			err = attempt(cache, arg);
 			if (err != -ENOSPC)
 				return err;
-			if (!reaped)
+			if (!freed)
 				break;
 		}
 		err = stall(cache, &state, now);
@@ -241,7 +272,10 @@ static int attempt_segment(struct kvcache *cache, void *table)
 	return IS_ERR(page) ? PTR_ERR(page) : kvc_table_grow(table, page, &cache->retire);
 }
 
-/* Pages come first: an unborn chunk keeps compaction from emptying its page. */
+/*
+ * Whole pages come first. Getting them may need compaction, which could not empty a page that
+ * held one of this entry's chunks.
+ */
 static int alloc_parts(struct kvcache *cache, struct kvc_layout *layout, struct kvc_now *now)
 {
 	int err = 0;
@@ -271,10 +305,10 @@ static void free_parts(struct kvcache *cache, struct kvc_layout *layout)
 		kvc_chunk_link(layout->chunks[i], NULL);
 		kvc_store_free(&cache->store, layout->chunks[i]);
 	}
-	kvc_retire_wake_reaper(&cache->retire);
+	kvc_retire_queue_cleanup(&cache->retire);
 }
 
-/* Fills in the layout's parts, which are live from now on. */
+/* Allocates the parts that @layout plans, and adds their cost to the live bytes. */
 int kvc_room_alloc(struct kvcache *cache, struct kvc_layout *layout, const struct kvc_claim *claim,
 		   struct kvc_now *now)
 {
@@ -290,7 +324,10 @@ int kvc_room_alloc(struct kvcache *cache, struct kvc_layout *layout, const struc
 	return err;
 }
 
-/* Draws on the headroom, as a key's first deadline does. */
+/*
+ * Adds a page to the shard's heap of deadlines. It may use most of the headroom, so that
+ * EXPIRE works in a full cache that may not evict.
+ */
 int kvc_room_grow_heap(struct kvcache *cache, struct kvc_shard *shard, struct kvc_now *now)
 {
 	struct kvc_claim claim = { .credit_bytes = kvc_budget_headroom(&cache->budget) * 3 / 4 };
@@ -299,15 +336,18 @@ int kvc_room_grow_heap(struct kvcache *cache, struct kvc_shard *shard, struct kv
 	if (err)
 		return err;
 	err = obtain(cache, attempt_segment, &shard->deadlines.table, now);
-	/* The table keeps its own account. */
+	/* On success kvc_table_grow() has counted the page as live, so it is there twice. */
 	kvc_budget_add_live(&cache->budget, -(s64)PAGE_SIZE);
 	return err;
 }
 
-/* Never evicts, stalls or fails: without the page, chains are longer until a later try. */
+/*
+ * Adds a page to the shard's index or ghosts, if one needs it and there is room. This never
+ * evicts, stalls or fails: without the page, chains are longer until a later write gets it.
+ */
 void kvc_room_grow_index(struct kvcache *cache, struct kvc_shard *shard)
 {
-	struct kvc_table *table = kvc_shard_cramped_table(shard);
+	struct kvc_table *table = kvc_shard_table_to_grow(shard);
 	s64 credit_bytes;
 
 	if (likely(!table))

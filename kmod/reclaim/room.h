@@ -5,10 +5,12 @@
 
 #include "cache.h"
 
-/* What else a write knows about its memory. */
+/* What a transaction tells reserve() besides the size of its write. */
 struct kvc_claim {
-	s64 credit_bytes;	/* how far it may pass the limit, since it frees what it replaces */
-	s64 held_bytes;		/* live bytes that it holds, which no eviction can free */
+	/* How far it may go past the limit, because its commit will free what it replaces. */
+	s64 credit_bytes;
+	/* Live bytes that no eviction can free, such as the entries that it has built so far. */
+	s64 held_bytes;
 };
 
 int kvc_room_admit(struct kvcache *cache, struct kvc_now *now);

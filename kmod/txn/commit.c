@@ -1,13 +1,25 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include "txn/commit.h"
-#include "reclaim/expire.h"
+/*
+ * The commit.
+ *
+ * A transaction reads its keys and builds its entries with no lock held, so another writer may
+ * have got in between. The commit locks the shards of those keys, and checks that each still
+ * has the version and deadline that were seen. If one has not, it returns -EAGAIN, and nothing
+ * has changed. Otherwise it links the new entries and retires the old ones. That step must not
+ * fail halfway, so it allocates nothing: if a heap has no room for a new deadline, the commit
+ * first unlocks, grows the heap, and starts again.
+ *
+ * The locks are held for a time that grows with the number of keys, which KVCACHE_BATCH_MAX
+ * bounds. Only keys that have a slot are checked, so COUNT and RANDOMKEY are not isolated.
+ */
 #include "reclaim/room.h"
+#include "txn/commit.h"
 
 /* What the commit has to lock and to have ready. */
 struct plan {
 	unsigned long shards;
-	u64 earliest_ms;
-	u16 new_deadlines[KVC_SHARDS];
+	u64 earliest_ms;		/* the nearest deadline of its keys */
+	u16 new_deadlines[KVC_SHARDS];	/* the most that it adds to each heap */
 };
 
 static void make_plan(struct kvc_txn *txn, struct plan *plan)
@@ -37,16 +49,17 @@ static bool is_valid(struct kvc_txn *txn, struct kvc_slot *slot)
 {
 	struct kvc_shard *shard = slot->shard;
 
-	/* A version given out before a flush would make the entry stale at birth. */
-	if (slot->unborn && slot->view.version <= (txn->flushes ? shard->newest : shard->floor))
+	/* An entry whose version dates from before a flush would be stale once linked. */
+	if (slot->new_entry &&
+	    slot->view.version <= (txn->flushes ? shard->newest_version : shard->flushed_version))
 		return false;
-	if (slot->lease && !kvc_leases_stands(&shard->leases, &slot->copy.key, slot->lease))
+	if (slot->lease && !kvc_leases_is_held(&shard->leases, &slot->copy.key, slot->lease))
 		return false;
 	return slot->unchecked || is_as_seen(txn, slot);
 }
 
-/* Fails with ENOBUFS if the heap of *@cramped needs more room. */
-static int validate(struct kvc_txn *txn, const struct plan *plan, struct kvc_shard **cramped)
+/* Fails with EAGAIN after a conflict, or with ENOBUFS and a shard whose heap must grow. */
+static int validate(struct kvc_txn *txn, const struct plan *plan, struct kvc_shard **full_heap)
 {
 	kvc_for_each_slot(slot, txn) {
 		struct kvc_deadlines *heap = &slot->shard->deadlines;
@@ -55,9 +68,9 @@ static int validate(struct kvc_txn *txn, const struct plan *plan, struct kvc_sha
 			return -EAGAIN;
 		if ((txn->flushes ? 0 : heap->len) + plan->new_deadlines[slot->shard->id] >
 		    heap->table.capacity)
-			*cramped = slot->shard;
+			*full_heap = slot->shard;
 	}
-	return *cramped ? -ENOBUFS : 0;
+	return *full_heap ? -ENOBUFS : 0;
 }
 
 static void touch(struct kvc_txn *txn, struct kvc_entry *entry, unsigned int times)
@@ -66,10 +79,10 @@ static void touch(struct kvc_txn *txn, struct kvc_entry *entry, unsigned int tim
 		kvc_policy_touch(kvc_policy(txn->cache), entry, &txn->now);
 }
 
-static void apply_unborn(struct kvc_txn *txn, struct kvc_slot *slot, struct kvc_link *link)
+static void apply_new_entry(struct kvc_txn *txn, struct kvc_slot *slot, struct kvc_link *link)
 {
 	const struct kvc_key *key = &slot->copy.key;
-	struct kvc_entry *entry = slot->unborn;
+	struct kvc_entry *entry = slot->new_entry;
 	struct kvc_shard *shard = slot->shard;
 
 	if (slot->has_expiry)
@@ -79,16 +92,16 @@ static void apply_unborn(struct kvc_txn *txn, struct kvc_slot *slot, struct kvc_
 	else if (link)
 		kvc_entry_set_access(entry, kvc_entry_access(kvc_shard_at(shard, link)));
 	else
-		kvc_entry_set_access(entry, kvc_shard_admit(shard, key->hash, &txn->now));
+		kvc_entry_set_access(entry, kvc_shard_new_access(shard, key->hash, &txn->now));
 	touch(txn, entry, slot->touches);
 
 	if (link)
 		kvc_shard_replace(shard, link, entry, key->hash);
 	else
 		kvc_shard_insert(shard, entry, key->hash);
-	slot->unborn = NULL;
+	slot->new_entry = NULL;
 	if (slot->written)
-		kvc_events_emit(&shard->commons->events, KVCACHE_EVENT_SET, key->bytes, key->len);
+		kvc_events_emit(&shard->keyspace->events, KVCACHE_EVENT_SET, key->bytes, key->len);
 }
 
 static void apply_slot(struct kvc_txn *txn, struct kvc_slot *slot)
@@ -96,8 +109,8 @@ static void apply_slot(struct kvc_txn *txn, struct kvc_slot *slot)
 	struct kvc_shard *shard = slot->shard;
 	struct kvc_link *link = kvc_shard_find(shard, &slot->copy.key, &txn->now);
 
-	if (slot->unborn) {
-		apply_unborn(txn, slot, link);
+	if (slot->new_entry) {
+		apply_new_entry(txn, slot, link);
 	} else if (link && !kvc_slot_exists(slot)) {
 		kvc_shard_remove(shard, link, KVCACHE_EVENT_DELETED);
 	} else if (link) {
@@ -108,13 +121,13 @@ static void apply_slot(struct kvc_txn *txn, struct kvc_slot *slot)
 		touch(txn, entry, slot->touches);
 	}
 	if (slot->written)
-		kvc_leases_void(&shard->leases, &slot->copy.key);
+		kvc_leases_cancel(&shard->leases, &slot->copy.key);
 }
 
 static void apply(struct kvc_txn *txn, const struct plan *plan)
 {
 	struct kvc_keyspace *keyspace = &txn->cache->keyspace;
-	/* A change to one key is one store, which lookups cannot see half of. */
+	/* A change to one key is a single store, so only a larger one need hold off lookups. */
 	bool compound = txn->flushes || txn->slots != txn->last;
 
 	if (compound)
@@ -122,7 +135,7 @@ static void apply(struct kvc_txn *txn, const struct plan *plan)
 	if (txn->flushes) {
 		kvc_for_each_shard(shard, keyspace)
 			kvc_shard_flush(shard);
-		kvc_events_emit(&keyspace->commons.events, KVCACHE_EVENT_FLUSHED, "", 0);
+		kvc_events_emit(&keyspace->events, KVCACHE_EVENT_FLUSHED, "", 0);
 	}
 	kvc_for_each_slot(slot, txn)
 		apply_slot(txn, slot);
@@ -130,51 +143,53 @@ static void apply(struct kvc_txn *txn, const struct plan *plan)
 		kvc_keyspace_end(keyspace, plan->shards);
 }
 
-static int try_commit(struct kvc_txn *txn, const struct plan *plan, struct kvc_shard **cramped)
+static int try_commit(struct kvc_txn *txn, const struct plan *plan, struct kvc_shard **full_heap)
 {
 	int err;
 
-	*cramped = NULL;
+	*full_heap = NULL;
 	kvc_keyspace_lock(&txn->cache->keyspace, plan->shards);
-	err = validate(txn, plan, cramped);
+	err = validate(txn, plan, full_heap);
 	if (!err && txn->changes)
 		apply(txn, plan);
 	kvc_keyspace_unlock(&txn->cache->keyspace, plan->shards);
 	return err;
 }
 
-static int grow_and_commit(struct kvc_txn *txn, const struct plan *plan, struct kvc_shard *cramped)
+/* After a failure, cycling the locks makes the heaps give back the pages that were added. */
+static int grow_and_commit(struct kvc_txn *txn, const struct plan *plan,
+			   struct kvc_shard *full_heap)
 {
-	atomic_t *heaps_growing = &txn->cache->keyspace.commons.heaps_growing;
+	atomic_t *heaps_growing = &txn->cache->keyspace.heaps_growing;
 	int err;
 
 	atomic_inc(heaps_growing);
 	do {
-		err = kvc_room_grow_heap(txn->cache, cramped, &txn->now) ?:
-		      try_commit(txn, plan, &cramped);
+		err = kvc_room_grow_heap(txn->cache, full_heap, &txn->now) ?:
+		      try_commit(txn, plan, &full_heap);
 	} while (err == -ENOBUFS);
 	atomic_dec(heaps_growing);
 	if (err)
-		kvc_keyspace_settle(&txn->cache->keyspace);
+		kvc_keyspace_cycle_locks(&txn->cache->keyspace);
 	return err;
 }
 
-static int commit_locked(struct kvc_txn *txn)
+static int lock_and_commit(struct kvc_txn *txn)
 {
 	struct kvcache *cache = txn->cache;
-	struct kvc_shard *cramped;
+	struct kvc_shard *full_heap;
 	struct plan plan;
 	int err;
 
 	make_plan(txn, &plan);
-	err = try_commit(txn, &plan, &cramped);
+	err = try_commit(txn, &plan, &full_heap);
 	if (unlikely(err == -ENOBUFS))
-		err = grow_and_commit(txn, &plan, cramped);
+		err = grow_and_commit(txn, &plan, full_heap);
 	if (err || !txn->changes)
 		return err;
 
 	if (txn->flushes)
-		kvc_retire_wake_reaper(&cache->retire);
+		kvc_retire_queue_cleanup(&cache->retire);
 	if (plan.earliest_ms != KVC_NEVER)
 		kvc_expire_notice(cache, plan.earliest_ms);
 	kvc_for_each_slot(slot, txn)
@@ -197,8 +212,8 @@ static void touch_unlocked(struct kvc_txn *txn, struct kvc_slot *slot)
 
 static int commit_reads(struct kvc_txn *txn)
 {
-	/* One key, and nothing else, was seen at one instant already. */
-	int err = txn->slots != txn->last || txn->tests_lease ? commit_locked(txn) : 0;
+	/* A single key was read at one instant, so there is nothing to check. */
+	int err = txn->slots != txn->last || txn->tests_lease ? lock_and_commit(txn) : 0;
 
 	kvc_for_each_slot(slot, txn)
 		if (!err && slot->touches)
@@ -211,7 +226,7 @@ int kvc_commit(struct kvc_txn *txn, const struct kvc_retry *retry)
 	int err;
 
 	if (txn->changes)
-		err = kvc_retry_await_turn(&txn->cache->turn, retry) ?: commit_locked(txn);
+		err = kvc_retry_await_turn(&txn->cache->turn, retry) ?: lock_and_commit(txn);
 	else
 		err = commit_reads(txn);
 	if (!err && (txn->hits || txn->misses)) {

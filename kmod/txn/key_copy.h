@@ -1,35 +1,33 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* The kernel's copy of a caller's key. */
-#ifndef KVC_USERKEY_H
-#define KVC_USERKEY_H
+/* The kernel's copy of a caller's key, with its hash. */
+#ifndef KVC_KEY_COPY_H
+#define KVC_KEY_COPY_H
 
 #include <linux/slab.h>
-#include <linux/uaccess.h>
 
-#include "base/compat.h"
+#include "base/iobuf.h"
 #include "cache.h"
 
-struct kvc_userkey {
+struct kvc_key_copy {
 	struct kvc_key key;
-	u8 small[64] __aligned(8);
+	u8 small[64] __aligned(8);	/* holds a short key; a longer one is allocated */
 };
 
-static inline void kvc_userkey_release(struct kvc_userkey *copy)
+static inline void kvc_key_copy_free(struct kvc_key_copy *copy)
 {
 	if (unlikely(copy->key.bytes != copy->small))
 		kfree(copy->key.bytes);
 }
 
-/* On success, the copy needs kvc_userkey_release(). */
-static __always_inline int kvc_userkey_import(struct kvc_userkey *copy, struct kvcache *cache,
-					      u64 address, u32 len)
+/* On success, the copy needs kvc_key_copy_free(). */
+static __always_inline int kvc_key_copy_init(struct kvc_key_copy *copy, struct kvcache *cache,
+					     struct kvc_iobuf from)
 {
-	const void __user *from = u64_to_user_ptr(address);
 	u8 *bytes = copy->small;
+	u32 len = from.len;
 
 	if (likely(len <= sizeof(copy->small))) {
-		/* The test above is a tighter bound than hardened usercopy could find. */
-		if (kvc_copy_from_user_bounded(bytes, from, len))
+		if (kvc_iobuf_read_bounded(bytes, from))
 			return -EFAULT;
 	} else {
 		if (len > KVCACHE_KEY_MAX)
@@ -37,7 +35,7 @@ static __always_inline int kvc_userkey_import(struct kvc_userkey *copy, struct k
 		bytes = kmalloc(len, GFP_KERNEL_ACCOUNT);
 		if (!bytes)
 			return -ENOMEM;
-		if (copy_from_user(bytes, from, len)) {
+		if (kvc_iobuf_read(bytes, from, 0, len)) {
 			kfree(bytes);
 			return -EFAULT;
 		}

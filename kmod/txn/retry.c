@@ -7,9 +7,9 @@
 
 #define CONFLICTS_BEFORE_TURN	4
 #define TURN_NS			(100 * NSEC_PER_MSEC)
-/* Read access must not be enough to hold writers up, so readers' turns take 1/10 of the time. */
+/* A client that may only read must not be able to stop writers, so it gets 1/10 of the time. */
 #define READER_SHARE		10
-/* A request gives up once it is past both. */
+/* A request gives up when it has had this many conflicts, over at least this long. */
 #define CONFLICTS_MAX		8
 #define PATIENCE_NS		(5 * NSEC_PER_SEC)
 

@@ -1,8 +1,11 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * Short writes could make a long transaction fail for ever. So after a few
- * conflicts it takes a turn, during which other writers' commits wait. A turn is
- * a time, not a lock: its holder may fault or stop, and the others then go on.
+ * Trying a transaction again after a conflict.
+ *
+ * A long transaction could lose to short writes for ever. So after a few conflicts it takes
+ * the cache's turn, during which the commits of other writers wait. The turn is not a lock
+ * but a time, 100 ms, because its holder may fault or be stopped: the others then go on. A
+ * request that still loses after five seconds fails with EBUSY.
  */
 #ifndef KVC_RETRY_H
 #define KVC_RETRY_H

@@ -1,47 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include <linux/sizes.h>
-
-#include "reclaim/room.h"
+/* A transaction's slots: meeting keys, and what it can tell about them. */
 #include "txn/txn.h"
-
-/* Worth a grace period of its finder's time when dead, and a shared counter when written. */
-#define LARGE_VALUE SZ_256K
 
 void kvc_txn_start(struct kvc_txn *txn, struct kvcache *cache)
 {
 	memset(txn, 0, offsetof(struct kvc_txn, first));
 	txn->cache = cache;
-}
-
-/*
- * Two large writes that fit only singly must not evict every key before one of
- * them fails, so each says how much it is building. Returns the others' sum.
- */
-static s64 announce(struct kvc_txn *txn, s64 bytes)
-{
-	s64 change = bytes - txn->building_bytes;
-
-	txn->building_bytes = bytes;
-	return atomic_long_add_return(change, &txn->cache->building_bytes) - bytes;
-}
-
-static void unbuild(struct kvc_txn *txn, u32 bytes)
-{
-	txn->built_bytes -= bytes;
-	if (txn->building_bytes > txn->built_bytes)
-		announce(txn, txn->built_bytes);
-}
-
-/* A blob of the transaction's own counts once, until its last entry or snapshot goes. */
-static void drop_unborn(struct kvc_txn *txn, struct kvc_slot *slot)
-{
-	u32 retired_bytes;
-
-	if (!slot->unborn)
-		return;
-	retired_bytes = kvc_entry_retire(slot->unborn, &txn->cache->retire);
-	slot->unborn = NULL;
-	unbuild(txn, slot->own_blob ? retired_bytes : slot->built_bytes);
 }
 
 static void free_slot(struct kvc_txn *txn, struct kvc_slot *slot)
@@ -53,14 +17,12 @@ static void free_slot(struct kvc_txn *txn, struct kvc_slot *slot)
 /* Discards whatever was not committed. */
 void kvc_txn_finish(struct kvc_txn *txn)
 {
+	kvc_txn_drop_new_entries(txn);
 	for (struct kvc_slot *slot = txn->slots, *next; slot; slot = next) {
 		next = slot->next;
-		drop_unborn(txn, slot);
-		kvc_userkey_release(&slot->copy);
+		kvc_key_copy_free(&slot->copy);
 		free_slot(txn, slot);
 	}
-	if (txn->building_bytes)
-		announce(txn, 0);
 }
 
 static void see_entry(struct kvc_slot *slot, const struct kvc_entry *entry, u64 deadline_ms)
@@ -72,8 +34,9 @@ static void see_entry(struct kvc_slot *slot, const struct kvc_entry *entry, u64 
 }
 
 /*
- * A key counts as dead only once it has been removed, under the lock. Otherwise
- * one caller could miss it, and another, whose clock was read earlier, revive it.
+ * Looks the key up, and fills in the slot. If the key has expired, this removes it under the
+ * lock and looks again. Merely calling it absent would not do: a transaction that read its
+ * clock earlier could still give it a new deadline, and a key seen dead would come back.
  */
 static void observe(struct kvc_txn *txn, struct kvc_slot *slot)
 {
@@ -98,10 +61,13 @@ static void observe(struct kvc_txn *txn, struct kvc_slot *slot)
 		kvc_shard_find(slot->shard, &slot->copy.key, &txn->now);
 		kvc_shard_unlock(slot->shard);
 		slot->cost = 0;
-		if (slot->view.value_len >= LARGE_VALUE &&
-		    !kvc_config_get(&cache->config, KVC_SET_LAZYFREE))
+		if (slot->view.value_len >= KVC_LARGE_VALUE &&
+		    !kvc_config_get(&cache->config, KVC_SETTING_LAZYFREE))
 			kvc_retire_flush(&cache->retire, NULL);
-		/* By a reading made for the dead key, its successor would outlive its TTL. */
+		/*
+		 * If the clock was first read just now, forget the reading. Time has passed,
+		 * and by it a new value of the key could seem alive after its deadline.
+		 */
 		txn->now.boot_ms = boot_ms;
 	}
 }
@@ -126,8 +92,8 @@ struct kvc_slot *kvc_txn_find(struct kvc_txn *txn, const struct kvc_key *key)
 	return rb_entry_safe(rb_find(key, &txn->tree, compare_key), struct kvc_slot, node);
 }
 
-/* Takes in a zeroed slot that has its key. */
-void kvc_txn_open(struct kvc_txn *txn, struct kvc_slot *slot)
+/* @slot is zeroed, but for its key. */
+static void add_slot(struct kvc_txn *txn, struct kvc_slot *slot)
 {
 	*(txn->last ? &txn->last->next : &txn->slots) = slot;
 	txn->last = slot;
@@ -140,8 +106,8 @@ void kvc_txn_open(struct kvc_txn *txn, struct kvc_slot *slot)
 	slot->seen = slot->view;
 }
 
-/* Returns the slot for the key at a user address. */
-struct kvc_slot *kvc_txn_slot(struct kvc_txn *txn, u64 key, u32 key_len)
+/* Returns the key's slot, which is made if the key is new to the transaction, or an error. */
+struct kvc_slot *kvc_txn_slot(struct kvc_txn *txn, struct kvc_iobuf key)
 {
 	struct kvc_slot *slot = &txn->first;
 	struct rb_node *known;
@@ -152,18 +118,18 @@ struct kvc_slot *kvc_txn_slot(struct kvc_txn *txn, u64 key, u32 key_len)
 	if (!slot)
 		return ERR_PTR(-ENOMEM);
 	memset(slot, 0, offsetof(struct kvc_slot, copy));
-	err = kvc_userkey_import(&slot->copy, txn->cache, key, key_len);
+	err = kvc_key_copy_init(&slot->copy, txn->cache, key);
 	if (err) {
 		free_slot(txn, slot);
 		return ERR_PTR(err);
 	}
 	known = rb_find_add(&slot->node, &txn->tree, compare_slots);
 	if (known) {
-		kvc_userkey_release(&slot->copy);
+		kvc_key_copy_free(&slot->copy);
 		free_slot(txn, slot);
 		return rb_entry(known, struct kvc_slot, node);
 	}
-	kvc_txn_open(txn, slot);
+	add_slot(txn, slot);
 	return slot;
 }
 
@@ -190,204 +156,26 @@ u64 kvc_txn_access(struct kvc_txn *txn, const struct kvc_slot *slot)
 	return slot->touches ? kvc_policy_accessed(policy, access, &txn->now) : access;
 }
 
-static s64 blob_bytes(const struct kvc_blob *blob)
-{
-	return blob ? blob->nr_pages * PAGE_SIZE : 0;
-}
-
-/* Copies what is in chunks, and pins the blob. */
-static bool capture(struct kvc_value *to, const struct kvc_entry *entry)
-{
-	struct kvc_value from;
-	struct kvc_cursor cursor;
-
-	kvc_entry_value(entry, &from);
-	if (from.blob && !refcount_inc_not_zero(&from.blob->refs))
-		return false;
-	to->blob = from.blob;
-	cursor = kvc_cursor_start(to);
-	for (int i = 0; i < KVC_SPANS; i++)
-		kvc_cursor_write(&cursor, from.spans[i].bytes, from.spans[i].len);
-	return true;
-}
-
-/* On success, the snapshot needs kvc_txn_release(). An absent key gives an empty value. */
-int kvc_txn_snapshot(struct kvc_txn *txn, struct kvc_slot *slot, struct kvc_snapshot *snapshot)
-{
-	u32 len = slot->view.value_len - kvc_blob_len_for(slot->view.value_len);
-	u8 *bytes = snapshot->small;
-	struct kvc_entry *entry;
-	u64 deadline_ms;
-	bool captured;
-
-	if (len > sizeof(snapshot->small))
-		bytes = kmalloc(len, GFP_KERNEL_ACCOUNT);
-	if (!bytes)
-		return -ENOMEM;
-	snapshot->value = (struct kvc_value){ .spans = { { bytes, len } } };
-	snapshot->own_blob = slot->unborn && slot->own_blob;
-	if (!slot->view.value_len)
-		return 0;
-
-	rcu_read_lock();
-	entry = slot->unborn ?: kvc_shard_lookup(slot->shard, &slot->copy.key, &deadline_ms);
-	captured = entry && kvc_entry_version(entry) == slot->view.version &&
-		   capture(&snapshot->value, entry);
-	rcu_read_unlock();
-	if (!captured) {
-		kvc_txn_release(txn, snapshot);
-		return -EAGAIN;
-	}
-	if (!snapshot->own_blob)
-		txn->pinned_bytes += blob_bytes(snapshot->value.blob);
-	return 0;
-}
-
-void kvc_txn_release(struct kvc_txn *txn, struct kvc_snapshot *snapshot)
-{
-	struct kvc_blob *blob = snapshot->value.blob;
-
-	if (snapshot->own_blob) {
-		unbuild(txn, kvc_blob_put(blob, &txn->cache->retire));
-	} else {
-		txn->pinned_bytes -= blob_bytes(blob);
-		kvc_blob_put(blob, &txn->cache->retire);
-	}
-	if (snapshot->value.spans[0].bytes != snapshot->small)
-		kfree(snapshot->value.spans[0].bytes);
-}
-
-/*
- * An old value is freed only at the commit, so for a while both are live. The
- * headroom lends a write that much, within reason, or a full cache would evict or
- * refuse for an overwrite, a RENAME or an EXPIRE that leaves it no fuller.
- */
-static struct kvc_claim claim_for(struct kvc_txn *txn, const struct kvc_write *write, u32 cost)
-{
-	s64 credit_bytes = kvc_budget_headroom(&txn->cache->budget) / 2;
-	s64 held_bytes = txn->built_bytes + txn->pinned_bytes;
-
-	if (cost >= LARGE_VALUE)
-		held_bytes += announce(txn, txn->built_bytes + cost);
-	if (!write->on_headroom && !txn->flushes)
-		credit_bytes = min(credit_bytes, txn->replaced_bytes);
-	return (struct kvc_claim){ credit_bytes, held_bytes };
-}
-
-/*
- * Gives the key a new value. Without a source, the caller must fill in all of
- * @value, or else give up the transaction.
- */
-int kvc_txn_write(struct kvc_txn *txn, struct kvc_slot *slot, const struct kvc_write *write,
-		  struct kvc_value *value)
-{
-	const struct kvc_value *source = write->source ? &write->source->value : NULL;
-	struct kvc_layout layout;
-	struct kvc_claim claim;
-	struct kvc_entry *entry;
-	int err;
-
-	if (kvc_slot_exists(slot) && !slot->unborn)
-		txn->replaced_bytes += slot->cost;
-	kvc_entry_plan(&layout, slot->copy.key.len, write->value_len,
-		       write->deadline_ms != KVC_NEVER, source ? source->blob : NULL);
-	claim = claim_for(txn, write, layout.cost);
-	err = kvc_room_alloc(txn->cache, &layout, &claim, &txn->now);
-	if (err)
-		return err;
-	entry = kvc_entry_assemble(&layout, &slot->copy.key,
-				   write->version ?: kvc_shard_new_version(slot->shard));
-	kvc_entry_value(entry, value);
-	if (source) {
-		struct kvc_cursor cursor = kvc_cursor_start(value);
-
-		kvc_cursor_write(&cursor, source->spans[0].bytes, source->spans[0].len);
-	}
-
-	txn->built_bytes += layout.cost;
-	drop_unborn(txn, slot);
-	slot->unborn = entry;
-	slot->own_blob = !source || write->source->own_blob;
-	slot->view = (struct kvc_view){ kvc_entry_version(entry), write->deadline_ms,
-					write->value_len };
-	slot->cost = layout.cost + blob_bytes(layout.shared_blob);
-	slot->has_expiry = write->deadline_ms != KVC_NEVER;
-	slot->written |= !write->version;
-	slot->built_bytes = layout.cost;
-	txn->changes = true;
-	return 0;
-}
-
-static void forget(struct kvc_txn *txn, struct kvc_slot *slot)
-{
-	drop_unborn(txn, slot);
-	slot->view = KVC_ABSENT;
-	slot->touches = 0;
-	slot->renamed = false;
-}
-
-void kvc_txn_delete(struct kvc_txn *txn, struct kvc_slot *slot)
-{
-	if (kvc_slot_exists(slot) && !slot->unborn)
-		txn->replaced_bytes += slot->cost;
-	forget(txn, slot);
-	slot->written = true;
-	txn->changes = true;
-}
-
-/* Allocates only for an entry that has never had a deadline. */
-int kvc_txn_set_deadline(struct kvc_txn *txn, struct kvc_slot *slot, u64 deadline_ms)
-{
-	struct kvc_snapshot snapshot;
-	struct kvc_write write = {
-		.value_len = slot->view.value_len,
-		.deadline_ms = deadline_ms,
-		.version = slot->view.version,
-		.source = &snapshot,
-		.on_headroom = true,
-	};
-	struct kvc_value value;
-	int err;
-
-	if (slot->has_expiry || deadline_ms == KVC_NEVER) {
-		slot->view.deadline_ms = deadline_ms;
-		txn->changes = true;
-		return 0;
-	}
-	err = kvc_txn_snapshot(txn, slot, &snapshot);
-	if (err)
-		return err;
-	err = kvc_txn_write(txn, slot, &write, &value);
-	kvc_txn_release(txn, &snapshot);
-	return err;
-}
-
+/* Whether the lease with @token is held now. If so, the commit will check it again. */
 bool kvc_txn_holds_lease(struct kvc_txn *txn, struct kvc_slot *slot, u64 token)
 {
-	bool stands;
+	bool held;
 
 	if (slot->written || txn->flushes)
 		return false;
 	txn->tests_lease = true;
 	kvc_shard_lock(slot->shard);
-	stands = kvc_leases_stands(&slot->shard->leases, &slot->copy.key, token);
+	held = kvc_leases_is_held(&slot->shard->leases, &slot->copy.key, token);
 	kvc_shard_unlock(slot->shard);
-	if (stands)
+	if (held)
 		slot->lease = token;
-	return stands;
+	return held;
 }
 
-void kvc_txn_flush(struct kvc_txn *txn)
-{
-	kvc_for_each_slot(slot, txn)
-		forget(txn, slot);
-	txn->flushes = true;
-	txn->changes = true;
-}
-
+/* The cache's keys, as they would be after the commit. Other writers may change the count. */
 u64 kvc_txn_count_keys(struct kvc_txn *txn)
 {
-	s64 count = txn->flushes ? 0 : kvc_keyspace_census(&txn->cache->keyspace).keys;
+	s64 count = txn->flushes ? 0 : kvc_keyspace_totals(&txn->cache->keyspace).keys;
 
 	kvc_for_each_slot(slot, txn)
 		count += kvc_slot_exists(slot) - (slot->seen.version && !txn->flushes);

@@ -2,17 +2,19 @@
 /*
  * Operations run in optimistic transactions.
  *
- * A transaction notes each key that it meets in a slot, and builds its changes
- * there, where nobody else sees them. All that can sleep or fail happens at that
- * stage, with no lock held: allocation, eviction, copies from and to the caller.
- * The commit then locks the shards, checks that the keys are as they were seen,
- * and applies the changes, which cannot fail. If a key has changed, any step may
- * return -EAGAIN, and the caller starts again.
+ * A transaction notes each key that it meets in a slot (txn.c), and builds its changes
+ * there, where nobody else sees them (change.c). All that can sleep or fail happens at that
+ * stage, with no lock held: allocation, eviction, and copies from and to the caller. Then
+ * the commit makes the changes visible (commit.c).
+ *
+ * If another writer has changed a key meanwhile, the commit or an earlier step returns
+ * -EAGAIN, and the caller starts again (retry.h).
  */
 #ifndef KVC_TXN_H
 #define KVC_TXN_H
 
 #include <linux/rbtree.h>
+#include <linux/sizes.h>
 
 #include "txn/key_copy.h"
 
@@ -25,7 +27,7 @@ struct kvc_view {
 
 #define KVC_ABSENT ((struct kvc_view){ .deadline_ms = KVC_NEVER })
 
-/* As in struct kvcache_result. */
+/* The deadline as Unix time, or KVCACHE_NO_DEADLINE or KVCACHE_NO_KEY. */
 static inline s64 kvc_view_expire_at(const struct kvc_view *view)
 {
 	if (view->deadline_ms == KVC_NEVER)
@@ -33,74 +35,84 @@ static inline s64 kvc_view_expire_at(const struct kvc_view *view)
 	return kvc_deadline_to_unix(view->deadline_ms);
 }
 
+/* What a transaction knows about one key. */
 struct kvc_slot {
 	struct rb_node node;
 	struct kvc_slot *next;
 	struct kvc_shard *shard;
-	struct kvc_view seen;		/* in the shard */
-	struct kvc_view view;		/* as the transaction has left it */
-	struct kvc_entry *unborn;	/* holds the value, if the transaction wrote it */
-	u64 access;
-	u64 lease;			/* the token of one that must still stand, or 0 */
-	u32 cost;
-	u32 built_bytes;		/* what was allocated for @unborn */
-	u32 planned_bytes;		/* see check_room() */
-	u16 touches;
-	bool own_blob;			/* the transaction allocated @unborn's blob */
-	bool has_expiry;		/* its entry has room for a deadline */
-	bool unchecked;			/* nothing depends on @seen */
-	bool written;			/* set or deleted, which voids a lease */
-	bool renamed;			/* @access comes from another key */
-	struct kvc_userkey copy;
+	struct kvc_view seen;		/* the key when the transaction first met it */
+	struct kvc_view view;		/* the key as the transaction has left it */
+	struct kvc_entry *new_entry;	/* built by the transaction, and not yet in the index */
+	u64 access;			/* the access word that was seen */
+	u64 lease;			/* the token of a lease that the commit needs, or 0 */
+	u32 cost;			/* of the entry behind @view, with any shared blob */
+	u32 built_bytes;		/* what was allocated for @new_entry */
+	u32 planned_bytes;		/* scratch for check_room() in ops/request.c */
+	u16 touches;			/* accesses for the commit to tell the policy of */
+	bool own_blob;			/* the transaction allocated @new_entry's blob */
+	bool has_expiry;		/* the entry behind @view has room for a deadline */
+	bool unchecked;			/* nothing depends on @seen, so the commit ignores it */
+	bool written;			/* set or deleted, which cancels a lease on the key */
+	bool renamed;			/* @access is that of the key that it was renamed from */
+	struct kvc_key_copy copy;
 };
 
 struct kvc_txn {
 	struct kvcache *cache;
 	struct kvc_now now;
-	struct rb_root tree;
-	struct kvc_slot *slots, *last;	/* in the order met */
-	s64 built_bytes;		/* that it allocated, and still holds */
-	s64 pinned_bytes;		/* of others' blobs, in its snapshots */
-	s64 replaced_bytes;
-	s64 building_bytes;		/* its part of the cache's */
-	u32 hits, misses;
-	bool changes;
-	bool flushes;
+	struct rb_root tree;		/* the slots, by key */
+	struct kvc_slot *slots, *last;	/* the same, in the order met */
+	s64 built_bytes;		/* what it has allocated, and still holds */
+	s64 pinned_bytes;		/* blobs of other entries that its snapshots hold */
+	s64 replaced_bytes;		/* entries that the commit will retire */
+	s64 building_bytes;		/* its part of the cache's building_bytes */
+	u32 hits, misses;		/* for the statistics, once it has committed */
+	bool changes;			/* it does more than read */
+	bool flushes;			/* it empties the cache before its slots apply */
 	bool tests_lease;
-	struct kvc_slot first;
+	struct kvc_slot first;		/* so that one key needs no allocation */
 };
 
-/* A value that stays readable while its reader sleeps. */
+/* A key's value that stays readable while its reader sleeps: a copy, but for the blob. */
 struct kvc_snapshot {
 	struct kvc_value value;
 	bool own_blob;
 	u8 small[128];
 };
 
+/* The new value that kvc_txn_write() is to make. */
 struct kvc_write {
 	u32 value_len;
 	u64 deadline_ms;
-	u64 version;		/* 0 for a new one */
-	const struct kvc_snapshot *source;	/* the value, or NULL */
-	bool on_headroom;	/* it only reshapes a key, and should work in a full cache */
+	u64 version;				/* 0 for a new one */
+	const struct kvc_snapshot *source;	/* the bytes, or NULL if the caller fills them in */
+	bool on_headroom;			/* it adds no data, so must work in a full cache */
 };
+
+/*
+ * Values from this size get extra care. A caller that finds one expired waits until it is
+ * freed, unless lazyfree is on. A writer adds it to building_bytes, so that other writers
+ * know that the room is spoken for.
+ */
+#define KVC_LARGE_VALUE SZ_256K
 
 void kvc_txn_start(struct kvc_txn *txn, struct kvcache *cache);
 void kvc_txn_finish(struct kvc_txn *txn);
-struct kvc_slot *kvc_txn_slot(struct kvc_txn *txn, u64 key, u32 key_len);
-void kvc_txn_open(struct kvc_txn *txn, struct kvc_slot *slot);
+struct kvc_slot *kvc_txn_slot(struct kvc_txn *txn, struct kvc_iobuf key);
 struct kvc_slot *kvc_txn_find(struct kvc_txn *txn, const struct kvc_key *key);
 void kvc_txn_count_read(struct kvc_txn *txn, struct kvc_slot *slot);
 u64 kvc_txn_access(struct kvc_txn *txn, const struct kvc_slot *slot);
+bool kvc_txn_holds_lease(struct kvc_txn *txn, struct kvc_slot *slot, u64 token);
+u64 kvc_txn_count_keys(struct kvc_txn *txn);
+
 int kvc_txn_snapshot(struct kvc_txn *txn, struct kvc_slot *slot, struct kvc_snapshot *snapshot);
 void kvc_txn_release(struct kvc_txn *txn, struct kvc_snapshot *snapshot);
 int kvc_txn_write(struct kvc_txn *txn, struct kvc_slot *slot, const struct kvc_write *write,
 		  struct kvc_value *value);
 void kvc_txn_delete(struct kvc_txn *txn, struct kvc_slot *slot);
 int kvc_txn_set_deadline(struct kvc_txn *txn, struct kvc_slot *slot, u64 deadline_ms);
-bool kvc_txn_holds_lease(struct kvc_txn *txn, struct kvc_slot *slot, u64 token);
 void kvc_txn_flush(struct kvc_txn *txn);
-u64 kvc_txn_count_keys(struct kvc_txn *txn);
+void kvc_txn_drop_new_entries(struct kvc_txn *txn);
 
 #define kvc_for_each_slot(slot, txn) \
 	for (struct kvc_slot *slot = (txn)->slots; slot; slot = slot->next)

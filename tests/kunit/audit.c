@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Recounts a quiet cache from its entries and pages, and compares that with its own accounts. */
-#include "reclaim/cleanup.h"
 #include "rig.h"
 
 struct tally {
@@ -11,7 +10,7 @@ struct tally {
 static void count_entry(struct kvc_shard *shard, u32 bucket, struct kvc_entry *entry,
 			struct tally *tally)
 {
-	u64 hash = kvc_entry_hash(entry, &shard->commons->secret);
+	u64 hash = kvc_entry_hash(entry, &shard->keyspace->secret);
 
 	tally->misplaced += kvc_hash_shard(hash) != shard->id ||
 			    kvc_index_bucket(&shard->index, hash) != bucket;
@@ -39,7 +38,7 @@ static void count_shard(struct kvc_shard *shard, struct tally *tally)
 	for (u32 i = 1; i < heap->len; i++)
 		tally->misplaced += kvc_entry_deadline(kvc_deadlines_at(heap, i)) <
 				    kvc_entry_deadline(kvc_deadlines_at(heap, (i - 1) / 2));
-	tally->misplaced += shard->commons->earliest_ms[shard->id] != kvc_deadlines_earliest(heap);
+	tally->misplaced += shard->keyspace->earliest_ms[shard->id] != kvc_deadlines_earliest(heap);
 }
 
 static u64 table_bytes(struct kvc_table *table)
@@ -64,7 +63,7 @@ static u64 audit_shard(struct kunit *test, struct kvc_shard *shard)
 	KUNIT_EXPECT_EQ(test, tally.misplaced, 0);
 	KUNIT_EXPECT_EQ(test, tally.keys, shard->nr_keys);
 	KUNIT_EXPECT_EQ(test, tally.stale, shard->nr_stale);
-	KUNIT_EXPECT_EQ(test, tally.stale != 0, test_bit(shard->id, &shard->commons->stale_shards));
+	KUNIT_EXPECT_EQ(test, tally.stale != 0, test_bit(shard->id, &shard->keyspace->stale_shards));
 	KUNIT_EXPECT_EQ(test, tally.expires, shard->deadlines.len);
 	KUNIT_EXPECT_EQ(test, tally.volatile_bytes, shard->volatile_bytes);
 	KUNIT_EXPECT_LE(test, shard->index.nr_buckets, 2 * (tally.keys + tally.stale) + 1);
@@ -86,7 +85,7 @@ void rig_audit(struct rig *rig)
 	s64 live_bytes = cache->budget.fixed_bytes;
 	s64 used_bytes, unexplained_bytes;
 
-	disable_delayed_work_sync(&cache->tidier.work);
+	disable_delayed_work_sync(&cache->cleanup.work);
 	kvc_retire_flush(&cache->retire, NULL);
 	kvc_for_each_shard(shard, &cache->keyspace)
 		live_bytes += audit_shard(rig->test, shard);
@@ -99,6 +98,6 @@ void rig_audit(struct rig *rig)
 	KUNIT_EXPECT_GE(rig->test, unexplained_bytes, 0);
 	KUNIT_EXPECT_LE(rig->test, unexplained_bytes,
 			(used_bytes - cache->budget.fixed_bytes) / 24);
-	enable_delayed_work(&cache->tidier.work);
-	kvc_retire_wake_reaper(&cache->retire);
+	enable_delayed_work(&cache->cleanup.work);
+	kvc_retire_queue_cleanup(&cache->retire);
 }

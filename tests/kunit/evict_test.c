@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Which keys go, and when a write is refused. */
-#include "reclaim/evict.h"
-#include "reclaim/cleanup.h"
+#include "reclaim/shrink.h"
 #include "rig.h"
 
 static void evict(struct rig *rig, unsigned int count)
@@ -116,7 +115,7 @@ static void a_cap_that_was_raised_again_is_not_met(struct kunit *test)
 	struct rig *rig = rig_create(test, "maxmemory 1mb policy allkeys-lru");
 
 	rig_fill(rig, 0, 100, 5000, 0);
-	KUNIT_EXPECT_EQ(test, kvc_tidy_down_to(rig->cache, 256 * 1024, NULL), 0);
+	KUNIT_EXPECT_EQ(test, kvc_shrink_to(rig->cache, 256 * 1024, NULL), 0);
 	KUNIT_EXPECT_EQ(test, rig_count(rig, 0, 100), 100);
 }
 

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Deadlines, their heaps, and the ways to expire a key. */
-#include "reclaim/expire.h"
 #include "rig.h"
 
 static void run_cycle(struct rig *rig, enum kvc_expiry_mode mode)

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The hash buckets. */
-#include "reclaim/cleanup.h"
 #include "rig.h"
 
 static void tables_grow_and_shrink_with_the_keys(struct kunit *test)
@@ -47,7 +46,7 @@ static void a_flush_hides_keys_before_it_frees_them(struct kunit *test)
 	struct rig *rig = rig_create(test, "");
 	u64 version;
 
-	disable_delayed_work_sync(&rig->cache->tidier.work);
+	disable_delayed_work_sync(&rig->cache->cleanup.work);
 	rig_fill(rig, 0, 2000, 10, 1000);
 	version = rig_peek(rig, 7);
 	rig_flush(rig);
@@ -56,7 +55,7 @@ static void a_flush_hides_keys_before_it_frees_them(struct kunit *test)
 	KUNIT_EXPECT_GT(test, rig_set(rig, 7, 10, 1000), version);
 	rig_audit(rig);
 
-	kvc_tidy_now(rig->cache);
+	kvc_cleanup_now(rig->cache);
 	rig_audit(rig);
 	KUNIT_EXPECT_EQ(test, rig_count(rig, 0, 2000), 1);
 	KUNIT_EXPECT_EQ(test, rig_stats(rig).used_memory_index, 0);

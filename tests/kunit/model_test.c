@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Seeded random operations against a plain array, under every policy. */
 #include "reclaim/compact.h"
-#include "reclaim/expire.h"
 #include "rig.h"
 
 #define NR_KEYS		2000
@@ -58,18 +57,18 @@ static void set(struct model *model, u32 id)
 static void step(struct model *model)
 {
 	struct rig *rig = model->rig;
-	u32 id = rig_below(rig, NR_KEYS), dice = rig_below(rig, 100);
+	u32 id = rig_below(rig, NR_KEYS), percent = rig_below(rig, 100);
 
-	if (dice < 60) {
+	if (percent < 60) {
 		set(model, id);
-	} else if (dice < 65) {
+	} else if (percent < 65) {
 		rig_del(rig, id);
 		model->keys[id].version = 0;
-	} else if (dice < 80) {
+	} else if (percent < 80) {
 		rig_hit(rig, id);
-	} else if (dice < 90) {
+	} else if (percent < 90) {
 		rig_advance(rig, rig_below(rig, 5));
-	} else if (dice < 99) {
+	} else if (percent < 99) {
 		kvc_expire_step(rig->cache, rig_below(rig, KVC_NR_EXPIRY_MODES), &rig->now);
 	} else {
 		kvc_compact(rig->cache, 100);
@@ -80,15 +79,15 @@ static void step(struct model *model)
 static void the_cache_follows_the_model(struct kunit *test)
 {
 	struct model *model = kunit_kzalloc(test, sizeof(*model), GFP_KERNEL);
-	struct kvc_config_change change = { .given = BIT(KVC_SET_POLICY) | BIT(KVC_SET_MAXMEMORY) };
+	struct kvc_config_change change = { .given = BIT(KVC_SETTING_POLICY) | BIT(KVC_SETTING_MAXMEMORY) };
 
 	KUNIT_ASSERT_NOT_NULL(test, model);
 	model->rig = rig_create(test, "");
 	model->policy = (uintptr_t)test->param_value - 1;
-	prandom_seed_state(&model->rig->dice, model->policy);
-	change.config.values[KVC_SET_POLICY] = model->policy;
-	change.config.values[KVC_SET_MAXMEMORY] = CAP_BYTES;
-	kvc_cache_configure(model->rig->cache, &change);
+	prandom_seed_state(&model->rig->random, model->policy);
+	change.config.values[KVC_SETTING_POLICY] = model->policy;
+	change.config.values[KVC_SETTING_MAXMEMORY] = CAP_BYTES;
+	kvc_admin_configure(model->rig->cache, &change);
 
 	for (int i = 1; i <= NR_STEPS; i++) {
 		step(model);
@@ -109,11 +108,11 @@ static void the_cache_follows_the_model(struct kunit *test)
 /* A parameter is a policy's number plus one, since NULL ends the list. */
 static const void *each_policy(const void *previous, char *description)
 {
-	struct kvc_config config = { .values[KVC_SET_POLICY] = (uintptr_t)previous };
+	struct kvc_config config = { .values[KVC_SETTING_POLICY] = (uintptr_t)previous };
 
 	if ((uintptr_t)previous == KVC_NR_POLICIES)
 		return NULL;
-	kvc_config_format(&config, KVC_SET_POLICY, description);
+	kvc_config_format(&config, KVC_SETTING_POLICY, description);
 	return (const void *)((uintptr_t)previous + 1);
 }
 

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <linux/module.h>
 
-#include "txn/commit.h"
 #include "rig.h"
+#include "txn/commit.h"
 
 static void parse(struct kunit *test, struct kvc_config_change *change, const char *settings)
 {
@@ -30,9 +30,9 @@ struct rig *rig_create(struct kunit *test, const char *settings)
 	rig->cache = kvc_cache_create("kunit", &change, system_unbound_wq);
 	KUNIT_ASSERT_NOT_ERR_OR_NULL(test, rig->cache);
 	KUNIT_ASSERT_EQ(test, kunit_add_action_or_reset(test, destroy_cache, rig->cache), 0);
-	rig->cache->keyspace.commons.secret = (siphash_key_t){ { 1, 2 } };
+	rig->cache->keyspace.secret = (siphash_key_t){ { 1, 2 } };
 	rig->now = (struct kvc_now){ RIG_EPOCH_MS, NSEC_PER_SEC, 0x1234567 };
-	prandom_seed_state(&rig->dice, 1);
+	prandom_seed_state(&rig->random, 1);
 	return rig;
 }
 
@@ -41,7 +41,7 @@ void rig_configure(struct rig *rig, const char *settings)
 	struct kvc_config_change change = {};
 
 	parse(rig->test, &change, settings);
-	kvc_cache_configure(rig->cache, &change);
+	kvc_admin_configure(rig->cache, &change);
 }
 
 void rig_advance(struct rig *rig, u64 ms)
@@ -52,7 +52,7 @@ void rig_advance(struct rig *rig, u64 ms)
 
 u32 rig_below(struct rig *rig, u32 bound)
 {
-	return reciprocal_scale(prandom_u32_state(&rig->dice), bound);
+	return reciprocal_scale(prandom_u32_state(&rig->random), bound);
 }
 
 /* Most keys have 16 bytes. From 2^20 on, the upper bits of the number give the length. */
@@ -67,11 +67,14 @@ struct kvc_key rig_key(struct rig *rig, u32 id)
 
 static struct kvc_slot *begin(struct rig *rig, struct kvc_txn *txn, u32 id)
 {
+	struct kvc_key key = rig_key(rig, id);
+	struct kvc_slot *slot;
+
 	kvc_txn_start(txn, rig->cache);
 	txn->now = rig->now;
-	txn->first = (struct kvc_slot){ .copy.key = rig_key(rig, id) };
-	kvc_txn_open(txn, &txn->first);
-	return &txn->first;
+	slot = kvc_txn_slot(txn, kvc_iobuf_kernel((u8 *)key.bytes, key.len));
+	KUNIT_ASSERT_NOT_ERR_OR_NULL(rig->test, slot);
+	return slot;
 }
 
 static int end(struct rig *rig, struct kvc_txn *txn, int err)
@@ -79,10 +82,8 @@ static int end(struct rig *rig, struct kvc_txn *txn, int err)
 	struct kvc_retry retry = {};
 
 	err = err ?: kvc_commit(txn, &retry);
-	/* The key's bytes are not the transaction's to free. */
-	txn->first.copy.key.bytes = txn->first.copy.small;
 	kvc_txn_finish(txn);
-	rig->now.dice = txn->now.dice;
+	rig->now.random_state = txn->now.random_state;
 	return err;
 }
 
@@ -193,11 +194,11 @@ void rig_hit(struct rig *rig, u32 id)
 	rig->now.local_ns += 100 * NSEC_PER_USEC;
 }
 
-struct kvcache_stats rig_stats(struct rig *rig)
+struct kvc_readings rig_stats(struct rig *rig)
 {
-	struct kvcache_stats stats;
+	struct kvc_readings stats;
 
-	kvc_cache_stats(rig->cache, &stats);
+	kvc_admin_stats(rig->cache, &stats);
 	return stats;
 }
 

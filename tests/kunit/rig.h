@@ -1,12 +1,12 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* A cache without a device, driven by a clock and dice of the test's own. */
+/* A cache without a device, driven by a clock and random numbers of the test's own. */
 #ifndef KVC_RIG_H
 #define KVC_RIG_H
 
 #include <kunit/test.h>
 #include <linux/prandom.h>
 
-#include "lifetime.h"
+#include "ops/admin.h"
 
 /* So far ahead of the real clock that background expiry never sees a key as due. */
 #define RIG_EPOCH_MS BIT_ULL(50)
@@ -15,7 +15,7 @@ struct rig {
 	struct kunit *test;
 	struct kvcache *cache;
 	struct kvc_now now;
-	struct rnd_state dice;
+	struct rnd_state random;
 };
 
 /* Keys are numbers. Their bytes stay valid until the next call. */
@@ -37,7 +37,7 @@ void rig_flush(struct rig *rig);
 u64 rig_peek(struct rig *rig, u32 id);
 u32 rig_count(struct rig *rig, u32 first, u32 count);
 void rig_hit(struct rig *rig, u32 id);
-struct kvcache_stats rig_stats(struct rig *rig);
+struct kvc_readings rig_stats(struct rig *rig);
 
 /* Checks every structure's invariants and the memory accounts. */
 void rig_audit(struct rig *rig);

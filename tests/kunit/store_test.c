@@ -109,7 +109,7 @@ static void retired_memory_waits_for_readers(struct kunit *test)
 	rcu_read_lock();
 	kvc_retire_page(retire, page);
 	mdelay(100);
-	KUNIT_EXPECT_EQ(test, kvc_retire_reap(retire), 0);
+	KUNIT_EXPECT_EQ(test, kvc_retire_free_batch(retire), 0);
 	KUNIT_EXPECT_EQ(test, kvc_retire_pending(retire), PAGE_SIZE);
 	rcu_read_unlock();
 	rig_audit(rig);
@@ -140,7 +140,7 @@ static void compaction_frees_pages_and_changes_no_key(struct kunit *test)
 	u64 slack_bytes;
 
 	KUNIT_ASSERT_NOT_NULL(test, before);
-	disable_delayed_work_sync(&rig->cache->tidier.work);
+	disable_delayed_work_sync(&rig->cache->cleanup.work);
 	rig_fill(rig, 0, 1500, 100, 5000);
 	rig_fill(rig, 1500, 1500, 1000, 0);
 	for (u32 id = 0; id < 3000; id++)

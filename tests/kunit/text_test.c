@@ -14,21 +14,21 @@ static void settings_take_good_values(struct kunit *test)
 		enum kvc_setting setting;
 		const char *text, *shown;
 	} cases[] = {
-		{ KVC_SET_MAXMEMORY, "0", "0" },
-		{ KVC_SET_MAXMEMORY, "007b", "7" },
-		{ KVC_SET_MAXMEMORY, "1k", "1000" },
-		{ KVC_SET_MAXMEMORY, "1Kb", "1024" },
-		{ KVC_SET_MAXMEMORY, "3M", "3000000" },
-		{ KVC_SET_MAXMEMORY, "100mb", "104857600" },
-		{ KVC_SET_MAXMEMORY, "2g", "2000000000" },
-		{ KVC_SET_MAXMEMORY, "5GB", "5368709120" },
-		{ KVC_SET_MAXMEMORY, "18446744073709551615", "18446744073709551615" },
-		{ KVC_SET_POLICY, "AllKeys-LFU", "allkeys-lfu" },
-		{ KVC_SET_SAMPLES, "64", "64" },
-		{ KVC_SET_HZ, "0", "1" },
-		{ KVC_SET_HZ, "2147483647", "500" },
-		{ KVC_SET_EXPIRY, "timed", "timed" },
-		{ KVC_SET_LAZYFREE, "YES", "yes" },
+		{ KVC_SETTING_MAXMEMORY, "0", "0" },
+		{ KVC_SETTING_MAXMEMORY, "007b", "7" },
+		{ KVC_SETTING_MAXMEMORY, "1k", "1000" },
+		{ KVC_SETTING_MAXMEMORY, "1Kb", "1024" },
+		{ KVC_SETTING_MAXMEMORY, "3M", "3000000" },
+		{ KVC_SETTING_MAXMEMORY, "100mb", "104857600" },
+		{ KVC_SETTING_MAXMEMORY, "2g", "2000000000" },
+		{ KVC_SETTING_MAXMEMORY, "5GB", "5368709120" },
+		{ KVC_SETTING_MAXMEMORY, "18446744073709551615", "18446744073709551615" },
+		{ KVC_SETTING_POLICY, "AllKeys-LFU", "allkeys-lfu" },
+		{ KVC_SETTING_SAMPLES, "64", "64" },
+		{ KVC_SETTING_HZ, "0", "1" },
+		{ KVC_SETTING_HZ, "2147483647", "500" },
+		{ KVC_SETTING_EXPIRY, "timed", "timed" },
+		{ KVC_SETTING_LAZYFREE, "YES", "yes" },
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
@@ -48,18 +48,18 @@ static void settings_refuse_bad_values_with_the_cause(struct kunit *test)
 		enum kvc_setting setting;
 		const char *text, *cause;
 	} cases[] = {
-		{ KVC_SET_MAXMEMORY, "", "memory value" },
-		{ KVC_SET_MAXMEMORY, "mb", "memory value" },
-		{ KVC_SET_MAXMEMORY, "-1", "memory value" },
-		{ KVC_SET_MAXMEMORY, "1.5gb", "memory value" },
-		{ KVC_SET_MAXMEMORY, "1tb", "memory value" },
-		{ KVC_SET_MAXMEMORY, "18014398509481985kb", "memory value" },
-		{ KVC_SET_MAXMEMORY, "18446744073709551616", "memory value" },
-		{ KVC_SET_POLICY, "lru", "one of the following" },
-		{ KVC_SET_SAMPLES, "0", "between 1 and 64" },
-		{ KVC_SET_SAMPLES, "05", "integer" },
-		{ KVC_SET_HZ, "-1", "between 0 and 2147483647" },
-		{ KVC_SET_LAZYFREE, "1", "'yes' or 'no'" },
+		{ KVC_SETTING_MAXMEMORY, "", "memory value" },
+		{ KVC_SETTING_MAXMEMORY, "mb", "memory value" },
+		{ KVC_SETTING_MAXMEMORY, "-1", "memory value" },
+		{ KVC_SETTING_MAXMEMORY, "1.5gb", "memory value" },
+		{ KVC_SETTING_MAXMEMORY, "1tb", "memory value" },
+		{ KVC_SETTING_MAXMEMORY, "18014398509481985kb", "memory value" },
+		{ KVC_SETTING_MAXMEMORY, "18446744073709551616", "memory value" },
+		{ KVC_SETTING_POLICY, "lru", "one of the following" },
+		{ KVC_SETTING_SAMPLES, "0", "between 1 and 64" },
+		{ KVC_SETTING_SAMPLES, "05", "integer" },
+		{ KVC_SETTING_HZ, "-1", "between 0 and 2147483647" },
+		{ KVC_SETTING_LAZYFREE, "1", "'yes' or 'no'" },
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
@@ -98,20 +98,20 @@ static void pairs_name_the_one_at_fault(struct kunit *test)
 static void damaged_settings_are_refused_or_read_back(struct kunit *test)
 {
 	struct kvc_config config;
-	struct rnd_state dice;
+	struct rnd_state random;
 	char pairs[256];
 
-	prandom_seed_state(&dice, 1);
+	prandom_seed_state(&random, 1);
 	kvc_config_init(&config);
 	for (int round = 0; round < 5000; round++) {
 		size_t len = kvc_config_format_pairs(&config, pairs, sizeof(pairs));
 		struct kvc_config_change change = {}, again = {};
 		char *input;
 
-		pairs[prandom_u32_state(&dice) % len] =
-			"0199-kmgb\0\xff"[prandom_u32_state(&dice) % 11];
+		pairs[prandom_u32_state(&random) % len] =
+			"0199-kmgb\0\xff"[prandom_u32_state(&random) % 11];
 		if (round % 2)
-			len = 1 + prandom_u32_state(&dice) % len;
+			len = 1 + prandom_u32_state(&random) % len;
 		input = kmemdup(pairs, len, GFP_KERNEL);
 		KUNIT_ASSERT_NOT_NULL(test, input);
 		if (kvc_config_parse_pairs(&change, input, len))

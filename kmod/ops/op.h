@@ -1,0 +1,64 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* One operation, its result, and the step of a transaction that runs it. */
+#ifndef KVC_OP_H
+#define KVC_OP_H
+
+#include "ops/table.h"
+#include "txn/txn.h"
+
+/*
+ * uapi/kvcache.h says what each field means to each operation. Whoever makes one has checked
+ * it against its type, as dev/decode.c does for a process.
+ */
+struct kvc_op {
+	const struct kvc_op_type *type;
+	u32 flags;		/* KVCACHE_F_* */
+	struct kvc_iobuf key, value, operand;
+	s64 time_ms, number, end;
+	u64 version;
+};
+
+struct kvc_result {
+	int status;		/* if it is an error, the rest means nothing */
+	bool found;		/* the key existed beforehand */
+	bool applied;		/* the write took effect */
+	u32 data_len;		/* with @data_offset: the returned bytes, in the output */
+	u64 data_offset;
+	s64 number;
+	struct kvc_view view;	/* the key as the operation left it */
+};
+
+/* The caller's buffer for the bytes that operations return, end to end. */
+struct kvc_output {
+	struct kvc_iobuf start;	/* its length is not used, as @len may be over 32 bits */
+	u64 len;
+	u64 used;		/* if above @len, what would have been needed */
+	bool measure;		/* go on when it is full, to learn how much all would need */
+};
+
+/*
+ * What an operation's function works on. It returns 0 or an error. The errors that
+ * concerns_one_op() in request.c lists become the operation's status, and the transaction
+ * goes on, so the function must return those before it changes anything. Any other error
+ * ends the transaction.
+ */
+struct kvc_step {
+	struct kvc_txn *txn;
+	const struct kvc_op *op;
+	struct kvc_slot *slot;		/* of the operation's key, if it takes one */
+	struct kvc_output *output;
+	struct kvc_result result;	/* the function need not set @status, @found or @view */
+	u64 nr_to_skip;			/* operations that a failed CHECK cancels */
+	bool frees_now;			/* the request is to wait for a flush's memory */
+};
+
+/* Counts as a use of the key, if it exists, for the eviction policy. */
+static inline void kvc_step_touch(struct kvc_step *step)
+{
+	step->slot->touches += kvc_slot_exists(step->slot);
+}
+
+int kvc_step_return_value(struct kvc_step *step);
+int kvc_write_deadline(const struct kvc_op *op, struct kvc_now *now, u64 *deadline_ms);
+
+#endif
