@@ -28,7 +28,8 @@ allow.kmod/base/compat.h := LINUX_VERSION_CODE CONSTANT_COMPARISON
 # Tracepoints have a layout of their own.
 allow.kmod/base/trace.h := PARENTHESIS_ALIGNMENT OPEN_ENDED_LINE
 # A table that macros expand, each using some of its columns.
-TABLE_MACROS := COMPLEX_MACRO MACRO_ARG_REUSE MACRO_ARG_UNUSED TRAILING_SEMICOLON
+TABLE_MACROS := COMPLEX_MACRO MACRO_ARG_REUSE MACRO_ARG_UNUSED MACRO_ARG_PRECEDENCE \
+	TRAILING_SEMICOLON MULTISTATEMENT_MACRO_USE_DO_WHILE
 $(foreach file,base/config.h base/config.c base/stats.h base/stats.c ops/table.h ops/table.c \
 	dev/admin.c dev/sysfs.c main.c,$(eval allow.kmod/$(file) := $(TABLE_MACROS)))
 allow.uapi/statistics.h := $(TABLE_MACROS)

@@ -26,7 +26,7 @@ struct batch_request {
 	u32 first;
 };
 
-static int fetch_op(const struct batch *batch, u32 index, struct kvcache_op *op)
+static __always_inline int fetch_op(const struct batch *batch, u32 index, struct kvcache_op *op)
 {
 	const struct kvcache_batch *spec = &batch->spec;
 	const void __user *from = u64_to_user_ptr(spec->ops + (u64)index * spec->op_size);
@@ -36,22 +36,21 @@ static int fetch_op(const struct batch *batch, u32 index, struct kvcache_op *op)
 }
 
 static __always_inline int put_result(const struct batch *batch, u32 index,
-				      const struct kvc_result *result, struct kvc_now *now)
+				      const struct kvcache_result *result)
 {
 	const struct kvcache_batch *spec = &batch->spec;
 	void __user *to = u64_to_user_ptr(spec->results + (u64)index * spec->result_size);
-	struct kvcache_result encoded;
 
-	kvc_encode_result(&encoded, result, now);
-	return kvc_struct_to_user(to, spec->result_size, &encoded, sizeof(encoded));
+	return kvc_struct_to_user(to, spec->result_size, result, sizeof(*result));
 }
 
-static int report(struct kvc_request *request, u32 index, const struct kvc_result *result,
-		  struct kvc_now *now)
+static int report(struct kvc_request *request, u32 index, struct kvc_now *now)
 {
 	struct batch_request *part = container_of(request, struct batch_request, request);
+	struct kvcache_result encoded = {};
 
-	return put_result(part->batch, part->first + index, result, now);
+	kvc_encode_result(&encoded, &request->result, now);
+	return put_result(part->batch, part->first + index, &encoded);
 }
 
 static int run_ops(struct batch *batch, const struct kvc_op *ops, u32 first, u32 count)
@@ -85,25 +84,30 @@ static int run_atomic(struct batch *batch)
 }
 
 /* Fails with EAGAIN if the operation is no plain GET, or needs a transaction. */
-static int run_quickly(struct batch *batch, const struct kvcache_op *op, struct kvc_result *result,
-		       struct kvc_now *now)
+static int run_quickly(struct batch *batch, const struct kvcache_op *op,
+		       struct kvcache_result *result)
 {
 	struct kvc_output *output = &batch->output;
-	u32 room = min_t(u64, output->len - output->used, U32_MAX);
+	struct kvc_now now = {};
+	struct kvc_iobuf buf;
+	struct kvc_view view;
 	int err;
 
 	if (op->opcode != KVCACHE_OP_GET || op->flags)
 		return -EAGAIN;
-	err = kvc_get_quickly(batch->cache, kvc_iobuf_user(op->key, op->key_len),
-			      kvc_iobuf_slice(output->start, output->used, room), now,
-			      &result->view);
-	if (!err && result->view.version) {
-		result->found = true;
+	buf = kvc_iobuf_user(batch->spec.buf + output->used,
+			     min_t(u64, output->len - output->used, U32_MAX));
+	err = kvc_get_quickly(batch->cache, kvc_iobuf_user(op->key, op->key_len), buf, &now, &view);
+	if (err)
+		return err;
+	kvc_encode_view(result, &view, &now);
+	if (view.version) {
+		result->flags = KVCACHE_R_FOUND;
 		result->data_offset = output->used;
-		result->data_len = result->view.value_len;
-		output->used += result->view.value_len;
+		result->data_len = view.value_len;
+		output->used += view.value_len;
 	}
-	return err;
+	return 0;
 }
 
 static noinline int run_alone(struct batch *batch, const struct kvcache_op *from, u32 index)
@@ -117,16 +121,15 @@ static noinline int run_alone(struct batch *batch, const struct kvcache_op *from
 /* Returns an error only if the batch must stop before this operation. */
 static int run_one(struct batch *batch, u32 index)
 {
-	struct kvc_result result = {};
+	struct kvcache_result result = {};
 	u64 used = batch->output.used;
-	struct kvc_now now = {};
 	struct kvcache_op op;
 	int err = fetch_op(batch, index, &op);
 
 	if (err == -EFAULT)
 		return err;
 	if (!err)
-		err = run_quickly(batch, &op, &result, &now);
+		err = run_quickly(batch, &op, &result);
 	if (err == -EAGAIN) {
 		err = run_alone(batch, &op, index);
 		if (!err || err == -ENOBUFS || err == -EINTR)
@@ -134,7 +137,7 @@ static int run_one(struct batch *batch, u32 index)
 		batch->output.used = used;
 	}
 	result.status = err;
-	return put_result(batch, index, &result, &now);
+	return put_result(batch, index, &result);
 }
 
 /* Once an operation has run, this returns the count, so that the caller knows what was done. */

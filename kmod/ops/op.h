@@ -47,7 +47,7 @@ struct kvc_step {
 	const struct kvc_op *op;
 	struct kvc_slot *slot;		/* of the operation's key, if it takes one */
 	struct kvc_output *output;
-	struct kvc_result result;	/* the function need not set @status, @found or @view */
+	struct kvc_result *result;	/* zeroed; the caller sets @status, @found and @view */
 	u64 nr_to_skip;			/* operations that a failed CHECK cancels */
 	bool frees_now;			/* the request is to wait for a flush's memory */
 };

@@ -17,8 +17,8 @@ static int take_output(struct kvc_step *step, u32 len, struct kvc_iobuf *to)
 {
 	struct kvc_output *output = step->output;
 
-	step->result.data_offset = output->used;
-	step->result.data_len = len;
+	step->result->data_offset = output->used;
+	step->result->data_len = len;
 	*to = kvc_iobuf_slice(output->start, output->used, len);
 	output->used += len;
 	if (output->used <= output->len)
@@ -128,8 +128,8 @@ static int return_policy_number(struct kvc_step *step,
 	count_read(step);
 	if (!kvc_slot_exists(step->slot))
 		return 0;
-	step->result.number = read(kvc_policy(txn->cache), access, &txn->now);
-	return min_t(s64, step->result.number, 0);
+	step->result->number = read(kvc_policy(txn->cache), access, &txn->now);
+	return min_t(s64, step->result->number, 0);
 }
 
 int kvc_op_idletime(struct kvc_step *step)
@@ -149,7 +149,7 @@ int kvc_op_usage(struct kvc_step *step)
 	unsigned int nr_cells = 1 + (slot->view.deadline_ms != KVC_NEVER);
 
 	if (kvc_slot_exists(slot))
-		step->result.number = slot->cost + nr_cells * sizeof(union kvc_cell);
+		step->result->number = slot->cost + nr_cells * sizeof(union kvc_cell);
 	return 0;
 }
 
@@ -158,7 +158,7 @@ static int return_key(struct kvc_step *step, const struct kvc_key *key)
 	struct kvc_iobuf to;
 	int ret = take_output(step, key->len, &to);
 
-	step->result.found = true;
+	step->result->found = true;
 	if (ret <= 0)
 		return ret;
 	return kvc_iobuf_write(to, 0, key->bytes, key->len) ? -EFAULT : 0;
@@ -202,7 +202,7 @@ int kvc_op_randomkey(struct kvc_step *step)
 
 int kvc_op_count(struct kvc_step *step)
 {
-	step->result.number = kvc_txn_count_keys(step->txn);
+	step->result->number = kvc_txn_count_keys(step->txn);
 	return 0;
 }
 
@@ -213,7 +213,7 @@ int kvc_op_check(struct kvc_step *step)
 
 	if (view->version == op->version &&
 	    (!(op->flags & KVCACHE_F_EXPIRE_AT) || kvc_view_expire_at(view) == op->time_ms))
-		step->result.applied = true;
+		step->result->applied = true;
 	else
 		step->nr_to_skip = op->number;
 	return 0;

@@ -9,7 +9,7 @@ static int run_step(struct kvc_step *step)
 {
 	const struct kvc_op *op = step->op;
 
-	step->result = (struct kvc_result){};
+	*step->result = (struct kvc_result){};
 	step->slot = NULL;
 	if (step->nr_to_skip) {
 		step->nr_to_skip--;
@@ -19,7 +19,7 @@ static int run_step(struct kvc_step *step)
 		step->slot = kvc_txn_slot(step->txn, op->key);
 		if (IS_ERR(step->slot))
 			return PTR_ERR(step->slot);
-		step->result.found = kvc_slot_exists(step->slot);
+		step->result->found = kvc_slot_exists(step->slot);
 	}
 	return op->type->run(step);
 }
@@ -34,15 +34,12 @@ static bool concerns_one_op(int err)
 static int report(struct kvc_request *request, u32 index, struct kvc_step *step, int status)
 {
 	if (status)
-		step->result = (struct kvc_result){ .status = status };
+		step->result->status = status;
 	else if (request->status_only)
 		step->slot->unchecked = true;
 	else
-		step->result.view = step->slot ? step->slot->view : KVC_ABSENT;
-	if (request->report)
-		return request->report(request, index, &step->result, &step->txn->now);
-	request->result = step->result;
-	return 0;
+		step->result->view = step->slot ? step->slot->view : KVC_ABSENT;
+	return request->report ? request->report(request, index, &step->txn->now) : 0;
 }
 
 /* For a SET that is sure to apply, the least memory that it takes. Otherwise 0. */
@@ -132,7 +129,9 @@ int kvc_request_run(struct kvcache *cache, struct kvc_request *request)
 	int err;
 
 	for (;;) {
-		step = (struct kvc_step){ .txn = &txn, .output = request->output };
+		step = (struct kvc_step){
+			.txn = &txn, .output = request->output, .result = &request->result,
+		};
 		request->output->used = output_start;
 		kvc_txn_start(&txn, cache);
 		err = attempt(request, &step) ?: kvc_commit(&txn, &retry);

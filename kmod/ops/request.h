@@ -14,13 +14,12 @@ struct kvc_request {
 	 */
 	bool status_only;
 	struct kvc_output *output;
+	struct kvc_result result;	/* of the last operation that ran */
 	/*
-	 * Takes each result, before the commit and again in each further attempt. An error
-	 * from it ends the request. If it is NULL, the last result goes to @result.
+	 * If not NULL, is called after each operation to take @result. That is before the
+	 * commit, and again in each further attempt. An error from it ends the request.
 	 */
-	int (*report)(struct kvc_request *request, u32 index, const struct kvc_result *result,
-		      struct kvc_now *now);
-	struct kvc_result result;
+	int (*report)(struct kvc_request *request, u32 index, struct kvc_now *now);
 };
 
 int kvc_request_run(struct kvcache *cache, struct kvc_request *request);

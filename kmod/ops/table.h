@@ -82,9 +82,11 @@ struct kvc_op_type {
 #define KVC_DECLARE_OP(opcode, function, ...) int function(struct kvc_step *step);
 KVC_OPERATIONS(KVC_DECLARE_OP)
 
-/* By opcode. An opcode that has no row has no function. */
-extern const struct kvc_op_type kvc_op_types[];
-extern const u32 kvc_nr_op_types;
+/* Opcodes start at 1 and have no gaps. The table is indexed by them, so its row 0 is empty. */
+#define KVC_COUNT_OP(...) + 1
+enum { KVC_NR_OP_TYPES = 1 KVC_OPERATIONS(KVC_COUNT_OP) };
+
+extern const struct kvc_op_type kvc_op_types[KVC_NR_OP_TYPES];
 
 /* Some flags bring a field with them, whichever operation they are on. */
 static inline u32 kvc_fields_for_flags(u32 flags)

@@ -11,7 +11,7 @@
 
 static int applied(struct kvc_step *step, int err)
 {
-	step->result.applied = true;
+	step->result->applied = true;
 	return err;
 }
 
@@ -198,7 +198,7 @@ int kvc_op_incr(struct kvc_step *step)
 
 	if (err)
 		return err;
-	if (check_add_overflow(number, step->op->number, &step->result.number))
+	if (check_add_overflow(number, step->op->number, &step->result->number))
 		return -EOVERFLOW;
 	kvc_step_touch(step);
 	if (kvc_slot_exists(step->slot))
@@ -207,7 +207,7 @@ int kvc_op_incr(struct kvc_step *step)
 		kvc_txn_delete(step->txn, step->slot);
 		return applied(step, 0);
 	}
-	write.value_len = scnprintf(text, sizeof(text), "%lld", step->result.number);
+	write.value_len = scnprintf(text, sizeof(text), "%lld", step->result->number);
 	err = kvc_txn_write(step->txn, step->slot, &write, &value);
 	if (err)
 		return err;

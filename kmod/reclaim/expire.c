@@ -59,12 +59,13 @@ static bool expire_sample(struct kvcache *cache, struct kvc_now *now)
 
 	for (int i = 0; i < SAMPLED_KEYS; i++) {
 		struct kvc_shard *shard = kvc_keyspace_pick_volatile(&cache->keyspace, now);
+		u32 len;
 
 		if (!shard)
 			return false;
 		kvc_shard_lock(shard);
-		if (shard->deadlines.len &&
-		    expire_if_dead(cache, shard, kvc_now_random_below(now, shard->deadlines.len), now))
+		len = shard->deadlines.len;
+		if (len && expire_if_dead(cache, shard, kvc_now_random_below(now, len), now))
 			nr_dead++;
 		kvc_shard_unlock(shard);
 	}

@@ -63,7 +63,8 @@ static u64 audit_shard(struct kunit *test, struct kvc_shard *shard)
 	KUNIT_EXPECT_EQ(test, tally.misplaced, 0);
 	KUNIT_EXPECT_EQ(test, tally.keys, shard->nr_keys);
 	KUNIT_EXPECT_EQ(test, tally.stale, shard->nr_stale);
-	KUNIT_EXPECT_EQ(test, tally.stale != 0, test_bit(shard->id, &shard->keyspace->stale_shards));
+	KUNIT_EXPECT_EQ(test, tally.stale != 0,
+			test_bit(shard->id, &shard->keyspace->stale_shards));
 	KUNIT_EXPECT_EQ(test, tally.expires, shard->deadlines.len);
 	KUNIT_EXPECT_EQ(test, tally.volatile_bytes, shard->volatile_bytes);
 	KUNIT_EXPECT_LE(test, shard->index.nr_buckets, 2 * (tally.keys + tally.stale) + 1);

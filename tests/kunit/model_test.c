@@ -79,7 +79,9 @@ static void step(struct model *model)
 static void the_cache_follows_the_model(struct kunit *test)
 {
 	struct model *model = kunit_kzalloc(test, sizeof(*model), GFP_KERNEL);
-	struct kvc_config_change change = { .given = BIT(KVC_SETTING_POLICY) | BIT(KVC_SETTING_MAXMEMORY) };
+	struct kvc_config_change change = {
+		.given = BIT(KVC_SETTING_POLICY) | BIT(KVC_SETTING_MAXMEMORY),
+	};
 
 	KUNIT_ASSERT_NOT_NULL(test, model);
 	model->rig = rig_create(test, "");

@@ -22,11 +22,12 @@ static void an_operation_changes_keys_only_if_its_row_says_that_it_writes(struct
 	struct rig *rig = rig_create(test, "");
 	char text[8];
 
-	for (u32 opcode = 1; opcode < kvc_nr_op_types; opcode++) {
+	for (u32 opcode = 1; opcode < KVC_NR_OP_TYPES; opcode++) {
 		struct kvc_output output = { kvc_iobuf_kernel(text, sizeof(text)), sizeof(text) };
 		struct kvc_op op = OP(GET, .value = TEXT("2"), .operand = TEXT("other"));
 		struct kvc_txn txn;
-		struct kvc_step step = { .txn = &txn, .op = &op, .output = &output };
+		struct kvc_result result = {};
+		struct kvc_step step = { &txn, &op, .output = &output, .result = &result };
 
 		KUNIT_ASSERT_EQ(test, run(rig, &set, 1, NULL, 0), 0);
 		op.type = &kvc_op_types[opcode];
