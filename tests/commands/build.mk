@@ -10,6 +10,7 @@ commands.files := $(COMMAND_CASES)
 commands.options := --program redis-cli --timeout 600
 
 COMMAND_FUZZERS := $(B)/tests/commands/fuzz_lines $(B)/tests/commands/fuzz_resp
+COMMANDS_FUZZ_OBJS := $(patsubst %.c,$(B)/obj-fuzz/%.o,$(RESP_SOURCES) $(COMMANDS_SOURCES))
 
 $(B)/tests/commands/fuzz_resp: $(B)/obj-fuzz/userspace/gateway/requests.o
 $(COMMAND_FUZZERS): $(B)/%: $(B)/obj-fuzz/%.o $(B)/obj-fuzz/tests/commands/fuzz.o \

@@ -1,7 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-only
 COMMANDS_SOURCES := $(wildcard userspace/commands/*.c)
 COMMANDS_OBJS := $(COMMANDS_SOURCES:%.c=$(B)/obj/%.o)
-COMMANDS_FUZZ_OBJS := $(COMMANDS_SOURCES:%.c=$(B)/obj-fuzz/%.o)
 
 COMMANDS_CFLAGS := -DKVCACHE_VERSION='"$(VERSION)"'
 LINT_CFLAGS += $(COMMANDS_CFLAGS)

@@ -11,8 +11,8 @@
 
 #include <kvcache.h>
 
-#include "reply.h"
-#include "resp.h"
+#include "resp/parser.h"
+#include "resp/reply.h"
 
 struct call;
 struct service;

@@ -5,7 +5,7 @@
 
 #include <kvcache.h>
 
-#include "reply.h"
+#include "resp/reply.h"
 
 struct plan {
 	size_t count;

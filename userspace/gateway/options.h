@@ -5,7 +5,7 @@
 
 #include <sys/types.h>
 
-#include "commands/buffer.h"
+#include "resp/buffer.h"
 
 #define EXIT_USAGE		2
 

@@ -7,7 +7,7 @@ $(B)/obj/userspace/kvctl/main.o: override CPPFLAGS += $(KVCTL_VERSION)
 $(B)/obj/userspace/kvctl/main.o: Makefile
 LINT_CFLAGS += $(KVCTL_VERSION)
 
-$(B)/bin/kvctl: $(KVCTL_OBJS) $(B)/lib/libcommands.a $(B)/lib/libkvcache.a
+$(B)/bin/kvctl: $(KVCTL_OBJS) $(B)/lib/libcommands.a $(B)/lib/libresp.a $(B)/lib/libkvcache.a
 	$(LINK) $(KVCTL_LIBS)
 
 PROGRAMS += $(B)/bin/kvctl

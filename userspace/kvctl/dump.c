@@ -7,11 +7,11 @@
 #include <zlib.h>
 
 #include "cli.h"
-#include "commands/reply.h"
 #include "dump.h"
 #include "files.h"
 #include "interrupt.h"
 #include "progress.h"
+#include "resp/reply.h"
 #include "tools.h"
 
 #define STEP_KEYS	256

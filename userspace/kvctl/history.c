@@ -3,8 +3,8 @@
 #include <sys/stat.h>
 
 #include "cli.h"
-#include "commands/buffer.h"
 #include "history.h"
+#include "resp/buffer.h"
 
 #define HISTORY_LINES	1000
 #define WORD_ENDS	" \t\v\f\"'"

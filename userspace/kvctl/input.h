@@ -6,7 +6,7 @@
 #include <stdio.h>
 #include <sys/types.h>
 
-#include "commands/buffer.h"
+#include "resp/buffer.h"
 
 #define UTF8_BOM "\xef\xbb\xbf"
 

@@ -6,7 +6,7 @@
 #include <kvcache.h>
 #include <stdio.h>
 
-#include "commands/buffer.h"
+#include "resp/buffer.h"
 
 struct loader {
 	struct kvcache *cache;

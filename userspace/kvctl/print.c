@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <inttypes.h>
 
-#include "commands/resp.h"
 #include "print.h"
 #include "quote.h"
+#include "resp/parser.h"
 
 struct printer {
 	struct slice *replies;

@@ -3,7 +3,7 @@
 #ifndef KVCTL_PRINT_H
 #define KVCTL_PRINT_H
 
-#include "commands/buffer.h"
+#include "resp/buffer.h"
 
 struct print_style {
 	bool raw;	/* bare bytes, with no quotes, types or numbering */

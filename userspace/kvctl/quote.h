@@ -5,7 +5,7 @@
 
 #include <stdio.h>
 
-#include "commands/buffer.h"
+#include "resp/buffer.h"
 
 /* In double quotes, with redis-cli's escapes: kvctl reads it back as it was. */
 void print_quoted(FILE *out, struct slice bytes);

@@ -5,7 +5,7 @@
 
 #include <hiredis/hiredis.h>
 
-#include "commands/buffer.h"
+#include "resp/buffer.h"
 
 struct redis_address {
 	const char *socket;	/* a path; if NULL, @host and @port count */

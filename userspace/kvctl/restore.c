@@ -8,12 +8,12 @@
 #include <zlib.h>
 
 #include "cli.h"
-#include "commands/resp.h"
 #include "dump.h"
 #include "interrupt.h"
 #include "lines.h"
 #include "progress.h"
 #include "quote.h"
+#include "resp/parser.h"
 #include "tools.h"
 
 /* One key, one value and their framing. */

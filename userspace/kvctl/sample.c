@@ -5,7 +5,7 @@
 #include <unistd.h>
 
 #include "cli.h"
-#include "commands/buffer.h"
+#include "resp/buffer.h"
 #include "sample.h"
 
 #define SYSFS_CACHE "/sys/class/misc/kvcache"

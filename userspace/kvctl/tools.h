@@ -3,7 +3,7 @@
 #ifndef KVCTL_TOOLS_H
 #define KVCTL_TOOLS_H
 
-#include "commands/buffer.h"
+#include "resp/buffer.h"
 
 struct tool {
 	const char *name;

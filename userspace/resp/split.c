@@ -5,7 +5,7 @@
  */
 #include <errno.h>
 
-#include "resp.h"
+#include "parser.h"
 
 struct splitter {
 	const char *in;

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /* Borrowed and owned runs of bytes. */
-#ifndef COMMANDS_BUFFER_H
-#define COMMANDS_BUFFER_H
+#ifndef RESP_BUFFER_H
+#define RESP_BUFFER_H
 
 #include <stdarg.h>
 #include <stdbool.h>

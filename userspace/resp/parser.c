@@ -4,7 +4,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "resp.h"
+#include "parser.h"
 
 /* Enough for HELLO with AUTH and SETNAME. */
 #define UNAUTHENTICATED_ARGS_MAX	10

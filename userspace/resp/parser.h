@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /* Reading Redis's wire protocol and redis-cli's command lines. */
-#ifndef COMMANDS_RESP_H
-#define COMMANDS_RESP_H
+#ifndef RESP_PARSER_H
+#define RESP_PARSER_H
 
 #include <linux/kvcache.h>
 #include <sys/types.h>

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /* Writing Redis's wire protocol. A request is an array of bulk strings. */
-#ifndef COMMANDS_REPLY_H
-#define COMMANDS_REPLY_H
+#ifndef RESP_REPLY_H
+#define RESP_REPLY_H
 
 #include "buffer.h"
 
