@@ -2,7 +2,7 @@
 /* Services and sessions, and the way of a request through them. */
 #include <stdlib.h>
 
-#include "atomic.h"
+#include "commands/transactions/atomic.h"
 #include "handlers.h"
 #include "lookup.h"
 

@@ -6,8 +6,8 @@
 #include <pthread.h>
 
 #include "commands.h"
+#include "commands/transactions/watch.h"
 #include "plan.h"
-#include "watch.h"
 
 /* The release whose replies these commands give. Clients choose features by it. */
 #define REDIS_VERSION	"8.8.0"

@@ -1,9 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /* Running one command, or a transaction, in one atomic batch. */
-#ifndef COMMANDS_ATOMIC_H
-#define COMMANDS_ATOMIC_H
+#ifndef COMMANDS_TRANSACTIONS_ATOMIC_H
+#define COMMANDS_TRANSACTIONS_ATOMIC_H
 
-#include "call.h"
+#include "commands/call.h"
 
 /*
  * Prepares @calls and runs their operations, along with a check of each watched

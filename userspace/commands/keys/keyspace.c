@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Commands on keys, whatever their values. */
-#include "handlers.h"
+#include "commands/handlers.h"
 
 #define NO_KEY	((struct slice){ 0 })
 

@@ -5,7 +5,7 @@
  * that it was on, it would read, overwrite and flush the keys of another application.
  * So after a refusal it gets no keys at all, until a SELECT succeeds.
  */
-#include "handlers.h"
+#include "commands/handlers.h"
 
 #define REDIS_DATABASES 16
 

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Reading and changing deadlines. */
-#include "deadline.h"
-#include "handlers.h"
+#include "commands/deadline.h"
+#include "commands/handlers.h"
 
 static uint32_t condition_of(struct slice option)
 {

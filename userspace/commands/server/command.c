@@ -2,8 +2,8 @@
 /* The command table as replies: COMMAND, and the HELP of a command with subcommands. */
 #include <stdio.h>
 
-#include "handlers.h"
-#include "lookup.h"
+#include "commands/handlers.h"
+#include "commands/lookup.h"
 
 #define NAMES_MAX	1024
 

@@ -4,7 +4,7 @@
 #include <fnmatch.h>
 #include <inttypes.h>
 
-#include "handlers.h"
+#include "commands/handlers.h"
 
 /* More pairs than there are settings, so that a request past it repeats one. */
 #define SETTINGS_MAX	32

@@ -8,7 +8,7 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "handlers.h"
+#include "commands/handlers.h"
 
 struct report {
 	struct buffer text;

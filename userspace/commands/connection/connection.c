@@ -2,7 +2,7 @@
 /* Commands on the session itself, and what clients send on connecting. */
 #include <time.h>
 
-#include "handlers.h"
+#include "commands/handlers.h"
 
 void run_ping(struct call *call)
 {

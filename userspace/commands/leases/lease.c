@@ -8,8 +8,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "deadline.h"
-#include "handlers.h"
+#include "commands/deadline.h"
+#include "commands/handlers.h"
 
 #define VALUE_USUAL_BYTES	(64 << 10)
 

@@ -2,8 +2,8 @@
 /* Reading and writing values. */
 #include <errno.h>
 
-#include "deadline.h"
-#include "handlers.h"
+#include "commands/deadline.h"
+#include "commands/handlers.h"
 
 #define CONDITIONS (KVCACHE_F_NX | KVCACHE_F_XX | KVCACHE_F_IF_EQUAL | KVCACHE_F_IF_VERSION)
 

@@ -6,9 +6,9 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "deadline.h"
-#include "handlers.h"
-#include "snapshot.h"
+#include "commands/deadline.h"
+#include "commands/handlers.h"
+#include "commands/transactions/snapshot.h"
 
 static struct kvcache_op *add_increment(struct call *call, int64_t increment)
 {

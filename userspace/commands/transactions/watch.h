@@ -6,10 +6,10 @@
  * the same batch as every read, and not only at EXEC: whatever the client saw, it
  * saw while they were as they had been.
  */
-#ifndef COMMANDS_WATCH_H
-#define COMMANDS_WATCH_H
+#ifndef COMMANDS_TRANSACTIONS_WATCH_H
+#define COMMANDS_TRANSACTIONS_WATCH_H
 
-#include "plan.h"
+#include "commands/plan.h"
 
 #define WATCHES_MAX	1024
 

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 
 #include "atomic.h"
-#include "handlers.h"
+#include "commands/handlers.h"
 
 #define ABORTED	"EXECABORT Transaction discarded because of"
 

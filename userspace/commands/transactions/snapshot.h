@@ -3,10 +3,10 @@
  * The kernel does no floating point. So INCRBYFLOAT reads its key ahead of the
  * batch, and a check on the key's version cancels the batch if that was too early.
  */
-#ifndef COMMANDS_SNAPSHOT_H
-#define COMMANDS_SNAPSHOT_H
+#ifndef COMMANDS_TRANSACTIONS_SNAPSHOT_H
+#define COMMANDS_TRANSACTIONS_SNAPSHOT_H
 
-#include "call.h"
+#include "commands/call.h"
 
 /* Holds any long double in decimal. */
 #define SNAPSHOT_TEXT_BYTES	(5 << 10)
