@@ -1,7 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # kvctl replay and kvctl bench.
 
-$(B)/tests/histogram: $(B)/obj/tests/sizing/histogram.o $(B)/obj/userspace/kvctl/bench_histogram.o
+$(B)/tests/histogram: $(B)/obj/tests/sizing/histogram.o \
+		$(B)/obj/userspace/kvctl/tools/bench/histogram.o
 	$(LINK)
 
 TEST_PROGRAMS += $(B)/tests/histogram

@@ -3,7 +3,7 @@
 #include <stdbool.h>
 #include <stdio.h>
 
-#include "kvctl/bench_histogram.h"
+#include "kvctl/tools/bench/histogram.h"
 
 static bool just_above(uint64_t got, uint64_t exact)
 {

@@ -1,5 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-only
-KVCTL_OBJS := $(patsubst %.c,$(B)/obj/%.o,$(wildcard userspace/kvctl/*.c))
+KVCTL_SOURCES := $(wildcard userspace/kvctl/*.c userspace/kvctl/*/*.c userspace/kvctl/*/*/*.c)
+KVCTL_OBJS := $(KVCTL_SOURCES:%.c=$(B)/obj/%.o)
 KVCTL_LIBS := -ledit -lhiredis -lz -lm -pthread
 KVCTL_VERSION := -DVERSION='"$(VERSION)"'
 

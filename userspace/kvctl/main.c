@@ -5,9 +5,9 @@
 #include <unistd.h>
 
 #include "cli.h"
-#include "client.h"
-#include "help.h"
-#include "tools.h"
+#include "kvctl/client/client.h"
+#include "kvctl/client/help.h"
+#include "kvctl/tools/tools.h"
 
 static const char usage[] =
 	"Usage: kvctl [OPTION...] COMMAND [ARGUMENT...]   run one Redis command\n"

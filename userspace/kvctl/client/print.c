@@ -1,0 +1,101 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <inttypes.h>
+
+#include "kvctl/quote.h"
+#include "print.h"
+#include "resp/parser.h"
+
+struct printer {
+	struct slice *replies;
+	struct print_style style;
+	struct slice error;	/* the first */
+};
+
+static struct resp_item take_item(struct printer *printer)
+{
+	struct resp_item item;
+	ssize_t len = resp_parse_item(*printer->replies, &item);
+
+	if (len <= 0) {
+		item = (struct resp_item){ RESP_ERROR, slice_of("ERR the reply is malformed"), 0 };
+		len = (ssize_t)printer->replies->len;
+	}
+	printer->replies->data += len;
+	printer->replies->len -= len;
+	if (item.type == RESP_ERROR && !printer->error.len)
+		printer->error = item.text;
+	return item;
+}
+
+static void print_bytes(struct slice bytes)
+{
+	fwrite(bytes.data, 1, bytes.len, stdout);
+}
+
+static void print_error(const struct printer *printer, struct slice text)
+{
+	if (!printer->style.raw)
+		fputs("(error) ", stdout);
+	if (printer->style.terminal)
+		print_harmless(stdout, text);
+	else
+		print_bytes(text);
+	if (printer->style.raw)
+		putchar('\n');
+}
+
+static void print_scalar(const struct printer *printer, struct resp_item item)
+{
+	bool raw = printer->style.raw;
+
+	switch (item.type) {
+	case RESP_ERROR:
+		print_error(printer, item.text);
+		break;
+	case RESP_INTEGER:
+		printf("%s%" PRId64, raw ? "" : "(integer) ", item.number);
+		break;
+	case RESP_NULL:
+		fputs(raw ? "" : "(nil)", stdout);
+		break;
+	case RESP_ARRAY:
+		fputs(raw ? "" : "(empty array)", stdout);
+		break;
+	default:
+		if (item.type == RESP_BULK && !raw)
+			print_quoted(stdout, item.text);
+		else
+			print_bytes(item.text);
+	}
+	putchar('\n');
+}
+
+/* NOLINTNEXTLINE(misc-no-recursion): the command layer's replies nest a few deep. */
+static void print_item(struct printer *printer, struct resp_item item, int indent)
+{
+	int width;
+
+	if (item.type != RESP_ARRAY || !item.number) {
+		print_scalar(printer, item);
+		return;
+	}
+	width = snprintf(NULL, 0, "%" PRId64, item.number);
+	for (int64_t i = 0; i < item.number; i++) {
+		/* The first element goes on the line that its parent began. */
+		if (!printer->style.raw)
+			printf("%*" PRId64 ") ", width + (i ? indent : 0), i + 1);
+		print_item(printer, take_item(printer), indent + width + 2);
+	}
+}
+
+struct slice print_reply(struct slice *replies, struct print_style style, bool text)
+{
+	struct printer printer = { .replies = replies, .style = style };
+	struct resp_item item = take_item(&printer);
+
+	if (text && item.type == RESP_BULK)
+		print_bytes(item.text);
+	else
+		print_item(&printer, item, 0);
+	return printer.error;
+}

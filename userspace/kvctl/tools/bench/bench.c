@@ -1,0 +1,224 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <inttypes.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/param.h>
+#include <unistd.h>
+
+#include "bench.h"
+#include "kvctl/cli.h"
+#include "kvctl/interrupt.h"
+#include "workload.h"
+
+#define CLIENTS_MAX	512
+#define REQUESTS_MAX	1000000000000ULL
+#define KEYS_MAX	1000000000
+#define BUFFER_BYTES_MAX (1ULL << 30)	/* of all clients together */
+#define MIB		1048576.0
+
+/* Upper bounds on what the module adds to a key, and keeps free under its cap. */
+#define KEY_OVERHEAD_BYTES	64
+#define SIZE_CLASS_WASTE	8	/* one part in this many */
+#define HEADROOM_SHARE		16
+#define HEADROOM_MIN_BYTES	(128ULL << 10)
+
+static const char help[] =
+	"Usage: kvctl [-d DEVICE] bench [OPTION...]\n"
+	"\n"
+	"Measures throughput and latency with GETs and SETs of random keys. The keys\n"
+	"are its own, under kvctl-bench:, and it removes them at the end. If they might\n"
+	"crowd out other keys, it says so and does not start.\n"
+	"\n"
+	"  -c, --clients N       threads, each with its own handle (default: 1)\n"
+	"  -n, --requests N      operations of all clients together (default: 1000000)\n"
+	"  -r, --keys N          keys to spread them over (default: 10000)\n"
+	"      --value-size N    bytes in each value (default: 100)\n"
+	"      --reads PERCENT   the share of GETs; the rest are SETs (default: 90)\n"
+	"  -P, --batch N         operations in each system call (default: 1)\n"
+	"      --force           start even if other keys may be evicted\n"
+	"      --help            print this help\n";
+
+static void set_option(struct load *load, int option)
+{
+	switch (option) {
+	case 'c':
+		load->clients = parse_number("--clients", optarg, 1, CLIENTS_MAX);
+		break;
+	case 'n':
+		load->requests = parse_number("--requests", optarg, 1, REQUESTS_MAX);
+		break;
+	case 'r':
+		load->keys = parse_number("--keys", optarg, 1, KEYS_MAX);
+		break;
+	case 'v':
+		load->value_size = parse_number("--value-size", optarg, 0, KVCACHE_VALUE_MAX);
+		break;
+	case 'm':
+		load->read_percent = parse_number("--reads", optarg, 0, 100);
+		break;
+	default:
+		load->batch = parse_number("--batch", optarg, 1, KVCACHE_BATCH_MAX);
+	}
+}
+
+static void parse_options(int argc, char **argv, struct load *load, bool *force)
+{
+	static const struct option options[] = {
+		{ "clients", required_argument, NULL, 'c' },
+		{ "requests", required_argument, NULL, 'n' },
+		{ "keys", required_argument, NULL, 'r' },
+		{ "value-size", required_argument, NULL, 'v' },
+		{ "reads", required_argument, NULL, 'm' },
+		{ "batch", required_argument, NULL, 'P' },
+		{ "force", no_argument, NULL, 'f' },
+		{ "help", no_argument, NULL, OPTION_HELP },
+		{}
+	};
+	int option;
+
+	while ((option = next_option(argc, argv, ":c:n:r:P:", options)) != -1) {
+		if (option == 'f')
+			*force = true;
+		else
+			set_option(load, option);
+	}
+	take_no_operands(argc, argv);
+	if (load->clients * load->batch * load->value_size > BUFFER_BYTES_MAX)
+		usage_error("--clients times --batch times --value-size is over 1 GiB: lower one");
+}
+
+static uint64_t bytes_needed(const struct load *load)
+{
+	uint64_t each = LOAD_KEY_LEN + load->value_size + KEY_OVERHEAD_BYTES;
+
+	/* A value that is being replaced exists twice. */
+	return (load->keys + load->clients) * (each + each / SIZE_CLASS_WASTE);
+}
+
+/*
+ * Half of the free pages and page cache, which leaves the module its reserve. A cache
+ * cannot use a movable zone, which MemAvailable would count.
+ */
+static uint64_t host_room(void)
+{
+	FILE *file = fopen("/proc/zoneinfo", "re");
+	bool movable = false;
+	int64_t pages = 0;
+	char line[128];
+
+	if (!file)
+		return 0;
+	while (fgets(line, sizeof(line), file)) {
+		char *rest, *name = strtok_r(line, " ", &rest);
+
+		if (!strcmp(name, "Node"))
+			movable = strstr(rest, "Movable");
+		else if (movable)
+			continue;
+		else if (!strcmp(name, "nr_free_pages") || !strcmp(name, "nr_zone_active_file") ||
+			 !strcmp(name, "nr_zone_inactive_file"))
+			pages += strtoll(rest, NULL, 10);
+		else if (!strcmp(name, "nr_free_cma"))
+			pages -= strtoll(rest, NULL, 10);
+	}
+	fclose(file);
+	return MAX(pages, 0) * getpagesize() / 2;
+}
+
+static uint64_t cache_room(const struct kvcache_stats *stats)
+{
+	uint64_t taken = stats->used_memory - stats->used_memory_pending +
+			 MAX(stats->maxmemory / HEADROOM_SHARE, HEADROOM_MIN_BYTES);
+
+	if (!stats->maxmemory)
+		return UINT64_MAX;
+	return stats->maxmemory - MIN(stats->maxmemory, taken);
+}
+
+/* A cap harms only the keys under it; a host short of memory takes from every cache. */
+static int check_room(const struct load *load, const struct kvcache_stats *stats, bool force)
+{
+	uint64_t needed = bytes_needed(load), room = host_room();
+	uint64_t grows_by = MIN(needed, stats->maxmemory ?: UINT64_MAX);
+	bool crowds_cache = stats->keys && needed > cache_room(stats);
+
+	if (!crowds_cache && grows_by <= room)
+		return EXIT_SUCCESS;
+	notice("warning: the benchmark needs up to %.1f MiB, and the %s has room for %.1f: it may evict other keys, or have their writes refused",
+	       (double)needed / MIB, crowds_cache ? "cache" : "host",
+	       (double)(crowds_cache ? cache_room(stats) : room) / MIB);
+	if (force)
+		return EXIT_SUCCESS;
+	return fail("nothing was written: lower --keys or --value-size, use a cache of its own (kvctl create), or give --force");
+}
+
+static void print_tally(const struct tally *tally)
+{
+	static const struct {
+		const char *name;
+		unsigned int permille;
+	} quantiles[] = {
+		{ "p50", 500 }, { "p95", 950 }, { "p99", 990 }, { "p99.9", 999 }, { "max", 1000 },
+	};
+	double seconds = (double)MAX(tally->end_ns - tally->start_ns, 1) / 1e9;
+	uint64_t requests = tally->gets + tally->sets;
+
+	printf("requests: %" PRIu64 "\n", requests);
+	printf("gets: %" PRIu64 "\n", tally->gets);
+	printf("misses: %" PRIu64 "\n", tally->misses);
+	printf("sets: %" PRIu64 "\n", tally->sets);
+	printf("refused: %" PRIu64 "\n", tally->refused);
+	printf("calls: %" PRIu64 "\n", tally->call_ns.count);
+	printf("seconds: %.3f\n", seconds);
+	printf("requests_per_second: %.0f\n", (double)requests / seconds);
+	for (size_t i = 0; i < ARRAY_SIZE(quantiles); i++)
+		printf("latency_%s_us: %.3f\n", quantiles[i].name,
+		       (double)histogram_quantile(&tally->call_ns, quantiles[i].permille) / 1000);
+}
+
+static int run_and_clean_up(struct kvcache *cache, const struct load *load)
+{
+	struct tally tally;
+	int status, err;
+
+	interrupt_defer();
+	status = load_run(load, &tally);
+	err = kvcache_delprefix(cache, load->prefix, LOAD_PREFIX_LEN, NULL);
+	if (err)
+		status = fail("cannot remove the keys: %s; run `kvctl DELPREFIX %s`",
+			      kvcache_strerror(err), load->prefix);
+	interrupt_allow();
+	if (!status)
+		print_tally(&tally);
+	return status;
+}
+
+static int bench_main(const char *device, int argc, char **argv)
+{
+	struct load load = {
+		.device = device, .clients = 1, .requests = 1000000, .keys = 10000,
+		.value_size = 100, .read_percent = 90, .batch = 1,
+	};
+	struct kvcache_stats stats;
+	struct kvcache *cache;
+	bool force = false;
+	int status, err;
+
+	parse_options(argc, argv, &load, &force);
+	snprintf(load.prefix, sizeof(load.prefix), "kvctl-bench:%08x%08x:", arc4random(),
+		 arc4random());
+	cache = open_cache(device, O_RDWR);
+	if (!cache)
+		return EXIT_FAILURE;
+	err = kvcache_stats(cache, &stats);
+	if (err)
+		status = fail("cannot read the statistics: %s", kvcache_strerror(err));
+	else
+		status = check_room(&load, &stats, force) ?: run_and_clean_up(cache, &load);
+	kvcache_close(cache);
+	return status;
+}
+
+const struct tool bench_tool = {
+	"bench", bench_main, help, "measure throughput and latency on this machine"
+};

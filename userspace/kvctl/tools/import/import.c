@@ -1,0 +1,281 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * kvctl import: the strings of a running Redis, or of a whole cluster.
+ *
+ * Each primary of a cluster is scanned for the slots that it owns. A key that is being
+ * resharded may leave one node before its turn, and reach another after that one's. So a
+ * second pass scans each primary for the slots that it has gained or is taking in, if any.
+ */
+#include <stdio.h>
+
+#include "keys.h"
+#include "kvctl/cli.h"
+#include "kvctl/progress.h"
+#include "kvctl/tools/tools.h"
+
+#define PAGE_KEYS 256
+
+enum pass { PASS_CONNECT, PASS_OWNED, PASS_GAINED, PASS_CHECK };
+
+struct job {
+	struct import import;
+	struct redis_address address;
+	const char *pattern;
+	uint64_t seen;
+};
+
+/* Which keys of a node a scan takes, by slot. */
+struct choice {
+	bool wanted[CLUSTER_SLOTS];
+	bool stray[CLUSTER_SLOTS];
+};
+
+/* @choice is NULL outside a cluster. */
+static bool is_wanted(struct job *job, const struct choice *choice, struct slice key)
+{
+	unsigned int slot = choice ? cluster_slot(key) : 0;
+
+	if (choice && !choice->wanted[slot]) {
+		job->import.skipped[SKIP_STRAY] += choice->stray[slot];
+		return false;
+	}
+	job->seen++;
+	job->import.skipped[SKIP_LONG_KEY] += key.len > KVCACHE_KEY_MAX;
+	return key.len <= KVCACHE_KEY_MAX;
+}
+
+static int copy_page(struct job *job, struct server *server, const struct choice *choice,
+		     const redisReply *names)
+{
+	struct import_key *keys = calloc(names->elements + 1, sizeof(*keys));
+	size_t count = 0;
+	int status;
+
+	if (!keys)
+		out_of_memory();
+	for (size_t i = 0; i < names->elements; i++)
+		if (is_wanted(job, choice, redis_text(names->element[i])))
+			keys[count++].name = redis_text(names->element[i]);
+	status = import_keys(&job->import, server, keys, count);
+	free(keys);
+	return status;
+}
+
+static int copy_server(struct job *job, struct server *server, const struct choice *choice)
+{
+	uint64_t expected = strcmp(job->pattern, "*") != 0 ? 0 : job->import.source.keys;
+	char cursor[24] = "0";
+	int status;
+
+	do {
+		redisReply *page;
+
+		progress_show("importing", job->seen, expected, "keys");
+		redis_send(&server->redis, "SCAN %s MATCH %s COUNT %d", cursor, job->pattern,
+			   PAGE_KEYS);
+		page = redis_expect(&server->redis, "SCAN", REDIS_REPLY_ARRAY);
+		if (!page)
+			return EXIT_FAILURE;
+		if (page->elements == 2 && page->element[0]->type == REDIS_REPLY_STRING &&
+		    page->element[1]->type == REDIS_REPLY_ARRAY) {
+			snprintf(cursor, sizeof(cursor), "%s", page->element[0]->str);
+			status = copy_page(job, server, choice, page->element[1]);
+		} else {
+			status = redis_fail(&server->redis, "SCAN", page);
+		}
+		freeReplyObject(page);
+	} while (!status && strcmp(cursor, "0") != 0);
+	return status;
+}
+
+static redisReply *node_table(struct server *server)
+{
+	redis_send(&server->redis, "CLUSTER NODES");
+	return redis_expect(&server->redis, "CLUSTER NODES", REDIS_REPLY_STRING);
+}
+
+/* Only a node itself knows which slots it is taking in. */
+static int describe_node(struct server *server, struct cluster_member *self)
+{
+	redisReply *table = node_table(server);
+	char *rest = table ? table->str : NULL;
+	bool found = false;
+
+	while (!found && cluster_next_member(&server->redis, &rest, self))
+		found = self->is_myself;
+	if (table && !found)
+		redis_fail(&server->redis, "CLUSTER NODES", table);
+	freeReplyObject(table);
+	return found ? EXIT_SUCCESS : EXIT_FAILURE;
+}
+
+static int copy_node(struct job *job, struct server *server, enum pass pass)
+{
+	struct cluster_member self;
+	struct choice choice;
+	bool any = false;
+
+	if (describe_node(server, &self))
+		return EXIT_FAILURE;
+	for (size_t slot = 0; slot < CLUSTER_SLOTS; slot++) {
+		bool served = self.owns[slot] || self.imports[slot];
+
+		choice.wanted[slot] = (pass == PASS_OWNED ? self.owns[slot] : served) &&
+				      !server->scanned[slot];
+		choice.stray[slot] = pass == PASS_OWNED && !served;
+		server->scanned[slot] |= choice.wanted[slot];
+		any |= choice.wanted[slot] || choice.stray[slot];
+	}
+	return any && self.is_primary ? copy_server(job, server, &choice) : EXIT_SUCCESS;
+}
+
+/* A node's table may be out of date, and then leave out the slot's present owner. */
+static int check_covered(const struct job *job, const struct server *entry,
+			 const struct cluster_member *primary)
+{
+	for (size_t slot = 0; slot < CLUSTER_SLOTS; slot++) {
+		const struct server *server = job->import.source.servers;
+
+		while (primary->owns[slot] && server && !server->scanned[slot])
+			server = server->next;
+		if (!server)
+			return fail("no node serves slot %zu, though %s says that one does: wait until the cluster agrees, and run this again",
+				    slot, entry->redis.name);
+	}
+	return EXIT_SUCCESS;
+}
+
+static int visit_primary(struct job *job, struct server *entry,
+			 const struct cluster_member *primary, enum pass pass)
+{
+	struct server *server;
+
+	if (pass == PASS_CHECK)
+		return check_covered(job, entry, primary);
+	server = primary->is_myself ? entry : source_server(&job->import.source, &primary->address);
+	if (!server)
+		return EXIT_FAILURE;
+	return pass == PASS_CONNECT ? EXIT_SUCCESS : copy_node(job, server, pass);
+}
+
+/* A primary with no slots may be taking in its first. One that is down holds nothing. */
+static int visit_primaries(struct job *job, struct server *entry, enum pass pass)
+{
+	redisReply *table = node_table(entry);
+	int status = table ? EXIT_SUCCESS : EXIT_FAILURE;
+	char *rest = table ? table->str : NULL;
+	struct cluster_member member;
+
+	while (!status && cluster_next_member(&entry->redis, &rest, &member))
+		if (member.is_primary && (member.has_slots || !member.is_down))
+			status = visit_primary(job, entry, &member, pass);
+	freeReplyObject(table);
+	return status;
+}
+
+static int copy_all(struct job *job, struct server *entry)
+{
+	/* While it is read, a replica may lose its primary, and a primary may become a replica. */
+	if (!entry->in_cluster)
+		return copy_server(job, entry, NULL) ?: source_check_replica(entry);
+	return visit_primaries(job, entry, PASS_OWNED) ||
+	       visit_primaries(job, entry, PASS_GAINED) || visit_primaries(job, entry, PASS_CHECK);
+}
+
+static int run(struct job *job, const char *device)
+{
+	struct import *import = &job->import;
+	struct server *entry = source_server(&import->source, &job->address);
+	int status;
+
+	if (!entry)
+		return EXIT_FAILURE;
+	if (entry->in_cluster)
+		status = visit_primaries(job, entry, PASS_CONNECT);
+	else
+		status = entry->is_replica ? source_check_replica(entry) : EXIT_SUCCESS;
+	if (status || loader_open(&import->loader, device))
+		return EXIT_FAILURE;
+	status = copy_all(job, entry);
+	status = loader_close(&import->loader, "imported") ?: status;
+	import_print_skipped(import);
+	return status;
+}
+
+static void take_option(struct job *job, int option)
+{
+	struct source *source = &job->import.source;
+
+	switch (option) {
+	case 'h':
+		snprintf(job->address.host, sizeof(job->address.host), "%s", optarg);
+		break;
+	case 'p':
+		job->address.port = (int)parse_number("--port", optarg, 1, UINT16_MAX);
+		break;
+	case 's':
+		job->address.socket = optarg;
+		break;
+	case 'n':
+		source->database = (int)parse_number("--db", optarg, 0, INT32_MAX);
+		break;
+	case 'U':
+		source->user = optarg;
+		break;
+	case 'P':
+		job->pattern = optarg;
+		break;
+	case 'T':
+		source->timeout_ms = parse_seconds("--timeout", optarg, INT32_MAX);
+		break;
+	default:
+		usage_error("other users could read a password here: put it in the variable REDISCLI_AUTH");
+	}
+}
+
+static int import_main(const char *device, int argc, char **argv)
+{
+	static const struct option options[] = {
+		{ "host", required_argument, NULL, 'h' },
+		{ "port", required_argument, NULL, 'p' },
+		{ "socket", required_argument, NULL, 's' },
+		{ "db", required_argument, NULL, 'n' },
+		{ "user", required_argument, NULL, 'U' },
+		{ "pattern", required_argument, NULL, 'P' },
+		{ "timeout", required_argument, NULL, 'T' },
+		{ "help", no_argument, NULL, OPTION_HELP },
+		{}
+	};
+	struct job job = {
+		.import.source.timeout_ms = 30000,
+		.address = { .host = "127.0.0.1", .port = 6379 },
+		.pattern = "*",
+	};
+	int option, status;
+
+	while ((option = next_option(argc, argv, ":h:p:s:n:a:", options)) != -1)
+		take_option(&job, option);
+	take_no_operands(argc, argv);
+	status = run(&job, device);
+	source_close(&job.import.source);
+	return status;
+}
+
+const struct tool import_tool = {
+	.name = "import",
+	.main = import_main,
+	.summary = "copy the strings and their TTLs from a running Redis",
+	.help = "Usage: kvctl [-d DEVICE] import [OPTION...]\n"
+		"\n"
+		"Copies the string keys of a running Redis, with their TTLs, and counts what it\n"
+		"skipped. It only reads from the server. A password goes in REDISCLI_AUTH.\n"
+		"Any node of a cluster gives the whole cluster. A replica must be in sync.\n"
+		"\n"
+		"  -h, --host HOST         the server (default: 127.0.0.1)\n"
+		"  -p, --port PORT         its port (default: 6379)\n"
+		"  -s, --socket PATH       a Unix socket, in place of host and port\n"
+		"  -n, --db NUMBER         the database (default: 0)\n"
+		"      --user NAME         log in as this ACL user\n"
+		"      --pattern GLOB      only keys that match\n"
+		"      --timeout SECONDS   give up on a silent server (default: 30)\n",
+};

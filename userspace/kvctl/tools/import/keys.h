@@ -1,0 +1,43 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Copying keys of known names from Redis, and counting those that cannot be copied. */
+#ifndef KVCTL_TOOLS_IMPORT_KEYS_H
+#define KVCTL_TOOLS_IMPORT_KEYS_H
+
+#include "kvctl/tools/loader.h"
+#include "source.h"
+
+enum skip_reason {
+	SKIP_HASH,
+	SKIP_LIST,
+	SKIP_SET,
+	SKIP_ZSET,
+	SKIP_STREAM,
+	SKIP_OTHER,	/* type */
+	SKIP_LONG_KEY,
+	SKIP_LONG_VALUE,
+	SKIP_STRAY,	/* on a node that does not serve its slot, where no client sees it */
+	SKIP_REASONS
+};
+
+struct import {
+	struct source source;
+	struct loader loader;
+	uint64_t skipped[SKIP_REASONS];
+};
+
+/* Set @name, and leave the rest zero. */
+struct import_key {
+	struct slice name;
+	bool settled;		/* copied, skipped or gone */
+	int64_t value_len;	/* negative unless it is a string to fetch */
+	struct server *server;	/* where to ask next, if it is not settled */
+	bool in_multi;		/* the last question about it was */
+	bool asking;		/* that server takes the key only after ASKING */
+};
+
+/* Returns an exit status, and says what went wrong. */
+int import_keys(struct import *import, struct server *server, struct import_key *keys,
+		size_t count);
+void import_print_skipped(const struct import *import);
+
+#endif

@@ -1,0 +1,165 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * A write that succeeds may evict the ones before it, and the cache's statistics do not
+ * say whose keys went. So each key that is stored goes into a log on disk, and at the end
+ * each is looked up again.
+ */
+#include <errno.h>
+#include <inttypes.h>
+
+#include "kvctl/cli.h"
+#include "kvctl/files.h"
+#include "kvctl/progress.h"
+#include "kvctl/quote.h"
+#include "loader.h"
+
+/* The key follows it in the log. */
+struct log_entry {
+	uint64_t version;
+	int64_t expire_at_ms;
+	size_t key_len;
+};
+
+static uint64_t count_evictions(struct kvcache *cache)
+{
+	struct kvcache_stats stats;
+
+	return kvcache_stats(cache, &stats) ? 0 : stats.evicted_keys;
+}
+
+int loader_open(struct loader *loader, const char *device)
+{
+	*loader = (struct loader){ .cache = open_cache(device, O_RDWR) };
+	if (!loader->cache)
+		return EXIT_FAILURE;
+	loader->log = temporary_file();
+	if (!loader->log) {
+		kvcache_close(loader->cache);
+		return EXIT_FAILURE;
+	}
+	loader->evictions_before = count_evictions(loader->cache);
+	return EXIT_SUCCESS;
+}
+
+static int run_on_key(struct kvcache *cache, struct kvcache_op op, struct slice key,
+		      struct kvcache_result *result)
+{
+	int ret;
+
+	op.key = kvcache_ptr(key.data);
+	op.key_len = key.len;
+	ret = kvcache_batch(cache, &op, result, 1, 0, NULL, 0, NULL);
+	return ret < 0 ? ret : result->status;
+}
+
+static bool has_passed(int64_t expire_at_ms)
+{
+	return expire_at_ms != KVCACHE_NO_DEADLINE && expire_at_ms <= clock_ms(CLOCK_REALTIME);
+}
+
+static void log_key(struct loader *loader, struct slice key, struct log_entry entry)
+{
+	fwrite(&entry, sizeof(entry), 1, loader->log);
+	fwrite(key.data, 1, key.len, loader->log);
+	loader->stored++;
+}
+
+int loader_store(struct loader *loader, struct slice key, struct slice value,
+		 int64_t expire_at_ms)
+{
+	bool expires = expire_at_ms != KVCACHE_NO_DEADLINE;
+	struct kvcache_result result = {};
+	struct kvcache_op set = {
+		.opcode = KVCACHE_OP_SET,
+		.flags = (expires ? KVCACHE_F_EXPIRE_AT : 0) |
+			 (loader->keep_existing ? KVCACHE_F_NX : 0),
+		.value = kvcache_ptr(value.data),
+		.value_len = value.len,
+		.time_ms = expires ? expire_at_ms : 0,
+	};
+	int err;
+
+	/* Sent to the cache, a dead key would delete a live one of that name. */
+	if (has_passed(expire_at_ms)) {
+		loader->expired++;
+		return EXIT_SUCCESS;
+	}
+	err = run_on_key(loader->cache, set, key, &result);
+	if (err && err != -ENOSPC)
+		return fail("cannot store %s: %s", quoted(key).text, kvcache_strerror(err));
+	if (result.flags & KVCACHE_R_APPLIED)
+		log_key(loader, key, (struct log_entry){ result.version, expire_at_ms, key.len });
+	else if (!err)
+		loader->kept++;
+	else if (!loader->refused++)
+		notice("no room for %s; going on with the keys that fit", quoted(key).text);
+	return EXIT_SUCCESS;
+}
+
+/* Returns the count that a logged key now belongs to. */
+static uint64_t *fate_of(struct loader *loader, const struct log_entry *entry,
+			 const struct kvcache_result *now, bool cache_evicted)
+{
+	if (now->flags & KVCACHE_R_FOUND)
+		return now->version == entry->version ? &loader->stored : &loader->superseded;
+	if (has_passed(entry->expire_at_ms))
+		return &loader->expired;
+	return cache_evicted ? &loader->evicted : &loader->superseded;
+}
+
+static int recount(struct loader *loader, bool cache_evicted)
+{
+	const struct kvcache_op peek = { .opcode = KVCACHE_OP_STAT, .flags = KVCACHE_F_PEEK };
+	bool logged = !fflush(loader->log) && !ferror(loader->log);
+	uint64_t total = loader->stored;
+
+	rewind(loader->log);
+	for (uint64_t i = 0; i < total; i++) {
+		struct kvcache_result now = {};
+		char key[KVCACHE_KEY_MAX];
+		struct log_entry entry;
+		int err;
+
+		if (!logged || fread(&entry, sizeof(entry), 1, loader->log) != 1 ||
+		    fread(key, 1, entry.key_len, loader->log) != entry.key_len)
+			return fail("cannot tell how many keys remain, as their list in %s failed: %m: set TMPDIR to another folder",
+				    temporary_folder());
+		err = run_on_key(loader->cache, peek, (struct slice){ key, entry.key_len }, &now);
+		if (err)
+			return fail("cannot tell how many keys remain: %s", kvcache_strerror(err));
+		loader->stored--;
+		++*fate_of(loader, &entry, &now, cache_evicted);
+		progress_show("counting", i, total, "keys");
+	}
+	return EXIT_SUCCESS;
+}
+
+static void print_count(const char *name, uint64_t count)
+{
+	if (count)
+		printf("%s: %" PRIu64 "\n", name, count);
+}
+
+int loader_close(struct loader *loader, const char *verb)
+{
+	uint64_t evictions = count_evictions(loader->cache), lost;
+	int status = recount(loader, evictions != loader->evictions_before);
+
+	fclose(loader->log);
+	kvcache_close(loader->cache);
+	progress_clear();
+	printf("%s: %" PRIu64 "\nexpired: %" PRIu64 "\n", verb, loader->stored, loader->expired);
+	print_count("kept_newer", loader->kept);
+	print_count("superseded", loader->superseded);
+	print_count("refused", loader->refused);
+	print_count("evicted", loader->evicted);
+	if (evictions > loader->evictions_before + loader->evicted)
+		notice("the cache evicted %" PRIu64 " other keys meanwhile",
+		       evictions - loader->evictions_before - loader->evicted);
+	lost = loader->refused + loader->evicted;
+	if (!lost)
+		return status;
+	return fail("%" PRIu64 " keys did not fit, and %" PRIu64 " remain: raise maxmemory%s%s, and run this again",
+		    lost, loader->stored + loader->kept, loader->cap_source ? " in " : "",
+		    loader->cap_source ?: "");
+}

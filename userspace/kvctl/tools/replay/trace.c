@@ -1,0 +1,210 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <errno.h>
+#include <inttypes.h>
+#include <sys/param.h>
+#include <unistd.h>
+
+#include "kvctl/cli.h"
+#include "kvctl/interrupt.h"
+#include "kvctl/progress.h"
+#include "kvctl/quote.h"
+#include "trace.h"
+
+#define FILLER 'x'
+
+struct access {
+	struct slice key;	/* empty for a line that is no request */
+	uint64_t size;
+};
+
+static bool is_blank(const struct row *row)
+{
+	for (size_t i = 0; i < row->count; i++)
+		if (row->fields[i].len)
+			return false;
+	return true;
+}
+
+/* Spreadsheets write 350 as "350.0" or "3.5E+02" too. "1.000" may mean a thousand. */
+static bool parse_size(struct slice field, uint64_t *size)
+{
+	char text[32], *end;
+	const char *point;
+	double number;
+
+	snprintf(text, sizeof(text), "%.*s", (int)field.len, field.data);
+	number = strtod(text, &end);
+	point = strchr(text, '.');
+	if (!field.len || end != text + field.len || (point && strlen(point) == strlen(".000")) ||
+	    !(number >= 0 && number <= KVCACHE_VALUE_MAX))
+		return false;
+	*size = (uint64_t)number;
+	return (double)*size == number;
+}
+
+static int parse_row(struct trace *trace, struct slice line, struct access *access)
+{
+	const struct layout *layout = &trace->layout;
+	const struct lines *lines = &trace->lines;
+	struct row *row = &trace->row;
+	struct slice size;
+
+	/* Files that were joined have a header in the middle too. */
+	if (lines->number < layout->header_line ||
+	    (layout->header && slice_equal(line, slice_of(layout->header))))
+		return EXIT_SUCCESS;
+	if (!row_split(row, line, layout->separator))
+		return lines_fail(lines, "has a quote that is not closed, or over %d fields",
+				  COLUMNS_MAX);
+	if (is_blank(row))
+		return EXIT_SUCCESS;
+	if (row->count != layout->count)
+		return lines_fail(lines, "has %zu fields, where the table has %zu: put a key that holds the separator in double quotes",
+				  row->count, layout->count);
+	access->key = row->fields[layout->key - 1];
+	if (!access->key.len)
+		return lines_fail(lines, "has no key in column %zu", layout->key);
+	if (!layout->size)
+		return EXIT_SUCCESS;
+	size = row->fields[layout->size - 1];
+	if (!parse_size(size, &access->size))
+		return lines_fail(lines, "gives the size %s: write whole bytes, up to %d, or give --value-size",
+				  quoted(size).text, KVCACHE_VALUE_MAX);
+	return EXIT_SUCCESS;
+}
+
+static enum step next_access(struct trace *trace, struct access *access)
+{
+	do {
+		struct slice line;
+		enum step step = lines_next(&trace->lines, &line);
+
+		if (step != STEP_GOT)
+			return step;
+		*access = (struct access){ .size = trace->value_size };
+		if (!trace->layout.separator)
+			access->key = trimmed(line);
+		else if (parse_row(trace, line, access))
+			return STEP_FAILED;
+	} while (!access->key.len);
+	if (access->key.len <= KVCACHE_KEY_MAX)
+		return STEP_GOT;
+	lines_fail(&trace->lines, "is longer than a key's %d bytes: a trace has one key a line",
+		   KVCACHE_KEY_MAX);
+	return STEP_FAILED;
+}
+
+static int check(struct trace *trace)
+{
+	struct access access;
+	enum step step;
+
+	while ((step = next_access(trace, &access)) == STEP_GOT) {
+		trace->largest_size = MAX(trace->largest_size, access.size);
+		progress_show("reading", ++trace->requests, 0, "requests");
+	}
+	progress_clear();
+	if (step == STEP_END && !trace->requests)
+		return fail("%s holds no keys: a trace has one key a line",
+			    trace->lines.input.name);
+	return step == STEP_END ? EXIT_SUCCESS : EXIT_FAILURE;
+}
+
+static void say_what_is_read(const struct trace *trace, const struct trace_options *options)
+{
+	const struct layout *layout = &trace->layout;
+	const char *name = trace->lines.input.name;
+
+	if (layout->size)
+		notice("%s: each row is played as a read of the key in column %zu, with the size in column %zu",
+		       name, layout->key, layout->size);
+	else if (layout->key)
+		notice("%s: each row is played as a read of the key in column %zu", name,
+		       layout->key);
+	if (!layout->size && options->value_size < 0)
+		notice("%s gives no sizes, so each value is taken as %d bytes: give --value-size or --size-column",
+		       name, DEFAULT_VALUE_SIZE);
+}
+
+int trace_open(struct trace *trace, const struct trace_options *options)
+{
+	bool from_stdin = !strcmp(options->path, "-");
+	struct input *input = &trace->lines.input;
+
+	*trace = (struct trace){
+		.value_size = options->value_size < 0 ? DEFAULT_VALUE_SIZE : options->value_size,
+	};
+	input->name = from_stdin ? "stdin" : options->path;
+	input->fd = from_stdin ? dup(STDIN_FILENO) : open(options->path, O_RDONLY | O_CLOEXEC);
+	if (input->fd < 0)
+		return fail("%s: %m", input->name);
+	if (input_keep(input) || layout_find(&trace->layout, &trace->lines, options->columns))
+		return EXIT_FAILURE;
+	if (options->value_size >= 0)
+		trace->layout.size = 0;
+	if (check(trace))
+		return EXIT_FAILURE;
+	say_what_is_read(trace, options);
+	return EXIT_SUCCESS;
+}
+
+void trace_close(struct trace *trace)
+{
+	if (trace->lines.input.fd >= 0)
+		close(trace->lines.input.fd);
+	input_release(&trace->lines.input);
+	free(trace->layout.header);
+}
+
+/* A GET that finds a longer value than @value counts no access, so TOUCH does. */
+static int request(struct kvcache *cache, struct slice key, struct slice value, char *room,
+		   struct outcome *outcome)
+{
+	ssize_t len = kvcache_get(cache, key.data, key.len, room, value.len);
+	int err;
+
+	outcome->requests++;
+	outcome->hits += len >= 0;
+	if (len > (ssize_t)value.len) {
+		struct kvcache_op touch = { .opcode = KVCACHE_OP_STAT, .flags = KVCACHE_F_TOUCH,
+					    .key = kvcache_ptr(key.data), .key_len = key.len };
+		struct kvcache_result result;
+
+		len = kvcache_batch(cache, &touch, &result, 1, 0, NULL, 0, NULL);
+	}
+	if (len != -ENOENT)
+		return len < 0 ? (int)len : 0;
+	err = kvcache_set(cache, key.data, key.len, value.data, value.len, 0);
+	outcome->refused += err == -ENOSPC;
+	return err == -ENOSPC ? 0 : err;
+}
+
+int trace_play(struct trace *trace, struct kvcache *cache, const char *label,
+	       struct outcome *outcome)
+{
+	size_t size = trace->largest_size;
+	enum step step = STEP_FAILED;
+	struct access access;
+	char *memory;
+	int err = 0;
+
+	*outcome = (struct outcome){};
+	if (lines_rewind(&trace->lines))
+		return EXIT_FAILURE;
+	memory = malloc(2 * size + 1);
+	if (!memory)
+		return fail("out of memory: choose a smaller --value-size");
+	memset(memory, FILLER, size);
+	while (!err && !interrupted() && (step = next_access(trace, &access)) == STEP_GOT) {
+		/* The file may have changed since it was checked. */
+		err = request(cache, access.key, (struct slice){ memory, MIN(access.size, size) },
+			      memory + size, outcome);
+		progress_show(label, outcome->requests, trace->requests, "requests");
+	}
+	free(memory);
+	progress_clear();
+	err = err ?: kvcache_stats(cache, &outcome->stats);
+	if (err)
+		return lines_fail(&trace->lines, "cannot be played: %s", kvcache_strerror(err));
+	return step == STEP_END ? EXIT_SUCCESS : EXIT_FAILURE;
+}

@@ -1,0 +1,49 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Reading a trace, and playing it. What fails here says why. */
+#ifndef KVCTL_TOOLS_REPLAY_TRACE_H
+#define KVCTL_TOOLS_REPLAY_TRACE_H
+
+#include <kvcache.h>
+
+#include "columns.h"
+
+#define DEFAULT_VALUE_SIZE 100
+
+struct trace_options {
+	const char *path;	/* "-" for stdin */
+	struct column_options columns;
+	int64_t value_size;	/* or -1 for the trace's own sizes, if it has any */
+};
+
+struct trace {
+	struct lines lines;
+	struct layout layout;
+	struct row row;
+	size_t value_size;	/* if the layout has no size column */
+	size_t largest_size;
+	uint64_t requests;
+};
+
+struct outcome {
+	uint64_t requests;
+	uint64_t hits;
+	uint64_t refused;	/* writes that found no room */
+	struct kvcache_stats stats;	/* at the end */
+};
+
+/*
+ * Checks the trace to its end, so that a bad one plays no key. These return an exit
+ * status; close the trace whatever it is.
+ */
+int trace_open(struct trace *trace, const struct trace_options *options);
+/* A GET for each key, and a SET after a miss. Stops early if interrupted(). */
+int trace_play(struct trace *trace, struct kvcache *cache, const char *label,
+	       struct outcome *outcome);
+void trace_close(struct trace *trace);
+
+static inline double hit_ratio(const struct outcome *outcome)
+{
+	return (double)outcome->hits / (double)outcome->requests;
+}
+
+#endif

@@ -1,0 +1,266 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Reading and writing declarations. The module judges the settings, when they are applied. */
+#include <endian.h>
+#include <grp.h>
+#include <linux/limits.h>
+#include <linux/posix_acl.h>
+#include <linux/posix_acl_xattr.h>
+#include <pwd.h>
+#include <sys/stat.h>
+#include <sys/xattr.h>
+#include <unistd.h>
+
+#include "declarations.h"
+#include "kvctl/cli.h"
+#include "kvctl/lines.h"
+#include "kvctl/quote.h"
+
+#define NAME_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-."
+
+struct parser {
+	struct lines lines;
+	struct declarations *all;
+	struct declaration *cache;	/* that the lines are about; NULL after a bad heading */
+	bool seen_heading;
+};
+
+static int mistake(const struct parser *parser, const char *what, const char *text,
+		   const char *advice)
+{
+	return lines_fail(&parser->lines, "%s %s: %s", what, quoted(slice_of(text)).text, advice);
+}
+
+/* Cuts the white space from both ends of @text, in place. */
+static char *trim(char *text)
+{
+	struct slice kept = trimmed(slice_of(text));
+
+	text += kept.data - text;
+	text[kept.len] = '\0';
+	return text;
+}
+
+static int take_heading(struct parser *parser, char *line)
+{
+	struct declarations *all = parser->all;
+	struct declaration cache = { .line = parser->lines.number, .owner = -1, .group = -1,
+				     .mode = -1 };
+	const char *name;
+
+	parser->seen_heading = true;
+	parser->cache = NULL;
+	if (line[strlen(line) - 1] != ']')
+		return mistake(parser, "has no closing bracket after", line, "add one");
+	line[strlen(line) - 1] = '\0';
+	name = cache_name(trim(line + 1));
+	if (name && (!*name || strlen(name) > KVCACHE_NAME_MAX ||
+		     name[strspn(name, NAME_CHARACTERS)]))
+		return mistake(parser, "names the cache", name,
+			       "a name is 1 to 32 letters, digits, '_', '-' and '.'");
+	snprintf(cache.device, sizeof(cache.device), "%s%s", name ? NAMED_PREFIX : KVCACHE_DEVICE,
+		 name ?: "");
+	for (size_t i = 0; i < all->count; i++)
+		if (!strcmp(all->caches[i].device, cache.device)) {
+			all->caches[i].faulty = true;
+			return mistake(parser, "repeats", cache.device, "declare each cache once");
+		}
+	if (all->count == ARRAY_SIZE(all->caches))
+		return mistake(parser, "has no room for", cache.device,
+			       "there can be 32 named caches");
+	parser->cache = &all->caches[all->count++];
+	*parser->cache = cache;
+	return EXIT_SUCCESS;
+}
+
+/* These return -1 if @text is none. */
+static id_t parse_id(const char *text)
+{
+	uint64_t number;
+
+	return slice_to_uint(slice_of(text), &number) && number < (id_t)-1 ? number : (id_t)-1;
+}
+
+static id_t parse_owner(const char *text)
+{
+	const struct passwd *user = getpwnam(text);
+
+	return user ? user->pw_uid : parse_id(text);
+}
+
+static id_t parse_group(const char *text)
+{
+	const struct group *group = getgrnam(text);
+
+	return group ? group->gr_gid : parse_id(text);
+}
+
+static mode_t parse_mode(const char *text)
+{
+	unsigned long mode = strtoul(text, NULL, 8);
+
+	return text[strspn(text, "01234567")] || mode > ACCESSPERMS ? (mode_t)-1 : mode;
+}
+
+static int take_access(const struct parser *parser, unsigned int *field, unsigned int value,
+		       const char *text, const char *advice)
+{
+	if (*field != -1U)
+		return mistake(parser, "gives a second value,", text, "keep one");
+	*field = value;
+	return value == -1U ? mistake(parser, "gives", text, advice) : EXIT_SUCCESS;
+}
+
+static int take_setting(const struct parser *parser, const char *name, const char *value)
+{
+	struct declaration *cache = parser->cache;
+	size_t index = cache->setting_count;
+
+	if (!strcasecmp(name, "owner"))
+		return take_access(parser, &cache->owner, parse_owner(value), value,
+				   "no user has that name");
+	if (!strcasecmp(name, "group"))
+		return take_access(parser, &cache->group, parse_group(value), value,
+				   "no group has that name");
+	if (!strcasecmp(name, "mode"))
+		return take_access(parser, &cache->mode, parse_mode(value), value,
+				   "a mode is in octal, such as 660");
+	if (index == DECLARED_SETTINGS_MAX)
+		return mistake(parser, "has no room for", name, "give each setting once");
+	cache->settings[2 * index] = format_text("%s", name);
+	cache->settings[2 * index + 1] = format_text("%s", value);
+	cache->setting_lines[index] = parser->lines.number;
+	cache->setting_count++;
+	return EXIT_SUCCESS;
+}
+
+static char *unquote(char *text)
+{
+	size_t len = strlen(text);
+
+	if (len < 2 || !strchr("\"'", *text) || text[len - 1] != *text)
+		return text;
+	text[len - 1] = '\0';
+	return text + 1;
+}
+
+/* "NAME = VALUE" or, as in redis.conf, "NAME VALUE". */
+static int take_assignment(const struct parser *parser, char *line)
+{
+	char *name_end = line + strcspn(line, "= \t"), *value = name_end + strspn(name_end, "= \t");
+
+	if (!parser->seen_heading)
+		return mistake(parser, "names no cache for", line,
+			       "put a heading above it, such as [" KVCACHE_DEVICE "] or [web]");
+	if (!parser->cache)
+		return EXIT_FAILURE;
+	value = unquote(value);
+	if (!*value)
+		return mistake(parser, "has no value for", line, "write NAME = VALUE");
+	*name_end = '\0';
+	return take_setting(parser, line, value);
+}
+
+static int take_line(struct parser *parser, struct slice text)
+{
+	char *copy = format_text("%.*s", (int)text.len, text.data), *line;
+	int status = EXIT_SUCCESS;
+
+	copy[strcspn(copy, "#;")] = '\0';
+	line = trim(copy);
+	if (*line)
+		status = *line == '[' ? take_heading(parser, line) : take_assignment(parser, line);
+	if (status && parser->cache)
+		parser->cache->faulty = true;
+	free(copy);
+	return status;
+}
+
+int declarations_read(struct declarations *all, const char *path)
+{
+	struct parser parser = {
+		.lines.input = { .fd = open(path, O_RDONLY | O_CLOEXEC), .name = path },
+		.all = all,
+	};
+	int status = EXIT_SUCCESS;
+	struct slice line;
+	enum step step;
+
+	all->path = path;
+	all->count = 0;
+	if (parser.lines.input.fd < 0)
+		return fail("cannot read %s: %m", path);
+	while ((step = lines_next(&parser.lines, &line)) == STEP_GOT)
+		status |= take_line(&parser, line);
+	/* The rest of its lines are unread. */
+	if (step == STEP_FAILED && parser.cache)
+		parser.cache->faulty = true;
+	close(parser.lines.input.fd);
+	input_release(&parser.lines.input);
+	return status || step == STEP_FAILED;
+}
+
+void declarations_release(struct declarations *all)
+{
+	for (size_t i = 0; i < all->count; i++)
+		for (char **text = all->caches[i].settings; *text; text++)
+			free(*text);
+}
+
+/* By name, which another boot or host may give another number. */
+static void write_id(FILE *out, const char *field, const char *name, id_t id)
+{
+	if (name && !strpbrk(name, "#;"))
+		fprintf(out, "%s = %s\n", field, name);
+	else
+		fprintf(out, "%s = %u\n", field, id);
+}
+
+/*
+ * With an ACL, the group's bits of @mode are a limit on all the ACL's entries. Without the
+ * ACL, they would grant the group what only some other user had.
+ */
+static mode_t mode_without_acl(const char *device, int fd, mode_t mode)
+{
+	static struct {
+		struct posix_acl_xattr_header header;
+		struct posix_acl_xattr_entry entries[XATTR_SIZE_MAX / 8];
+	} acl;
+	ssize_t len = fgetxattr(fd, "system.posix_acl_access", &acl, sizeof(acl));
+
+	if (len <= 0)
+		return mode;
+	notice("the ACL of %s is not saved: set it again after the load", device);
+	for (size_t i = 0; i < (len - sizeof(acl.header)) / sizeof(*acl.entries); i++)
+		if (le16toh(acl.entries[i].e_tag) == ACL_GROUP_OBJ)
+			mode &= 0707 | le16toh(acl.entries[i].e_perm) << 3;
+	return mode;
+}
+
+int declaration_write(FILE *out, const char *device, struct kvcache *cache)
+{
+	char settings[KVCACHE_SETTINGS_MAX];
+	ssize_t len = kvcache_config_list(cache, settings, sizeof(settings));
+	const struct passwd *owner;
+	const struct group *group;
+	struct stat node;
+
+	if (len < 0)
+		return fail("cannot read the settings of %s: %s", device,
+			    kvcache_strerror((int)len));
+	if (fstat(kvcache_fd(cache), &node))
+		return fail("%s: %m", device);
+	owner = getpwuid(node.st_uid);
+	group = getgrgid(node.st_gid);
+	fprintf(out, "\n[%s]\n", device);
+	write_id(out, "owner", owner ? owner->pw_name : NULL, node.st_uid);
+	write_id(out, "group", group ? group->gr_name : NULL, node.st_gid);
+	fprintf(out, "mode = %03o\n",
+		mode_without_acl(device, kvcache_fd(cache), node.st_mode & ACCESSPERMS));
+	for (const char *name = settings; name < settings + len;) {
+		const char *value = name + strlen(name) + 1;
+
+		fprintf(out, "%s = %s\n", name, value);
+		name = value + strlen(value) + 1;
+	}
+	return EXIT_SUCCESS;
+}

@@ -1,0 +1,49 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* The file that declares caches, with their settings and access. docs/saving.md defines it. */
+#ifndef KVCTL_TOOLS_SAVE_DECLARATIONS_H
+#define KVCTL_TOOLS_SAVE_DECLARATIONS_H
+
+#include <kvcache.h>
+#include <stdbool.h>
+#include <stdio.h>
+
+#include "kvctl/tools/caches.h"
+
+#define DECLARED_SETTINGS_MAX 32
+
+struct declaration {
+	char device[DEVICE_PATH_SIZE];
+	uint64_t line;
+	bool faulty;		/* which has been reported */
+	bool skipped;		/* the caller may set this: it is not to be applied */
+
+	/* Each is -1 unless it is given. */
+	uid_t owner;
+	gid_t group;
+	mode_t mode;
+
+	char *settings[2 * DECLARED_SETTINGS_MAX + 1];	/* as kvcache_create() takes them */
+	uint64_t setting_lines[DECLARED_SETTINGS_MAX];
+	size_t setting_count;
+};
+
+struct declarations {
+	const char *path;
+	struct declaration caches[KVCACHE_CACHES_MAX + 1];
+	size_t count;
+};
+
+/*
+ * These return an exit status, and say what went wrong. A mistake names its line, and
+ * makes that one cache faulty.
+ */
+int declarations_read(struct declarations *all, const char *path);
+/* Makes each cache that is missing, and gives each its settings, owner and mode. */
+int declarations_apply(struct declarations *all);
+/* Writes the declaration of an open cache. */
+int declaration_write(FILE *out, const char *device, struct kvcache *cache);
+
+/* Call it after declarations_read() in any case. */
+void declarations_release(struct declarations *all);
+
+#endif

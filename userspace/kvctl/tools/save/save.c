@@ -1,0 +1,250 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * kvctl save: every cache, into a folder.
+ *
+ * The save is written to a private folder beside that one, and takes its name in one
+ * rename. A folder can be renamed only over an empty one, so a save that is there goes
+ * only if it has been looked at and emptied, even when two saves race.
+ */
+#include <dirent.h>
+#include <errno.h>
+#include <fnmatch.h>
+#include <inttypes.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "declarations.h"
+#include "kvctl/cli.h"
+#include "kvctl/files.h"
+#include "kvctl/interrupt.h"
+#include "kvctl/tools/dump/dump.h"
+#include "kvctl/tools/sample.h"
+#include "kvctl/tools/tools.h"
+#include "save.h"
+
+#define DUMP_FILES	"kvcache*" SAVE_DUMP
+#define LOADED_FILES	"kvcache*" SAVE_LOADED
+
+/* In the order of removal: what an interruption leaves must still count as loaded. */
+static const char *const save_files[] = { DUMP_FILES, SAVE_DECLARATIONS, LOADED_FILES };
+
+const char *take_save_folder(const char *device, int argc, char **argv)
+{
+	char *folder;
+
+	take_no_options(argc, argv);
+	if (device)
+		usage_error("%s covers every cache, and takes no -d: for one, use dump and restore",
+			    argv[0]);
+	if (optind == argc || !*argv[optind])
+		usage_error("%s needs a folder", argv[0]);
+	folder = argv[optind++];
+	take_no_operands(argc, argv);
+	for (size_t len = strlen(folder); len > 1 && folder[len - 1] == '/'; len--)
+		folder[len - 1] = '\0';
+	return folder;
+}
+
+char *save_file(const char *folder, const char *device, const char *suffix)
+{
+	return format_text("%s/%s%s", folder, basename(device), suffix);
+}
+
+/* Returns the next name in @folder that matches @pattern, or NULL. */
+static const char *next_file(DIR *folder, const char *pattern)
+{
+	const struct dirent *entry;
+
+	while ((entry = readdir(folder)))
+		if (strcmp(entry->d_name, ".") != 0 && strcmp(entry->d_name, "..") != 0 &&
+		    !fnmatch(pattern, entry->d_name, 0))
+			return entry->d_name;
+	return NULL;
+}
+
+static const char *first_file(DIR *folder, const char *pattern)
+{
+	rewinddir(folder);
+	return next_file(folder, pattern);
+}
+
+static const char *find_unloaded_dump(DIR *folder)
+{
+	const char *name;
+
+	for (name = first_file(folder, DUMP_FILES); name; name = next_file(folder, DUMP_FILES)) {
+		char *mark = format_text("%.*s" SAVE_LOADED,
+					 (int)(strlen(name) - strlen(SAVE_DUMP)), name);
+		bool loaded = !faccessat(dirfd(folder), mark, F_OK, 0);
+
+		free(mark);
+		if (!loaded)
+			break;
+	}
+	return name;
+}
+
+char *save_unloaded_dump(const char *path)
+{
+	DIR *folder = opendir(path);
+	const char *name = folder ? find_unloaded_dump(folder) : NULL;
+	char *copy = name ? format_text("%s", name) : NULL;
+
+	if (folder)
+		closedir(folder);
+	return copy;
+}
+
+static bool is_save_file(const char *name)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(save_files); i++)
+		if (!fnmatch(save_files[i], name, 0))
+			return true;
+	return false;
+}
+
+static int check_replaceable(DIR *folder, const char *path)
+{
+	struct stat self, parent;
+
+	if (!fstat(dirfd(folder), &self) && !fstatat(dirfd(folder), "..", &parent, 0) &&
+	    self.st_dev != parent.st_dev)
+		return fail("%s is a mount point, which cannot be replaced: name a new folder in it",
+			    path);
+	for (const char *name = first_file(folder, "*"); name; name = next_file(folder, "*"))
+		if (!is_save_file(name))
+			return fail("%s holds %s, which is no part of a save: name a new folder",
+				    path, name);
+	if (find_unloaded_dump(folder) ||
+	    (first_file(folder, "*") && !first_file(folder, LOADED_FILES)))
+		return fail("%s holds a save that has not been loaded: run `kvctl load %s` or, if the caches still have their keys, remove the folder",
+			    path, path);
+	return EXIT_SUCCESS;
+}
+
+/* What stays, for any reason, shows when the folder is to be removed or replaced. */
+static void remove_save_files(DIR *folder)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(save_files); i++)
+		for (const char *name = first_file(folder, save_files[i]); name;
+		     name = next_file(folder, save_files[i]))
+			unlinkat(dirfd(folder), name, 0);
+}
+
+static int save_keys(const char *draft, const char *device, struct kvcache *cache, uint64_t *keys)
+{
+	char *path = save_file(draft, device, SAVE_DUMP);
+	FILE *out = fopen(path, "wxe");
+	int status = out ? dump_write(cache, out, keys) : EXIT_SUCCESS;
+
+	if (!out || !close_on_disk(out))
+		status = fail("cannot write %s: %m", path);
+	free(path);
+	return status;
+}
+
+static int save_cache(const char *draft, FILE *declarations, const char *device, uint64_t *keys)
+{
+	struct kvcache *cache = open_cache(device, O_RDONLY);
+	int status = !cache || declaration_write(declarations, device, cache) ||
+		     save_keys(draft, device, cache, keys);
+
+	kvcache_close(cache);
+	return status;
+}
+
+/* Puts each cache's count of keys in its sample. */
+static int write_draft(const char *draft, struct samples *samples)
+{
+	char *path = format_text("%s/" SAVE_DECLARATIONS, draft);
+	FILE *out = fopen(path, "wxe");
+	int status = EXIT_SUCCESS;
+
+	if (out)
+		fputs("# The caches that `kvctl load` sets up. See kvctl(1).\n", out);
+	for (size_t i = 0; out && !status && i < samples->count; i++) {
+		uint64_t keys = 0;
+
+		status = save_cache(draft, out, samples->caches[i].device, &keys);
+		samples->caches[i].stats.keys = keys;
+	}
+	if (!out || !close_on_disk(out) || !sync_name(path))
+		status = status ?: fail("cannot write %s: %m", path);
+	free(path);
+	return status;
+}
+
+/* @old is the folder that was at @path, if any. */
+static int publish(const char *draft, const char *path, DIR *old)
+{
+	if (old)
+		remove_save_files(old);
+	if (rename(draft, path) || !sync_name(path))
+		return fail("cannot put the save at %s: %m: name a new folder", path);
+	return EXIT_SUCCESS;
+}
+
+static void discard(const char *draft)
+{
+	DIR *folder = opendir(draft);
+
+	if (!folder)
+		return;
+	remove_save_files(folder);
+	closedir(folder);
+	rmdir(draft);
+}
+
+static int save_all(const char *path, DIR *old, struct samples *samples)
+{
+	char *draft = format_text("%s.XXXXXX", path);
+	int status;
+
+	umask(0077);
+	interrupt_defer();
+	if (mkdtemp(draft)) {
+		status = write_draft(draft, samples) ?: publish(draft, path, old);
+		discard(draft);
+	} else {
+		status = fail("cannot make a folder beside %s: %m", path);
+	}
+	interrupt_allow();
+	free(draft);
+	return status;
+}
+
+static int save_main(const char *device, int argc, char **argv)
+{
+	const char *given = take_save_folder(device, argc, argv);
+	char *path = realpath(given, NULL) ?: format_text("%s", given);
+	static struct samples samples;
+	DIR *old = opendir(path);
+	int status;
+
+	if (old)
+		status = check_replaceable(old, given);
+	else
+		status = errno == ENOENT ? EXIT_SUCCESS : fail("cannot use %s: %m", given);
+	status = status ?: take_samples(&samples, NULL);
+	if (!status && !samples.has_all)
+		status = fail("cannot list the named caches, as /sys does not show them: run this on the host");
+	status = status ?: save_all(path, old, &samples);
+	for (size_t i = 0; !status && i < samples.count; i++)
+		printf("%sdevice: %s\nsaved: %llu\n", i ? "\n" : "", samples.caches[i].device,
+		       samples.caches[i].stats.keys);
+	if (old)
+		closedir(old);
+	free(path);
+	return status;
+}
+
+const struct tool save_tool = {
+	.name = "save",
+	.main = save_main,
+	.summary = "write every cache, with its settings, to a folder",
+	.help = "Usage: kvctl save FOLDER\n"
+		"\n"
+		"Writes the keys, settings, owner and mode of every cache, for `kvctl load`.\n"
+		"FOLDER is private, and appears whole or not at all. If it exists, it must be\n"
+		"empty or hold a save that has been loaded.\n",
+};

@@ -1,0 +1,156 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* kvctl stats: every statistic, for people and for monitoring. */
+#include <errno.h>
+#include <inttypes.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "kvctl/cli.h"
+#include "kvctl/files.h"
+#include "kvctl/quote.h"
+#include "sample.h"
+#include "tools.h"
+
+typedef void (*format_fn)(FILE *out, const struct samples *samples);
+
+static void print_text(FILE *out, const struct samples *samples)
+{
+	for (size_t i = 0; i < samples->count; i++) {
+		const struct sample *cache = &samples->caches[i];
+
+		fprintf(out, "%sdevice: %s\npolicy: %s\n", i ? "\n" : "", cache->device,
+			cache->policy);
+		for (const struct statistic *stat = statistics; stat->name; stat++)
+			fprintf(out, "%s: %" PRIu64 "\n", stat->name, statistic_value(cache, stat));
+	}
+}
+
+/* A string that JSON and Prometheus read alike; they share no escape for most controls. */
+static void print_string(FILE *out, const char *text)
+{
+	fputc('"', out);
+	for (; *text; text++) {
+		if (*text == '"' || *text == '\\')
+			fputc('\\', out);
+		fputc((unsigned char)*text < ' ' ? '?' : *text, out);
+	}
+	fputc('"', out);
+}
+
+static void print_json(FILE *out, const struct samples *samples)
+{
+	for (size_t i = 0; i < samples->count; i++) {
+		const struct sample *cache = &samples->caches[i];
+
+		fprintf(out, "%c\n  {\n    \"device\": ", i ? ',' : '[');
+		print_string(out, cache->device);
+		fprintf(out, ",\n    \"policy\": \"%s\"", cache->policy);
+		for (const struct statistic *stat = statistics; stat->name; stat++)
+			fprintf(out, ",\n    \"%s\": %" PRIu64, stat->name,
+				statistic_value(cache, stat));
+		fputs("\n  }", out);
+	}
+	fputs("\n]\n", out);
+}
+
+static void print_metric(FILE *out, const struct samples *samples, const struct statistic *stat)
+{
+	uint64_t unit = 1;
+
+	for (int i = 0; i < stat->decimals; i++)
+		unit *= 10;
+	fprintf(out, "# HELP kvcache_%s %s\n# TYPE kvcache_%s %s\n", stat->metric, stat->help,
+		stat->metric, strstr(stat->metric, "_total") ? "counter" : "gauge");
+	for (size_t i = 0; i < samples->count; i++) {
+		uint64_t value = statistic_value(&samples->caches[i], stat);
+
+		fprintf(out, "kvcache_%s{device=", stat->metric);
+		print_string(out, samples->caches[i].device);
+		fprintf(out, "} %" PRIu64, value / unit);
+		if (stat->decimals)
+			fprintf(out, ".%0*" PRIu64, stat->decimals, value % unit);
+		fputc('\n', out);
+	}
+}
+
+static void print_prometheus(FILE *out, const struct samples *samples)
+{
+	fputs("# HELP kvcache_info The cache's eviction policy.\n# TYPE kvcache_info gauge\n", out);
+	for (size_t i = 0; i < samples->count; i++) {
+		fputs("kvcache_info{device=", out);
+		print_string(out, samples->caches[i].device);
+		fprintf(out, ",policy=\"%s\"} 1\n", samples->caches[i].policy);
+	}
+	for (const struct statistic *stat = statistics; stat->name; stat++)
+		print_metric(out, samples, stat);
+}
+
+static format_fn parse_format(const char *name)
+{
+	if (!strcasecmp(name, "text"))
+		return print_text;
+	if (!strcasecmp(name, "json"))
+		return print_json;
+	if (!strcasecmp(name, "prometheus"))
+		return print_prometheus;
+	usage_error("--format takes text, json or prometheus, not '%s'", name);
+}
+
+/* A collector may read at any moment, and must never see half a file. */
+static int replace_file(const char *path, format_fn format, const struct samples *samples)
+{
+	mode_t mask = umask(0);
+	struct draft draft;
+	int status;
+
+	umask(mask);
+	status = draft_open(&draft, path);
+	if (!status && fchmod(fileno(draft.file), DEFFILEMODE & ~mask))
+		status = fail("cannot write %s: %m", path);
+	if (!status) {
+		format(draft.file, samples);
+		status = draft_replace(&draft);
+	}
+	draft_close(&draft);
+	return status;
+}
+
+static int stats_main(const char *device, int argc, char **argv)
+{
+	static const struct option options[] = {
+		{ "format", required_argument, NULL, 'f' },
+		{ "output", required_argument, NULL, 'o' },
+		{ "help", no_argument, NULL, OPTION_HELP },
+		{}
+	};
+	static struct samples samples;
+	format_fn format = print_text;
+	const char *path = NULL;
+	int option;
+
+	while ((option = next_option(argc, argv, ":", options)) != -1) {
+		if (option == 'f')
+			format = parse_format(optarg);
+		else
+			path = optarg;
+	}
+	take_no_operands(argc, argv);
+	if (take_samples(&samples, device))
+		return EXIT_FAILURE;
+	if (path)
+		return replace_file(path, format, &samples);
+	format(stdout, &samples);
+	return EXIT_SUCCESS;
+}
+
+const struct tool stats_tool = {
+	.name = "stats",
+	.main = stats_main,
+	.summary = "print the statistics as text, as JSON or for Prometheus",
+	.help = "Usage: kvctl [-d DEVICE] stats [--format FORMAT] [--output FILE]\n"
+		"\n"
+		"Prints the statistics of every cache or, with -d, of one.\n"
+		"\n"
+		"  --format FORMAT   text (the default), json or prometheus\n"
+		"  --output FILE     replace FILE in one step, as the node exporter needs\n",
+};

@@ -1,0 +1,222 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* kvctl top: a live view of each cache. */
+#include <inttypes.h>
+#include <poll.h>
+#include <signal.h>
+#include <sys/ioctl.h>
+#include <termios.h>
+#include <unistd.h>
+
+#include "kvctl/cli.h"
+#include "kvctl/quote.h"
+#include "sample.h"
+#include "tools.h"
+
+#define INTERVAL_MAX_MS	3600000
+#define ROW_FORMAT	"%-*s %6s %6s %5s %7s %7s %4s %6s %7s %6s"
+
+struct view {
+	int64_t interval_ms;
+	uint64_t frames;
+	bool full_screen;
+	bool keyboard;
+	struct termios saved;
+	struct winsize size;
+};
+
+static volatile sig_atomic_t stopped;
+
+static void stop(int number __attribute__((unused)))
+{
+	stopped = true;
+}
+
+static void subtract(__u64 *count, __u64 old)
+{
+	if (old <= *count)
+		*count -= old;
+}
+
+/* What each counter gained since @before; all of it, for a cache that is new or was reset. */
+static struct kvcache_stats gains(const struct sample *now, const struct samples *before)
+{
+	struct kvcache_stats gain = now->stats;
+
+	for (size_t i = 0; i < before->count; i++) {
+		const struct kvcache_stats *old = &before->caches[i].stats;
+
+		if (strcmp(before->caches[i].device, now->device) != 0 ||
+		    old->uptime_ms > gain.uptime_ms)
+			continue;
+		subtract(&gain.uptime_ms, old->uptime_ms);
+		subtract(&gain.operations, old->operations);
+		subtract(&gain.keyspace_hits, old->keyspace_hits);
+		subtract(&gain.keyspace_misses, old->keyspace_misses);
+		subtract(&gain.expired_keys, old->expired_keys);
+		subtract(&gain.evicted_keys, old->evicted_keys);
+		subtract(&gain.rejected_writes, old->rejected_writes);
+	}
+	return gain;
+}
+
+static struct label rate(uint64_t count, uint64_t ms)
+{
+	return count_label(ms ? (count * 1000 + ms / 2) / ms : 0);
+}
+
+static struct label percent(uint64_t part, uint64_t whole, int decimals)
+{
+	struct label label = { "-" };
+
+	if (whole)
+		snprintf(label.text, sizeof(label.text), "%.*f", decimals,
+			 100.0 * (double)part / (double)whole);
+	return label;
+}
+
+/* Cuts the line at the screen's edge, where it would wrap. */
+__attribute__((format(printf, 2, 3)))
+static void print_line(const struct view *view, const char *format, ...)
+{
+	char line[PATH_MAX + 128];
+	va_list args;
+
+	va_start(args, format);
+	vsnprintf(line, sizeof(line), format, args);
+	va_end(args);
+	printf("%.*s\n", view->size.ws_col ?: INT_MAX, line);
+}
+
+static void print_row(const struct view *view, int width, const struct sample *cache,
+		      struct kvcache_stats gain)
+{
+	const struct kvcache_stats *now = &cache->stats;
+
+	print_line(view, ROW_FORMAT, width, cache->device, count_label(now->keys).text,
+		   rate(gain.operations, gain.uptime_ms).text,
+		   percent(gain.keyspace_hits, gain.keyspace_hits + gain.keyspace_misses, 1).text,
+		   size_label(now->used_memory).text,
+		   now->maxmemory ? size_label(now->maxmemory).text : "none",
+		   percent(now->used_memory, now->maxmemory, 0).text,
+		   rate(gain.expired_keys, gain.uptime_ms).text,
+		   rate(gain.evicted_keys, gain.uptime_ms).text,
+		   rate(gain.rejected_writes, gain.uptime_ms).text);
+}
+
+static void draw(struct view *view, const struct samples *now, const struct samples *before)
+{
+	int width = device_columns(now);
+	size_t rows = now->count;
+
+	if (view->full_screen) {
+		ioctl(STDOUT_FILENO, TIOCGWINSZ, &view->size);
+		/* The title, the heading, a last remark and the cursor take a line each. */
+		if (view->size.ws_row > 4 && rows > view->size.ws_row - 4U)
+			rows = view->size.ws_row - 4U;
+		fputs(CLEAR_SCREEN, stdout);
+		print_line(view, "kvctl top: every %g s; q quits",
+			   (double)view->interval_ms / 1000);
+	} else if (before->count) {
+		putchar('\n');
+	}
+	print_line(view, ROW_FORMAT, width, "DEVICE", "KEYS", "OPS/S", "HIT%", "USED", "CAP",
+		   "USE%", "EXP/S", "EVICT/S", "OOM/S");
+	for (size_t i = 0; i < rows; i++)
+		print_row(view, width, &now->caches[i], gains(&now->caches[i], before));
+	if (rows < now->count)
+		print_line(view, "and %zu more", now->count - rows);
+}
+
+/* For each frame, since the shell resets the terminal after Ctrl-Z. */
+static void read_single_keys(const struct view *view)
+{
+	struct termios mode = view->saved;
+
+	mode.c_lflag &= ~(ICANON | ECHO);
+	mode.c_cc[VMIN] = 1;
+	tcsetattr(STDIN_FILENO, TCSANOW, &mode);
+}
+
+/* Any key but q brings the next frame at once. */
+static void wait_for_frame(const struct view *view)
+{
+	struct pollfd keys = { view->keyboard ? STDIN_FILENO : -1, POLLIN, 0 };
+	char key;
+
+	if (poll(&keys, 1, (int)view->interval_ms) > 0 &&
+	    (read(keys.fd, &key, 1) != 1 || key == 'q' || key == 'Q'))
+		stopped = true;
+}
+
+static int show_frames(struct view *view, const char *device)
+{
+	static struct samples samples[2];
+
+	for (uint64_t frame = 0; frame < view->frames; frame++) {
+		if (frame)
+			wait_for_frame(view);
+		if (stopped)
+			break;
+		if (view->keyboard)
+			read_single_keys(view);
+		if (take_samples(&samples[frame % 2], device))
+			return EXIT_FAILURE;
+		draw(view, &samples[frame % 2], &samples[!(frame % 2)]);
+		if (flush_output())
+			return EXIT_FAILURE;
+	}
+	return EXIT_SUCCESS;
+}
+
+static int show(struct view *view, const char *device)
+{
+	struct sigaction action = { .sa_handler = stop };
+	int status;
+
+	view->full_screen = isatty(STDOUT_FILENO);
+	view->keyboard = view->full_screen && !tcgetattr(STDIN_FILENO, &view->saved);
+	if (!view->keyboard)
+		return show_frames(view, device);
+
+	sigaction(SIGINT, &action, NULL);
+	sigaction(SIGQUIT, &action, NULL);
+	sigaction(SIGTERM, &action, NULL);
+	status = show_frames(view, device);
+	tcsetattr(STDIN_FILENO, TCSANOW, &view->saved);
+	return status;
+}
+
+static int top_main(const char *device, int argc, char **argv)
+{
+	static const struct option options[] = {
+		{ "interval", required_argument, NULL, 'i' },
+		{ "count", required_argument, NULL, 'c' },
+		{ "help", no_argument, NULL, OPTION_HELP },
+		{}
+	};
+	struct view view = { .interval_ms = 1000, .frames = UINT64_MAX };
+	int option;
+
+	while ((option = next_option(argc, argv, ":", options)) != -1) {
+		if (option == 'i')
+			view.interval_ms = parse_seconds("--interval", optarg, INTERVAL_MAX_MS);
+		else
+			view.frames = parse_number("--count", optarg, 1, INT64_MAX);
+	}
+	take_no_operands(argc, argv);
+	return show(&view, device);
+}
+
+const struct tool top_tool = {
+	.name = "top",
+	.main = top_main,
+	.summary = "show each cache's traffic and memory, live",
+	.help = "Usage: kvctl [-d DEVICE] top [--interval SECONDS] [--count N]\n"
+		"\n"
+		"Shows, for every cache or for one: operations a second, the hit ratio, memory\n"
+		"against the cap, and keys expired, keys evicted and writes refused a second.\n"
+		"The first frame averages over the cache's life. q quits.\n"
+		"\n"
+		"  --interval SECONDS   between frames (default: 1)\n"
+		"  --count N            stop after N frames\n",
+};
