@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The replies that several commands share. */
-#include "handlers.h"
+#include "render.h"
 
 void render_ok(struct call *call)
 {

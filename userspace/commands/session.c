@@ -2,8 +2,11 @@
 /* Services and sessions, and the way of a request through them. */
 #include <stdlib.h>
 
+#include "commands/connection/handlers.h"
+#include "commands/keys/handlers.h"
+#include "commands/leases/handlers.h"
 #include "commands/transactions/atomic.h"
-#include "handlers.h"
+#include "commands/transactions/handlers.h"
 #include "lookup.h"
 
 /* Commands in one plain batch. More would only spill out of the CPU's cache. */

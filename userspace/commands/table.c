@@ -1,6 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Every command: its syntax, what it needs and who does the work. */
-#include "handlers.h"
+#include "commands/connection/handlers.h"
+#include "commands/keys/handlers.h"
+#include "commands/leases/handlers.h"
+#include "commands/scripts/handlers.h"
+#include "commands/server/handlers.h"
+#include "commands/strings/handlers.h"
+#include "commands/transactions/handlers.h"
+#include "render.h"
 
 #define NO_KEYS		.keys = { 0, 0, 0 }
 #define KEY		.keys = { 1, 1, 1 }

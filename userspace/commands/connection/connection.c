@@ -2,7 +2,8 @@
 /* Commands on the session itself, and what clients send on connecting. */
 #include <time.h>
 
-#include "commands/handlers.h"
+#include "commands/render.h"
+#include "handlers.h"
 
 void run_ping(struct call *call)
 {
@@ -207,14 +208,4 @@ void run_client_setinfo(struct call *call)
 			  quoted_len(option), option.data);
 	else
 		render_ok(call);
-}
-
-/* There are never any scripts or functions, and test harnesses clear them. */
-void run_flush_scripts(struct call *call)
-{
-	if (call->argc == 2 || (call->argc == 3 && (slice_is(call->argv[2], "sync") ||
-						    slice_is(call->argv[2], "async"))))
-		render_ok(call);
-	else
-		call_fail_syntax(call);
 }

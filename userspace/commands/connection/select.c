@@ -5,7 +5,8 @@
  * that it was on, it would read, overwrite and flush the keys of another application.
  * So after a refusal it gets no keys at all, until a SELECT succeeds.
  */
-#include "commands/handlers.h"
+#include "commands/render.h"
+#include "handlers.h"
 
 #define REDIS_DATABASES 16
 

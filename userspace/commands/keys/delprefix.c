@@ -3,7 +3,7 @@
  * DELPREFIX. It is one long system call, so a service that must not sleep makes
  * it on another thread. There is one such thread, and sessions take turns.
  */
-#include "commands/handlers.h"
+#include "handlers.h"
 
 static void reply_deleted(struct call *call, int err, uint64_t deleted)
 {

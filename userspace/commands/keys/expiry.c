@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Reading and changing deadlines. */
 #include "commands/deadline.h"
-#include "commands/handlers.h"
+#include "commands/render.h"
+#include "handlers.h"
 
 static uint32_t condition_of(struct slice option)
 {

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Commands on keys, whatever their values. */
-#include "commands/handlers.h"
+#include "commands/connection/handlers.h"
+#include "commands/render.h"
+#include "handlers.h"
 
 #define NO_KEY	((struct slice){ 0 })
 

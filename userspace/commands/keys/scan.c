@@ -3,7 +3,7 @@
 #include <errno.h>
 #include <stdlib.h>
 
-#include "commands/handlers.h"
+#include "handlers.h"
 
 #define SCAN_DEFAULT_COUNT	10
 /* Keys to look at in one system call, and the room that they get at first. */

@@ -9,7 +9,7 @@
 #include <stdlib.h>
 
 #include "commands/deadline.h"
-#include "commands/handlers.h"
+#include "handlers.h"
 
 #define VALUE_USUAL_BYTES	(64 << 10)
 

@@ -2,8 +2,8 @@
 /* The command table as replies: COMMAND, and the HELP of a command with subcommands. */
 #include <stdio.h>
 
-#include "commands/handlers.h"
 #include "commands/lookup.h"
+#include "handlers.h"
 
 #define NAMES_MAX	1024
 

@@ -4,7 +4,8 @@
 #include <fnmatch.h>
 #include <inttypes.h>
 
-#include "commands/handlers.h"
+#include "commands/render.h"
+#include "handlers.h"
 
 /* More pairs than there are settings, so that a request past it repeats one. */
 #define SETTINGS_MAX	32

@@ -8,7 +8,7 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "commands/handlers.h"
+#include "handlers.h"
 
 struct report {
 	struct buffer text;

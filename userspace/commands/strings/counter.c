@@ -7,8 +7,8 @@
 #include <stdlib.h>
 
 #include "commands/deadline.h"
-#include "commands/handlers.h"
 #include "commands/transactions/snapshot.h"
+#include "handlers.h"
 
 static struct kvcache_op *add_increment(struct call *call, int64_t increment)
 {

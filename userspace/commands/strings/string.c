@@ -3,7 +3,8 @@
 #include <errno.h>
 
 #include "commands/deadline.h"
-#include "commands/handlers.h"
+#include "commands/render.h"
+#include "handlers.h"
 
 #define CONDITIONS (KVCACHE_F_NX | KVCACHE_F_XX | KVCACHE_F_IF_EQUAL | KVCACHE_F_IF_VERSION)
 

@@ -7,7 +7,7 @@
 #include <stdlib.h>
 
 #include "atomic.h"
-#include "commands/handlers.h"
+#include "commands/render.h"
 #include "snapshot.h"
 
 #define ATTEMPTS_MAX	10000

@@ -4,7 +4,8 @@
 #include <stdlib.h>
 
 #include "atomic.h"
-#include "commands/handlers.h"
+#include "commands/render.h"
+#include "handlers.h"
 
 #define ABORTED	"EXECABORT Transaction discarded because of"
 

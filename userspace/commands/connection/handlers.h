@@ -1,0 +1,30 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* The handlers of the commands on a client's own connection. */
+#ifndef COMMANDS_CONNECTION_HANDLERS_H
+#define COMMANDS_CONNECTION_HANDLERS_H
+
+#include "commands/call.h"
+
+/* connection.c */
+void run_auth(struct call *call);
+void run_client_getname(struct call *call);
+void run_client_id(struct call *call);
+void run_client_setinfo(struct call *call);
+void run_client_setname(struct call *call);
+void run_echo(struct call *call);
+void run_hello(struct call *call);
+void run_ping(struct call *call);
+void run_quit(struct call *call);
+void run_reset(struct call *call);
+void run_time(struct call *call);
+
+/* select.c */
+void run_select(struct call *call);
+/* Fails the call unless argument @index is a database that is served. */
+bool call_database(struct call *call, size_t index, size_t *out);
+/* To be told of each SELECT that has failed. */
+void select_note_refusal(const struct call *call);
+/* Fails a call on keys that follows a refused SELECT. */
+bool select_admits(struct call *call);
+
+#endif

@@ -1,0 +1,24 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* The handlers of the commands that describe and configure the server. */
+#ifndef COMMANDS_SERVER_HANDLERS_H
+#define COMMANDS_SERVER_HANDLERS_H
+
+#include "commands/call.h"
+
+/* command.c */
+void run_command(struct call *call);
+void run_command_count(struct call *call);
+void run_command_docs(struct call *call);
+void run_command_info(struct call *call);
+void run_command_list(struct call *call);
+void run_help(struct call *call);
+
+/* config.c */
+void run_config_get(struct call *call);
+void run_config_resetstat(struct call *call);
+void run_config_set(struct call *call);
+
+/* info.c */
+void run_info(struct call *call);
+
+#endif
