@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-only
 
 # CASES=DIRECTORY adds a folder of NAME.cmds and NAME.expected files.
-COMMAND_CASES := tests/commands/cases/redis tests/commands/cases/kvcache $(abspath $(CASES))
+COMMAND_CASES := $(patsubst %/,%,$(wildcard tests/commands/cases/*/)) $(abspath $(CASES))
 
 SUITES += commands
 COVERAGE_SUITES += commands
@@ -9,12 +9,14 @@ commands.run := 'tests/commands/run-cases $(COMMAND_CASES)'
 commands.files := $(COMMAND_CASES)
 commands.options := --program redis-cli --timeout 600
 
-COMMAND_FUZZERS := $(B)/tests/commands/fuzz_lines $(B)/tests/commands/fuzz_resp
-COMMANDS_FUZZ_OBJS := $(patsubst %.c,$(B)/obj-fuzz/%.o,$(RESP_SOURCES) $(COMMANDS_SOURCES))
+# Each fuzz_*.c is a fuzzer. The other C files here are helpers that all of them link.
+COMMAND_FUZZERS := $(patsubst %.c,$(B)/%,$(wildcard tests/commands/fuzz_*.c))
+COMMAND_FUZZ_SOURCES := $(filter-out tests/commands/fuzz_%,$(wildcard tests/commands/*.c)) \
+	$(RESP_SOURCES) $(COMMANDS_SOURCES)
 
 $(B)/tests/commands/fuzz_resp: $(B)/obj-fuzz/userspace/gateway/requests.o
-$(COMMAND_FUZZERS): $(B)/%: $(B)/obj-fuzz/%.o $(B)/obj-fuzz/tests/commands/fuzz.o \
-		$(B)/obj-fuzz/tests/commands/fake_kernel.o $(COMMANDS_FUZZ_OBJS) $(B)/lib/libkvcache.a
+$(COMMAND_FUZZERS): $(B)/%: $(B)/obj-fuzz/%.o $(COMMAND_FUZZ_SOURCES:%.c=$(B)/obj-fuzz/%.o) \
+		$(B)/lib/libkvcache.a
 	@mkdir -p $(@D)
 	$(FUZZ_CC) $(FUZZ_CFLAGS) -Wl,--wrap=ioctl -o $@ $(filter %.o,$^) $(filter %.a,$^)
 

@@ -1,13 +1,16 @@
 # SPDX-License-Identifier: GPL-2.0-only
-# kvctl replay and kvctl bench.
+# kvctl replay and kvctl bench. Each C file here is a test program, and each file with
+# no suffix is a test script. A helper ends in .sh.
+SIZING_PROGRAMS := $(patsubst %.c,$(B)/%,$(wildcard tests/sizing/*.c))
+SIZING_SCRIPTS := $(filter-out $(wildcard tests/sizing/*.*) %~,$(wildcard tests/sizing/*))
 
-$(B)/tests/histogram: $(B)/obj/tests/sizing/histogram.o \
-		$(B)/obj/userspace/kvctl/tools/bench/histogram.o
+$(B)/tests/sizing/histogram: $(B)/obj/userspace/kvctl/tools/bench/histogram.o
+$(SIZING_PROGRAMS): $(B)/%: $(B)/obj/%.o
 	$(LINK)
 
-TEST_PROGRAMS += $(B)/tests/histogram
+TEST_PROGRAMS += $(SIZING_PROGRAMS)
 
 SUITES += sizing
-sizing.run := $(B)/tests/histogram 'bash tests/sizing/replay' 'bash tests/sizing/bench'
+sizing.run := $(SIZING_PROGRAMS) $(SIZING_SCRIPTS:%='bash %')
 sizing.options := --program bash --program setpriv --program script --timeout 400
 sizing.files := tests/vm/tap.sh tests/sizing
