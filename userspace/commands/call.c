@@ -3,6 +3,7 @@
 #include <errno.h>
 
 #include "call.h"
+#include "resp/number.h"
 
 #define RETRY_MAX_MS	20
 

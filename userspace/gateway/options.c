@@ -8,6 +8,7 @@
 #include <stdlib.h>
 
 #include "options.h"
+#include "resp/number.h"
 
 #define BYTE_ORDER_MARK	"\xef\xbb\xbf"
 
@@ -70,9 +71,9 @@ static uint64_t parse_size(const char *option, const char *text)
 
 static mode_t parse_mode(const char *text)
 {
-	unsigned long mode = strtoul(text, NULL, 8);
+	mode_t mode;
 
-	if (!text[0] || text[strspn(text, "01234567")] || mode > 0777)
+	if (!slice_to_mode(slice_of(text), &mode))
 		errx(EXIT_USAGE, "--unixsocketperm takes an octal mode, such as 660, not '%s'",
 		     text);
 	return mode;

@@ -6,8 +6,7 @@
 #include "cli.h"
 #include "progress.h"
 #include "quote.h"
-
-#define DIGITS "0123456789"
+#include "resp/number.h"
 
 static const char *tool_name, *tool_help;
 
@@ -127,9 +126,7 @@ uint64_t parse_number(const char *option, const char *text, uint64_t min, uint64
 {
 	uint64_t number;
 
-	errno = 0;
-	number = strtoull(text, NULL, 10);
-	if (!*text || text[strspn(text, DIGITS)] || errno || number < min || number > max)
+	if (!slice_to_padded_uint(slice_of(text), &number) || number < min || number > max)
 		usage_error("%s takes a whole number from %" PRIu64 " to %" PRIu64 ", not '%s'",
 			    option, min, max, text);
 	return number;
@@ -140,7 +137,7 @@ int64_t parse_seconds(const char *option, const char *text, int64_t max_ms)
 	char *end;
 	double ms = strtod(text, &end) * 1000;
 
-	if (*end || text[strspn(text, DIGITS ".")] || ms < 1 || ms > (double)max_ms)
+	if (*end || text[strspn(text, "0123456789.")] || ms < 1 || ms > (double)max_ms)
 		usage_error("%s takes seconds, from 0.001 to %" PRId64 ", not '%s'",
 			    option, max_ms / 1000, text);
 	return (int64_t)(ms * 2 + 1) / 2;

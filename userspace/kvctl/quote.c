@@ -1,10 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include <inttypes.h>
-
 #include "quote.h"
+#include "resp/number.h"
 
 #define ESCAPE_SIZE	sizeof("\\xff")
 #define QUOTED_MAX	40	/* bytes; each may take four in a label */
+
+/* From here, a figure would print as "1000.0", which is too wide for a table's column. */
+#define ROUNDS_TO_1000	999.95
 
 static int escape(unsigned char byte, char *out)
 {
@@ -65,33 +67,26 @@ struct label quoted(struct slice bytes)
 	return label;
 }
 
-static struct label scaled(uint64_t number, double step, const char *units)
-{
-	double value = (double)number / step;
-	struct label label;
-
-	for (; value >= 999.95 && units[1]; units++)
-		value /= step;
-	snprintf(label.text, sizeof(label.text), "%.1f%c", value, *units);
-	return label;
-}
-
 struct label size_label(uint64_t bytes)
 {
+	static const struct number_format format = {
+		.exact_below = 1024, .exact_unit = "B",
+		.units = "KMGTPE", .step = 1024, .next_unit_at = ROUNDS_TO_1000, .decimals = 1,
+	};
 	struct label label;
 
-	if (bytes >= 1024)
-		return scaled(bytes, 1024, "KMGTPE");
-	snprintf(label.text, sizeof(label.text), "%" PRIu64 "B", bytes);
+	format_number(label.text, sizeof(label.text), bytes, &format);
 	return label;
 }
 
 struct label count_label(uint64_t count)
 {
+	static const struct number_format format = {
+		.exact_below = 100000, .exact_unit = "",
+		.units = "kMGTPE", .step = 1000, .next_unit_at = ROUNDS_TO_1000, .decimals = 1,
+	};
 	struct label label;
 
-	if (count >= 100000)
-		return scaled(count, 1000, "kMGTPE");
-	snprintf(label.text, sizeof(label.text), "%" PRIu64, count);
+	format_number(label.text, sizeof(label.text), count, &format);
 	return label;
 }

@@ -20,56 +20,6 @@ bool slice_is(struct slice slice, const char *word)
 	       (!slice.len || !strncasecmp(slice.data, word, slice.len));
 }
 
-bool slice_to_uint(struct slice slice, uint64_t *out)
-{
-	uint64_t sum = 0;
-
-	if (!slice.len || (slice.data[0] == '0' && slice.len > 1))
-		return false;
-	for (size_t i = 0; i < slice.len; i++) {
-		unsigned int digit = (unsigned char)slice.data[i] - '0';
-
-		if (digit > 9 || __builtin_mul_overflow(sum, 10, &sum) ||
-		    __builtin_add_overflow(sum, digit, &sum))
-			return false;
-	}
-	*out = sum;
-	return true;
-}
-
-bool slice_to_int(struct slice slice, int64_t *out)
-{
-	bool negative = slice.len && slice.data[0] == '-';
-	uint64_t size;
-
-	if (negative)
-		slice = slice_from(slice, 1);
-	if (!slice_to_uint(slice, &size) || size - negative > INT64_MAX)
-		return false;
-	*out = (int64_t)(negative ? 0 - size : size);
-	return true;
-}
-
-bool slice_to_bytes(struct slice slice, uint64_t *out)
-{
-	static const struct {
-		const char *name;
-		uint64_t bytes;
-	} units[] = {
-		{ "", 1 }, { "b", 1 }, { "k", 1000 }, { "kb", 1 << 10 }, { "m", 1000000 },
-		{ "mb", 1 << 20 }, { "g", 1000000000 }, { "gb", 1 << 30 }, { 0 }
-	};
-	struct slice digits = { slice.data, 0 };
-
-	while (digits.len < slice.len && isdigit((unsigned char)slice.data[digits.len]))
-		digits.len++;
-	for (size_t i = 0; units[i].name; i++)
-		if (slice_is(slice_from(slice, digits.len), units[i].name))
-			return slice_to_uint(digits, out) &&
-			       !__builtin_mul_overflow(*out, units[i].bytes, out);
-	return false;
-}
-
 bool buffer_grow(struct buffer *buffer, size_t extra)
 {
 	size_t size = buffer->size + buffer->size / 2;

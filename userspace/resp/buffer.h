@@ -40,11 +40,6 @@ static inline struct slice slice_from(struct slice slice, size_t offset)
 bool slice_equal(struct slice a, struct slice b);
 /* Whether @slice spells @word, in any letter case. */
 bool slice_is(struct slice slice, const char *word);
-/* Takes only the canonical decimal form, as Redis does: no "+1", "01" or "-0". */
-bool slice_to_int(struct slice slice, int64_t *out);
-bool slice_to_uint(struct slice slice, uint64_t *out);
-/* A size with one of Redis's units, such as "100mb". */
-bool slice_to_bytes(struct slice slice, uint64_t *out);
 
 bool buffer_grow(struct buffer *buffer, size_t extra);
 

@@ -4,6 +4,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "number.h"
 #include "parser.h"
 
 /* Enough for HELLO with AUTH and SETNAME. */

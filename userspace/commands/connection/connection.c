@@ -4,6 +4,7 @@
 
 #include "commands/render.h"
 #include "handlers.h"
+#include "resp/number.h"
 
 void run_ping(struct call *call)
 {

@@ -7,6 +7,7 @@
  */
 #include "commands/render.h"
 #include "handlers.h"
+#include "resp/number.h"
 
 #define REDIS_DATABASES 16
 

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "handlers.h"
+#include "resp/number.h"
 
 #define SCAN_DEFAULT_COUNT	10
 /* Keys to look at in one system call, and the room that they get at first. */

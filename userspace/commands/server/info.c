@@ -9,6 +9,7 @@
 #include <unistd.h>
 
 #include "handlers.h"
+#include "resp/number.h"
 
 struct report {
 	struct buffer text;
@@ -29,14 +30,15 @@ static void put_number(struct report *report, const char *name, uint64_t value)
 
 static void put_size(struct report *report, const char *name, uint64_t bytes)
 {
-	const char *unit = "BKMGTPE";
-	double size = (double)bytes;
+	static const struct number_format as_redis = {
+		.exact_below = 1024, .exact_unit = "B",
+		.units = "KMGTPE", .step = 1024, .next_unit_at = 1024, .decimals = 2,
+	};
+	char human[16];
 
-	for (; size >= 1024; unit++)
-		size /= 1024;
+	format_number(human, sizeof(human), bytes, &as_redis);
 	put_number(report, name, bytes);
-	buffer_printf(&report->text, "%s_human:%.*f%c\r\n", name, bytes < 1024 ? 0 : 2, size,
-		      *unit);
+	buffer_printf(&report->text, "%s_human:%s\r\n", name, human);
 }
 
 static void put_setting(struct report *report, const char *name, const char *setting)

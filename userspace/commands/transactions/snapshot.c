@@ -6,6 +6,7 @@
 #include <stdlib.h>
 #include <time.h>
 
+#include "resp/number.h"
 #include "snapshot.h"
 
 /* A deadline this far off has not passed by the time the batch runs. */

@@ -9,6 +9,7 @@
 #include "kvctl/cli.h"
 #include "kvctl/quote.h"
 #include "kvctl/tools/tools.h"
+#include "resp/number.h"
 
 #define PAUSE_BYTES (1 << 20)
 

@@ -5,6 +5,7 @@
 #include "history.h"
 #include "kvctl/cli.h"
 #include "resp/buffer.h"
+#include "resp/number.h"
 
 #define HISTORY_LINES	1000
 #define WORD_ENDS	" \t\v\f\"'"

@@ -14,6 +14,7 @@
 #include "kvctl/progress.h"
 #include "kvctl/quote.h"
 #include "kvctl/tools/tools.h"
+#include "resp/number.h"
 #include "resp/parser.h"
 
 /* One key, one value and their framing. */

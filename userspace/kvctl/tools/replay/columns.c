@@ -10,6 +10,7 @@
 #include "columns.h"
 #include "kvctl/cli.h"
 #include "kvctl/quote.h"
+#include "resp/number.h"
 
 #define SAMPLE_BYTES	(64 << 10)
 #define SAMPLE_LINES	50

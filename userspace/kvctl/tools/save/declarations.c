@@ -14,6 +14,7 @@
 #include "kvctl/cli.h"
 #include "kvctl/lines.h"
 #include "kvctl/quote.h"
+#include "resp/number.h"
 
 #define NAME_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-."
 
@@ -96,9 +97,9 @@ static id_t parse_group(const char *text)
 
 static mode_t parse_mode(const char *text)
 {
-	unsigned long mode = strtoul(text, NULL, 8);
+	mode_t mode;
 
-	return text[strspn(text, "01234567")] || mode > ACCESSPERMS ? (mode_t)-1 : mode;
+	return slice_to_mode(slice_of(text), &mode) ? mode : (mode_t)-1;
 }
 
 static int take_access(const struct parser *parser, unsigned int *field, unsigned int value,

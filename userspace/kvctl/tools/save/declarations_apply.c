@@ -9,6 +9,7 @@
 #include "declarations.h"
 #include "kvctl/cli.h"
 #include "kvctl/lines.h"
+#include "resp/number.h"
 
 static int explain(const char *path, const struct declaration *cache, int err,
 		   const struct kvcache_refusal *refusal)
