@@ -10,8 +10,6 @@
 #include "options.h"
 #include "resp/number.h"
 
-#define BYTE_ORDER_MARK	"\xef\xbb\xbf"
-
 static const char * const usage[] = {
 	"Usage: kvcache-gateway [OPTION...]",
 	"Serves kvcache to Redis clients.",
@@ -105,10 +103,7 @@ static void add_address(struct options *options, const char *address)
 /* Without what editors add: a byte order mark, and line ends. */
 static struct slice strip_password(struct slice text)
 {
-	size_t mark_len = strlen(BYTE_ORDER_MARK);
-
-	if (text.len >= mark_len && !memcmp(text.data, BYTE_ORDER_MARK, mark_len))
-		text = slice_from(text, mark_len);
+	text = slice_skip_bom(text);
 	while (text.len && (text.data[text.len - 1] == '\n' || text.data[text.len - 1] == '\r'))
 		text.len--;
 	return text;

@@ -1,19 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* From a client's bytes to its session's replies. */
 #include <errno.h>
-#include <stdio.h>
 
 #include "requests.h"
 
 /* How much one client may have run before the others get their turn. */
 #define TURN_ROUNDS	8
 #define KEPT_ARGS_MAX	(64 << 10)
-
-static ssize_t refuse(struct resp_parser *parser, const char *cause)
-{
-	snprintf(parser->error, sizeof(parser->error), "%s", cause);
-	return -EPROTO;
-}
 
 /* A web page can make a browser send its own lines to loopback, after these. */
 static bool is_http(struct slice first_word)
@@ -29,12 +22,12 @@ static ssize_t parse_inline(struct resp_parser *parser, struct slice input, char
 	int err;
 
 	if (!end)
-		return len == RESP_LINE_MAX ? refuse(parser, "too big inline request") : 0;
+		return len == RESP_LINE_MAX ? resp_fail(parser, "too big inline request") : 0;
 	err = split_line(input.data, end - input.data, words, args);
 	if (err)
-		return err == -EINVAL ? refuse(parser, "unbalanced quotes in request") : err;
+		return err == -EINVAL ? resp_fail(parser, "unbalanced quotes in request") : err;
 	if (args->argc > argc && is_http(args->argv[argc]))
-		return refuse(parser, "this is HTTP, and kvcache-gateway speaks RESP");
+		return resp_fail(parser, "this is HTTP, and kvcache-gateway speaks RESP");
 	return end + 1 - input.data;
 }
 

@@ -8,8 +8,6 @@
 
 #include "resp/buffer.h"
 
-#define UTF8_BOM "\xef\xbb\xbf"
-
 /* Set @fd and, for the functions that report errors, @name. Leave the rest zero. */
 struct input {
 	int fd;
@@ -55,14 +53,9 @@ static inline void input_use(struct input *input, size_t len)
 	input->offset += len;
 }
 
-static inline bool starts_with(struct slice text, const char *start)
-{
-	return text.len >= strlen(start) && !memcmp(text.data, start, strlen(start));
-}
-
 static inline bool input_starts_with(const struct input *input, const char *start)
 {
-	return starts_with(input_unused(input), start);
+	return slice_starts_with(input_unused(input), start);
 }
 
 #endif

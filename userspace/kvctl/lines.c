@@ -1,5 +1,4 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include <ctype.h>
 #include <inttypes.h>
 
 #include "cli.h"
@@ -32,15 +31,6 @@ int lines_fail(const struct lines *lines, const char *format, ...)
 	report(lines->input.name, lines->number, format, args);
 	va_end(args);
 	return EXIT_FAILURE;
-}
-
-struct slice trimmed(struct slice text)
-{
-	while (text.len && isspace((unsigned char)text.data[0]))
-		text = slice_from(text, 1);
-	while (text.len && isspace((unsigned char)text.data[text.len - 1]))
-		text.len--;
-	return text;
 }
 
 static size_t line_length(struct slice text)
@@ -96,9 +86,8 @@ enum step lines_next(struct lines *lines, struct slice *line)
 		if (check_line(lines, *line))
 			return STEP_FAILED;
 		/* Files that were joined have a byte order mark in the middle too. */
-		if (starts_with(*line, UTF8_BOM))
-			*line = slice_from(*line, strlen(UTF8_BOM));
-	} while (!trimmed(*line).len);
+		*line = slice_skip_bom(*line);
+	} while (!slice_trim(*line).len);
 	return STEP_GOT;
 }
 

@@ -31,7 +31,4 @@ int fail_in_file(const char *name, uint64_t line, const char *format, ...);
 __attribute__((format(printf, 2, 3)))
 int lines_fail(const struct lines *lines, const char *format, ...);
 
-/* Without the white space around it. */
-struct slice trimmed(struct slice text);
-
 #endif

@@ -30,6 +30,11 @@ static void print_escaped(FILE *out, unsigned char byte)
 	fputs_unlocked(text, out);
 }
 
+void print_bytes(struct slice bytes)
+{
+	fwrite(bytes.data, 1, bytes.len, stdout);
+}
+
 void print_quoted(FILE *out, struct slice bytes)
 {
 	fputc('"', out);

@@ -7,6 +7,8 @@
 
 #include "resp/buffer.h"
 
+/* Writes @bytes to stdout unchanged. */
+void print_bytes(struct slice bytes);
 /* In double quotes, with redis-cli's escapes: kvctl reads it back as it was. */
 void print_quoted(FILE *out, struct slice bytes);
 /* As it is, but for the control characters, which a terminal would obey. */

@@ -20,6 +20,20 @@ bool slice_is(struct slice slice, const char *word)
 	       (!slice.len || !strncasecmp(slice.data, word, slice.len));
 }
 
+struct slice slice_trim(struct slice text)
+{
+	while (text.len && isspace((unsigned char)text.data[0]))
+		text = slice_from(text, 1);
+	while (text.len && isspace((unsigned char)text.data[text.len - 1]))
+		text.len--;
+	return text;
+}
+
+struct slice slice_skip_bom(struct slice text)
+{
+	return slice_starts_with(text, UTF8_BOM) ? slice_from(text, strlen(UTF8_BOM)) : text;
+}
+
 bool buffer_grow(struct buffer *buffer, size_t extra)
 {
 	size_t size = buffer->size + buffer->size / 2;

@@ -9,6 +9,9 @@
 #include <stdint.h>
 #include <string.h>
 
+/* The byte order mark that some editors put at the start of a text file. */
+#define UTF8_BOM "\xef\xbb\xbf"
+
 /* Bytes that belong to someone else. They need not end with a NUL. */
 struct slice {
 	const char *data;
@@ -37,9 +40,18 @@ static inline struct slice slice_from(struct slice slice, size_t offset)
 	return (struct slice){ slice.data + offset, slice.len - offset };
 }
 
+static inline bool slice_starts_with(struct slice slice, const char *prefix)
+{
+	return slice.len >= strlen(prefix) && !memcmp(slice.data, prefix, strlen(prefix));
+}
+
 bool slice_equal(struct slice a, struct slice b);
 /* Whether @slice spells @word, in any letter case. */
 bool slice_is(struct slice slice, const char *word);
+/* Returns @text without the white space at either end. */
+struct slice slice_trim(struct slice text);
+/* Returns @text without the UTF8_BOM at its start, if it has one. */
+struct slice slice_skip_bom(struct slice text);
 
 bool buffer_grow(struct buffer *buffer, size_t extra);
 

@@ -82,12 +82,6 @@ static inline ssize_t parse_number(const char *line, size_t len, int64_t *number
 	return (ssize_t)at + LINE_END_BYTES;
 }
 
-static ssize_t refuse(struct resp_parser *parser, const char *cause)
-{
-	snprintf(parser->error, sizeof(parser->error), "%s", cause);
-	return -EPROTO;
-}
-
 static ssize_t refuse_type(struct resp_parser *parser, char expected, char found)
 {
 	snprintf(parser->error, sizeof(parser->error), "expected '%c', got '%c'", expected,
@@ -107,11 +101,11 @@ static ssize_t parse_count(struct resp_parser *parser, struct slice input, size_
 		return refuse_type(parser, RESP_ARRAY, input.data[0]);
 	used = parse_number(input.data, input.len, &count);
 	if (used == -EMSGSIZE)
-		return refuse(parser, "too big mbulk count string");
+		return resp_fail(parser, "too big mbulk count string");
 	if (used < 0 || count > RESP_ARGS_MAX)
-		return refuse(parser, "invalid multibulk length");
+		return resp_fail(parser, "invalid multibulk length");
 	if (parser->unauthenticated && count > UNAUTHENTICATED_ARGS_MAX)
-		return refuse(parser, "unauthenticated multibulk length");
+		return resp_fail(parser, "unauthenticated multibulk length");
 	*argc = count < 0 ? 0 : count;
 	return used;
 }
@@ -132,19 +126,19 @@ static inline ssize_t parse_argument(struct resp_parser *parser, struct slice in
 	if (!used)
 		return 0;
 	if (used == -EMSGSIZE)
-		return refuse(parser, "too big bulk count string");
+		return resp_fail(parser, "too big bulk count string");
 	if (used < 0 || len < 0 || len > RESP_BULK_MAX)
-		return refuse(parser, "invalid bulk length");
+		return resp_fail(parser, "invalid bulk length");
 	if (parser->unauthenticated && len > UNAUTHENTICATED_BULK_MAX)
-		return refuse(parser, "unauthenticated bulk length");
+		return resp_fail(parser, "unauthenticated bulk length");
 
 	end = at + used + len + LINE_END_BYTES;
 	if (end > RESP_REQUEST_MAX)
-		return refuse(parser, "too big request");
+		return resp_fail(parser, "too big request");
 	if (end > input.len)
 		return 0;
 	if (!is_line_end(input.data + end - LINE_END_BYTES))
-		return refuse(parser, "expected CRLF after a bulk string");
+		return resp_fail(parser, "expected CRLF after a bulk string");
 	*arg = (struct slice){ input.data + at + used, len };
 	return (ssize_t)end;
 }

@@ -3,7 +3,9 @@
 #ifndef RESP_PARSER_H
 #define RESP_PARSER_H
 
+#include <errno.h>
 #include <linux/kvcache.h>
+#include <stdio.h>
 #include <sys/types.h>
 
 #include "buffer.h"
@@ -38,6 +40,13 @@ struct resp_parser {
 	size_t checked_bytes;	/* how far an unfinished request is known good */
 	size_t missing_args;
 };
+
+/* Records @cause as the parser's error, and returns -EPROTO. */
+static inline ssize_t resp_fail(struct resp_parser *parser, const char *cause)
+{
+	snprintf(parser->error, sizeof(parser->error), "%s", cause);
+	return -EPROTO;
+}
 
 /*
  * Parses the array of bulk strings at the start of @input, and appends slices

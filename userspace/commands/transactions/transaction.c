@@ -129,8 +129,8 @@ static void reply_aborted(struct call *call, int err)
 
 	if (err == -EOPNOTSUPP)
 		cause = "INCRBYFLOAT cannot follow that kind of write to its key";
-	if (!strncmp(cause, "ERR ", 4))
-		cause += 4;
+	if (slice_starts_with(slice_of(cause), "ERR "))
+		cause += strlen("ERR ");
 	call_fail(call, ABORTED ": %s", cause);
 }
 

@@ -103,7 +103,7 @@ static bool describe_topic(struct request request)
 	const struct tool *tool = tool_find(topic);
 
 	if (topic.len && topic.data[0] == '@')
-		return describe_group((struct slice){ topic.data + 1, topic.len - 1 });
+		return describe_group(slice_from(topic, 1));
 	if (command && request.argc > 2)
 		command = find_in(command->subcommands, request.argv[2]) ?: command;
 	if (command)

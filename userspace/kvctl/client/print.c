@@ -20,16 +20,10 @@ static struct resp_item take_item(struct printer *printer)
 		item = (struct resp_item){ RESP_ERROR, slice_of("ERR the reply is malformed"), 0 };
 		len = (ssize_t)printer->replies->len;
 	}
-	printer->replies->data += len;
-	printer->replies->len -= len;
+	*printer->replies = slice_from(*printer->replies, len);
 	if (item.type == RESP_ERROR && !printer->error.len)
 		printer->error = item.text;
 	return item;
-}
-
-static void print_bytes(struct slice bytes)
-{
-	fwrite(bytes.data, 1, bytes.len, stdout);
 }
 
 static void print_error(const struct printer *printer, struct slice text)

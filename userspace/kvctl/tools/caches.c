@@ -11,7 +11,7 @@
 
 const char *cache_name(const char *name_or_path)
 {
-	if (!strncmp(name_or_path, NAMED_PREFIX, strlen(NAMED_PREFIX)))
+	if (slice_starts_with(slice_of(name_or_path), NAMED_PREFIX))
 		return name_or_path + strlen(NAMED_PREFIX);
 	return strcmp(name_or_path, KVCACHE_DEVICE) != 0 ? name_or_path : NULL;
 }

@@ -9,6 +9,7 @@
 
 #include "kvctl/cli.h"
 #include "kvctl/input.h"
+#include "kvctl/quote.h"
 #include "tools.h"
 
 /* As env and timeout have them. */
@@ -27,11 +28,6 @@ struct memo {
 	uint32_t lease_ms;
 	uint64_t token;		/* of the lease, while this process holds it */
 };
-
-static void print_bytes(struct slice bytes)
-{
-	fwrite(bytes.data, 1, bytes.len, stdout);
-}
 
 static ssize_t get_or_lease(struct memo *memo, void *buf, size_t size)
 {

@@ -10,7 +10,6 @@
 #include "dump.h"
 #include "kvctl/cli.h"
 #include "kvctl/interrupt.h"
-#include "kvctl/lines.h"
 #include "kvctl/progress.h"
 #include "kvctl/quote.h"
 #include "kvctl/tools/tools.h"
@@ -69,7 +68,7 @@ static bool is_trailer(const struct args *words)
 static size_t read_unended_trailer(struct restore *restore)
 {
 	struct input *input = restore->input;
-	struct slice rest = input_unused(input), text = trimmed(rest);
+	struct slice rest = input_unused(input), text = slice_trim(rest);
 	struct resp_parser parser = {};
 	ssize_t len;
 
@@ -137,14 +136,14 @@ static int check_trailer(const struct restore *restore, struct slice trailer)
 {
 	char expected[DUMP_TRAILER_MAX];
 
-	if (!starts_with(trailer, DUMP_MAGIC))
+	if (!slice_starts_with(trailer, DUMP_MAGIC))
 		return reject(restore, "the dump is damaged: it closes with %s",
 			      quoted(trailer).text);
-	if (!starts_with(trailer, DUMP_MAGIC DUMP_FORMAT " "))
+	if (!slice_starts_with(trailer, DUMP_MAGIC DUMP_FORMAT " "))
 		return reject(restore, "%s is not of format " DUMP_FORMAT ": restore it with a newer kvctl",
 			      quoted(trailer).text);
 	snprintf(expected, sizeof(expected), DUMP_COUNT, restore->records);
-	if (!starts_with(trailer, expected))
+	if (!slice_starts_with(trailer, expected))
 		return reject(restore, "the dump is damaged: it holds %" PRIu64 " keys, but closes with %s",
 			      restore->records, quoted(trailer).text);
 	snprintf(expected, sizeof(expected), DUMP_TRAILER, restore->records, restore->crc);
@@ -158,7 +157,7 @@ static int check_end(struct restore *restore)
 {
 	struct input *input = restore->input;
 
-	while (!trimmed(input_unused(input)).len) {
+	while (!slice_trim(input_unused(input)).len) {
 		input_use(input, input_unused(input).len);
 		if (input->ended)
 			return EXIT_SUCCESS;

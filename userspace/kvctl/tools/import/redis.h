@@ -44,7 +44,7 @@ static inline struct slice redis_text(const redisReply *reply)
 
 static inline bool redis_is_error(const redisReply *reply, const char *start)
 {
-	return reply->type == REDIS_REPLY_ERROR && !strncmp(reply->str, start, strlen(start));
+	return reply->type == REDIS_REPLY_ERROR && slice_starts_with(redis_text(reply), start);
 }
 
 /* Reads "HOST:PORT", and what may follow the port. An empty HOST is that of @origin. */

@@ -40,7 +40,7 @@ static bool take_field(struct slice *rest, char separator, char *out, struct sli
 	for (; rest->len && (in_quotes || *rest->data != separator); *rest = slice_from(*rest, 1)) {
 		char byte = *rest->data;
 
-		if (in_quotes && starts_with(*rest, "\"\"")) {
+		if (in_quotes && slice_starts_with(*rest, "\"\"")) {
 			*rest = slice_from(*rest, 1);
 			out[len++] = byte;
 		} else if (byte == '"' && (in_quotes || (!len && !was_quoted))) {
@@ -52,7 +52,7 @@ static bool take_field(struct slice *rest, char separator, char *out, struct sli
 	}
 	*field = (struct slice){ out, len };
 	if (!was_quoted)
-		*field = trimmed(*field);
+		*field = slice_trim(*field);
 	return !in_quotes;
 }
 
@@ -65,7 +65,7 @@ bool row_split(struct row *row, struct slice line, char separator)
 
 		/* Spaces line columns up, so a run of them is one separator. */
 		if (separator == ' ')
-			line = trimmed(line);
+			line = slice_trim(line);
 		if (!take_field(&line, separator, out, field))
 			return false;
 		out += field->len;
@@ -179,7 +179,7 @@ static bool try_bare_table(struct layout *layout, const struct sample *sample, c
 {
 	struct row row;
 
-	if (!row_split(&row, trimmed(sample->lines[sample->count / 2]), separator) ||
+	if (!row_split(&row, slice_trim(sample->lines[sample->count / 2]), separator) ||
 	    !is_table(sample, 0, separator, row.count) ||
 	    (separator == ' ' && !options.key && !is_figure(row.fields[0])))
 		return false;

@@ -83,7 +83,7 @@ static enum step next_access(struct trace *trace, struct access *access)
 			return step;
 		*access = (struct access){ .size = trace->value_size };
 		if (!trace->layout.separator)
-			access->key = trimmed(line);
+			access->key = slice_trim(line);
 		else if (parse_row(trace, line, access))
 			return STEP_FAILED;
 	} while (!access->key.len);

@@ -34,7 +34,7 @@ static int mistake(const struct parser *parser, const char *what, const char *te
 /* Cuts the white space from both ends of @text, in place. */
 static char *trim(char *text)
 {
-	struct slice kept = trimmed(slice_of(text));
+	struct slice kept = slice_trim(slice_of(text));
 
 	text += kept.data - text;
 	text[kept.len] = '\0';
