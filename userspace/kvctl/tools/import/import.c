@@ -173,11 +173,24 @@ static int visit_primaries(struct job *job, struct server *entry, enum pass pass
 	return status;
 }
 
+/*
+ * While a server is read, a replica may lose its primary, and a primary may become a
+ * replica. So its replication is checked afterwards, unless it was a primary and does
+ * not let this user run INFO.
+ */
+static int copy_standalone(struct job *job, struct server *server)
+{
+	if (copy_server(job, server, NULL))
+		return EXIT_FAILURE;
+	if (server->is_replica || server->takes_info)
+		return source_check_replica(server);
+	return EXIT_SUCCESS;
+}
+
 static int copy_all(struct job *job, struct server *entry)
 {
-	/* While it is read, a replica may lose its primary, and a primary may become a replica. */
 	if (!entry->in_cluster)
-		return copy_server(job, entry, NULL) ?: source_check_replica(entry);
+		return copy_standalone(job, entry);
 	return visit_primaries(job, entry, PASS_OWNED) ||
 	       visit_primaries(job, entry, PASS_GAINED) || visit_primaries(job, entry, PASS_CHECK);
 }

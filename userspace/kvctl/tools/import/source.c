@@ -58,8 +58,6 @@ int source_check_replica(struct server *server)
 	const char *fault;
 	redisReply *info;
 
-	if (!server->is_replica && !server->takes_info)
-		return EXIT_SUCCESS;
 	redis_send(&server->redis, "INFO replication");
 	info = redis_expect(&server->redis, "INFO", REDIS_REPLY_STRING);
 	if (!info)
