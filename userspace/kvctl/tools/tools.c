@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <stdio.h>
 
-#include "kvctl/tools/bench/bench.h"
-#include "kvctl/tools/replay/replay.h"
 #include "tools.h"
 
 static const struct tool *const tools[] = {

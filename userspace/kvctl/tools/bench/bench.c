@@ -5,9 +5,9 @@
 #include <sys/param.h>
 #include <unistd.h>
 
-#include "bench.h"
 #include "kvctl/cli.h"
 #include "kvctl/interrupt.h"
+#include "kvctl/tools/tools.h"
 #include "workload.h"
 
 #define CLIENTS_MAX	512
@@ -220,5 +220,8 @@ static int bench_main(const char *device, int argc, char **argv)
 }
 
 const struct tool bench_tool = {
-	"bench", bench_main, help, "measure throughput and latency on this machine"
+	.name = "bench",
+	.main = bench_main,
+	.summary = "measure throughput and latency on this machine",
+	.help = help,
 };

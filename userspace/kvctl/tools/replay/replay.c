@@ -4,7 +4,7 @@
 #include <stdio.h>
 
 #include "kvctl/cli.h"
-#include "replay.h"
+#include "kvctl/tools/tools.h"
 #include "sweep.h"
 
 static const char help[] =
@@ -162,5 +162,8 @@ static int replay_main(const char *device, int argc, char **argv)
 }
 
 const struct tool replay_tool = {
-	"replay", replay_main, help, "play a trace of keys, for its hit ratio at one cap or many"
+	.name = "replay",
+	.main = replay_main,
+	.summary = "play a trace of keys, for its hit ratio at one cap or many",
+	.help = help,
 };
