@@ -18,15 +18,15 @@ struct outcome {
 static size_t feed(struct session *session, struct resp_parser *parser, struct slice arrived,
 		   struct outcome *outcome)
 {
-	static struct round round;
+	static struct pipeline pipeline;
 	char *copy = malloc(arrived.len);
 	struct slice input = { memcpy(copy, arrived.data, arrived.len), arrived.len };
 	enum input_state state;
 
 	do {
-		state = requests_run(&round, parser, session, &input);
+		state = requests_run(&pipeline, parser, session, &input);
 		outcome->replies += fuzz_take_replies(session);
-	} while (state == INPUT_LEFT);
+	} while (state == INPUT_PENDING);
 	outcome->ended = state == INPUT_ENDED;
 	free(copy);
 	return arrived.len - input.len;

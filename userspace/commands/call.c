@@ -20,7 +20,7 @@ bool call_fail(struct call *call, const char *format, ...)
 	return false;
 }
 
-const char *errno_reply(int err)
+const char *errno_to_reply(int err)
 {
 	switch (-err) {
 	case E2BIG:
@@ -53,7 +53,7 @@ const char *errno_reply(int err)
 
 bool call_fail_errno(struct call *call, int err)
 {
-	const char *text = errno_reply(err);
+	const char *text = errno_to_reply(err);
 
 	if (text)
 		return call_fail(call, "%s", text);

@@ -64,7 +64,7 @@ bool call_fail_syntax(struct call *call);
 bool call_fail_arity(struct call *call);
 
 /* An error from the kernel or plan_run() as a reply's text, with its code. */
-const char *errno_reply(int err);
+const char *errno_to_reply(int err);
 
 /* These fail the call if the argument is bad. */
 bool call_int(struct call *call, size_t index, int64_t *out);

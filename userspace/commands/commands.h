@@ -27,7 +27,7 @@ enum command_flags {
 	COMMAND_NO_AUTH = 1 << 5,	/* allowed before AUTH */
 	COMMAND_NO_QUEUE = 1 << 6,	/* runs at once, even after MULTI */
 	COMMAND_NO_MULTI = 1 << 7,	/* refused after MULTI */
-	COMMAND_WALK = 1 << 8,		/* goes through the keys in several steps */
+	COMMAND_SCAN = 1 << 8,		/* goes through the keys in several steps */
 	COMMAND_SPLIT = 1 << 9,		/* may take several batches */
 	COMMAND_SNAPSHOT = 1 << 10,	/* computes the new value from the old, out here */
 };
@@ -83,7 +83,7 @@ struct service_config {
 	bool refuse_config;			/* no CONFIG SET or RESETSTAT */
 	size_t reply_max_bytes;			/* of values in one reply; 0 for any */
 	size_t pause_bytes;			/* of output that fill it; 0 for no limit */
-	bool never_sleep;			/* see session_retry_ms() */
+	bool nonblocking;			/* see session_retry_ms() */
 	const struct service_stats *stats;	/* NULL but in a gateway */
 };
 
@@ -101,7 +101,7 @@ void session_free(struct session *session);
 size_t session_run(struct session *session, const struct request *requests, size_t count);
 
 /*
- * With @never_sleep, session_run() stops at a request that would hold up the
+ * With @nonblocking, session_run() stops at a request that would hold up the
  * thread. This is then the time after which to pass it that request again, and
  * otherwise 0.
  */

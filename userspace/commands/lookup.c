@@ -38,7 +38,7 @@ static const char * const persistence[] = {
 static const struct {
 	const char * const *names;
 	const char *cause;
-} left_out[] = {
+} unsupported[] = {
 	{ other_types, "kvcache holds only strings, and has no other data type" },
 	{ pub_sub, "kvcache has no pub/sub; `kvctl watch` shows changes to keys" },
 	{ scripting, "kvcache runs no scripts; use MULTI and WATCH, or SET and DELEX with IFEQ" },
@@ -48,15 +48,15 @@ static const struct {
 static const struct command *command_index[INDEX_SLOTS];
 
 /* Setting this bit turns a capital into its small letter, and nothing else into a letter. */
-static char fold(char c)
+static char fold_case(char c)
 {
 	return (char)(c | ('a' ^ 'A'));
 }
 
 static size_t first_slot(struct slice name)
 {
-	return (fold(name.data[0]) * 31U + fold(name.data[name.len - 1]) * 7U + name.len * 59) %
-	       INDEX_SLOTS;
+	return (fold_case(name.data[0]) * 31U + fold_case(name.data[name.len - 1]) * 7U +
+		name.len * 59) % INDEX_SLOTS;
 }
 
 __attribute__((constructor))
@@ -72,10 +72,10 @@ static void build_index(void)
 }
 
 /* @letters holds only small letters. */
-static bool spells(struct slice name, const char *letters)
+static bool name_matches(struct slice name, const char *letters)
 {
 	for (size_t i = 0; i < name.len; i++)
-		if (fold(name.data[i]) != letters[i])
+		if (fold_case(name.data[i]) != letters[i])
 			return false;
 	return !letters[name.len];
 }
@@ -85,7 +85,7 @@ const struct command *command_named(struct slice name)
 	if (!name.len)
 		return NULL;
 	for (size_t slot = first_slot(name); command_index[slot]; slot = (slot + 1) % INDEX_SLOTS)
-		if (spells(name, command_index[slot]->name))
+		if (name_matches(name, command_index[slot]->name))
 			return command_index[slot];
 	return NULL;
 }
@@ -112,12 +112,12 @@ const char *command_title(const struct command *command, char out[COMMAND_NAME_B
 	return out;
 }
 
-static const char *why_left_out(struct slice name)
+static const char *why_unsupported(struct slice name)
 {
-	for (size_t i = 0; i < ARRAY_SIZE(left_out); i++)
-		for (const char * const *known = left_out[i].names; *known; known++)
+	for (size_t i = 0; i < ARRAY_SIZE(unsupported); i++)
+		for (const char * const *known = unsupported[i].names; *known; known++)
 			if (slice_is(name, *known))
-				return left_out[i].cause;
+				return unsupported[i].cause;
 	return NULL;
 }
 
@@ -139,7 +139,7 @@ static void reply_with_arguments(struct reply *reply, struct request request)
 void reply_unknown_command(struct reply *reply, struct request request)
 {
 	const struct command *parent = command_named(request.argv[0]);
-	const char *cause = why_left_out(request.argv[0]);
+	const char *cause = why_unsupported(request.argv[0]);
 	char title[COMMAND_NAME_BYTES];
 
 	if (parent && cause)

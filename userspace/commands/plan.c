@@ -4,7 +4,7 @@
 
 #include "plan.h"
 
-#define VALUES_USUAL_BYTES	(256 << 10)
+#define VALUES_INITIAL_BYTES	(256 << 10)
 #define KEPT_MAX_BYTES		(4 << 20)
 
 void plan_reset(struct plan *plan)
@@ -30,7 +30,7 @@ void plan_release(struct plan *plan)
 
 int plan_run(struct plan *plan, struct kvcache *cache, unsigned int flags)
 {
-	size_t needed = VALUES_USUAL_BYTES;
+	size_t needed = VALUES_INITIAL_BYTES;
 	int ran;
 
 	if (plan->overflowed)

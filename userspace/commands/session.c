@@ -31,7 +31,7 @@ void service_free(struct service *service)
 {
 	if (!service)
 		return;
-	deletion_finish(&service->deletion);
+	delprefix_join(&service->delprefix);
 	plan_release(&service->plan);
 	free(service);
 }
@@ -71,13 +71,13 @@ void session_free(struct session *session)
 	if (!session)
 		return;
 	session_reset(session);
-	deletion_abandon(&session->service->deletion, session);
+	delprefix_abandon(&session->service->delprefix, session);
 	buffer_release(&session->output.bytes);
 	free(session);
 }
 
 /* Whether the command is one operation, and so atomic in a plain batch too. */
-static bool is_simple(const struct command *command, size_t argc)
+static bool is_single_op(const struct command *command, size_t argc)
 {
 	return command && command->compile && command_takes(command, argc) &&
 	       !(command->flags & COMMAND_SNAPSHOT) && (command->keys.last >= 0 || argc == 2);
@@ -93,7 +93,7 @@ static size_t compile_pipeline(struct session *session, const struct request *re
 	for (i = 0; i < count && i < PIPELINE_MAX; i++) {
 		const struct command *command = command_find(requests[i]);
 
-		if (!is_simple(command, requests[i].argc))
+		if (!is_single_op(command, requests[i].argc))
 			break;
 		call_init(&calls[i], session, command, requests[i]);
 		call_prepare(&calls[i], command->compile);
@@ -125,7 +125,7 @@ static size_t run_pipeline(struct session *session, const struct request *reques
 }
 
 /* An error at this stage spoils a transaction. */
-static bool admit(struct call *call)
+static bool check_call(struct call *call)
 {
 	struct session *session = call->session;
 
@@ -142,7 +142,7 @@ static bool admit(struct call *call)
 		return call_fail_arity(call);
 	if (!session->authenticated && !(call->command->flags & COMMAND_NO_AUTH))
 		return call_fail(call, "NOAUTH Authentication required.");
-	return select_admits(call);
+	return select_check_database(call);
 }
 
 /* Returns 1, or 0 if the request has to wait. */
@@ -151,8 +151,8 @@ static size_t run_one(struct session *session, struct request request)
 	struct call call;
 
 	call_init(&call, session, command_find(request), request);
-	if (!admit(&call))
-		session->transaction.refused = session->transaction.open;
+	if (!check_call(&call))
+		session->transaction.aborted = session->transaction.open;
 	else if (session->transaction.open && !(call.command->flags & COMMAND_NO_QUEUE))
 		transaction_queue(&call);
 	else if (call.command->compile)
@@ -160,7 +160,7 @@ static size_t run_one(struct session *session, struct request request)
 	else
 		call.command->run(&call);
 	if (call.failed && call.command && call.command->run == run_select)
-		select_note_refusal(&call);
+		select_record_failure(&call);
 	if (session->retry_ms)
 		return 0;
 	session->waiting_since_ms = 0;

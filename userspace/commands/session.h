@@ -15,7 +15,7 @@
 #define CLIENT_NAME_MAX	256
 
 /* A DELPREFIX on a thread of its own. */
-struct deletion {
+struct delprefix_job {
 	bool running;
 	uint64_t session_id;	/* who is to get the result, or 0 */
 	pthread_t thread;
@@ -29,15 +29,15 @@ struct deletion {
 struct service {
 	struct service_config config;
 	uint64_t last_session_id;
-	struct deletion deletion;
+	struct delprefix_job delprefix;
 	struct plan plan;
 };
 
 struct transaction {
 	bool open;		/* after MULTI */
-	bool refused;		/* a command could not be queued */
+	bool aborted;		/* a command could not be queued */
 	bool wrote;		/* a write is queued */
-	bool walked;		/* and after it, a walk through the keys */
+	bool scanned;		/* and after it, a walk through the keys */
 	struct reply queue;	/* requests, in RESP */
 	size_t queued;
 };

@@ -35,10 +35,10 @@ struct client {
 	size_t output_sent;
 	bool output_closed;
 
-	bool reading, writing, retrying, on_notice;
-	struct event readable, writable, retry, deadline;
+	bool reading, writing, retrying, stall_armed;
+	struct event readable, writable, retry, stall;
 
-	size_t charged_bytes;
+	size_t accounted_bytes;
 
 	LIST_ENTRY(client) link;
 };
@@ -50,11 +50,11 @@ static void client_close(struct client *client)
 	event_del(&client->readable);
 	event_del(&client->writable);
 	event_del(&client->retry);
-	event_del(&client->deadline);
+	event_del(&client->stall);
 	close(client->fd);
 	LIST_REMOVE(client, link);
 	stats->connected_clients--;
-	stats->client_bytes -= client->charged_bytes;
+	stats->client_bytes -= client->accounted_bytes;
 	session_free(client->session);
 	buffer_release(&client->input);
 	free(client);
@@ -84,29 +84,29 @@ static struct client *choose_victim(struct gateway *gateway)
 
 	for (struct client *client = LIST_FIRST(&gateway->clients); client;
 	     client = LIST_NEXT(client, link)) {
-		struct client **rival = &largest[has_logged_in(client)];
+		struct client **best = &largest[has_logged_in(client)];
 
-		if (!*rival || client->charged_bytes > (*rival)->charged_bytes)
-			*rival = client;
+		if (!*best || client->accounted_bytes > (*best)->accounted_bytes)
+			*best = client;
 		if (has_logged_in(client))
-			logged_in_bytes += client->charged_bytes;
+			logged_in_bytes += client->accounted_bytes;
 	}
 	return largest[logged_in_bytes > gateway->options.clients_max_bytes];
 }
 
 /* May close @client. */
-static void charge(struct client *client)
+static void account_memory(struct client *client)
 {
 	size_t bytes = sizeof(*client) + client->input.size + session_bytes(client->session);
 	struct gateway *gateway = client->gateway;
 
-	gateway->stats.client_bytes += bytes - client->charged_bytes;
-	client->charged_bytes = bytes;
+	gateway->stats.client_bytes += bytes - client->accounted_bytes;
+	client->accounted_bytes = bytes;
 	while (gateway->stats.client_bytes > gateway->options.clients_max_bytes) {
 		struct client *victim = choose_victim(gateway);
 
 		warnx("dropped a client with %zu bytes of buffers: past --maxmemory-clients",
-		      victim->charged_bytes);
+		      victim->accounted_bytes);
 		gateway->stats.evicted_clients++;
 		client_close(victim);
 	}
@@ -132,14 +132,14 @@ static bool may_run(const struct client *client)
 static void run_requests(struct client *client, struct slice *input)
 {
 	if (!may_run(client)) {
-		if (client->state == INPUT_WANTED)
-			client->state = INPUT_LEFT;
+		if (client->state == INPUT_NEED_MORE)
+			client->state = INPUT_PENDING;
 		return;
 	}
-	client->state = requests_run(&client->gateway->round, &client->parser, client->session,
+	client->state = requests_run(&client->gateway->pipeline, &client->parser, client->session,
 				     input);
 	/* Nothing waits for a stranger to read: it runs on, and is dropped once a send fails. */
-	if (client->state == INPUT_LEFT &&
+	if (client->state == INPUT_PENDING &&
 	    (session_retry_ms(client->session) || !has_logged_in(client))) {
 		struct timeval pause = { .tv_usec = 1000L * session_retry_ms(client->session) };
 
@@ -186,19 +186,19 @@ static bool send_output(struct client *client)
 		return is_transient(errno);
 	client->gateway->stats.output_bytes += len;
 	client->output_sent += len;
-	set_event(&client->deadline, &client->on_notice, false, NULL);
+	set_event(&client->stall, &client->stall_armed, false, NULL);
 	if (client->output_sent < output->len)
 		return true;
 	client->output_sent = 0;
 	output->len = 0;
-	if (output->size > KEPT_OUTPUT_BYTES && client->state != INPUT_LEFT)
+	if (output->size > KEPT_OUTPUT_BYTES && client->state != INPUT_PENDING)
 		buffer_release(output);
 	return true;
 }
 
 static bool backlog_is_full(const struct client *client)
 {
-	return client->state == INPUT_LEFT &&
+	return client->state == INPUT_PENDING &&
 	       (!has_logged_in(client) ||
 		client->input.len - client->input_done >= BACKLOG_MAX_BYTES);
 }
@@ -210,11 +210,11 @@ static bool is_finished(const struct client *client)
 		warnx("dropped a client that has not logged in and reads no replies");
 		return true;
 	}
-	return client->input_closed && !client->output->len && client->state != INPUT_LEFT;
+	return client->input_closed && !client->output->len && client->state != INPUT_PENDING;
 }
 
 /* Sends what it can, and sets what to wait for next. May close @client. */
-static void settle(struct client *client)
+static void flush_and_rearm(struct client *client)
 {
 	struct timeval timeout = { .tv_sec = client->gateway->options.stall_timeout_s };
 	bool reading;
@@ -232,13 +232,14 @@ static void settle(struct client *client)
 	set_event(&client->readable, &client->reading, reading, NULL);
 	/* Being writable is also what gives a client with requests left its next turn. */
 	set_event(&client->writable, &client->writing,
-		  client->output->len || (client->state == INPUT_LEFT && !client->retrying), NULL);
-	set_event(&client->deadline, &client->on_notice, !reading || client->state == INPUT_ENDED,
+		  client->output->len || (client->state == INPUT_PENDING && !client->retrying),
+		  NULL);
+	set_event(&client->stall, &client->stall_armed, !reading || client->state == INPUT_ENDED,
 		  &timeout);
-	charge(client);
+	account_memory(client);
 }
 
-static ssize_t receive_fresh(struct client *client)
+static ssize_t read_into_shared(struct client *client)
 {
 	char *shared = client->gateway->input;
 	ssize_t len = recv(client->fd, shared, READ_BYTES, 0);
@@ -253,7 +254,7 @@ static ssize_t receive_fresh(struct client *client)
 }
 
 /* The buffer grows with what has come, not with what a request says will come. */
-static ssize_t receive_more(struct client *client)
+static ssize_t read_into_backlog(struct client *client)
 {
 	size_t size = client->input.len < LARGE_READ_BYTES ? READ_BYTES : LARGE_READ_BYTES;
 	char *room = buffer_reserve(&client->input, size);
@@ -270,7 +271,7 @@ static void on_readable(int fd __attribute__((unused)), short what __attribute__
 			void *context)
 {
 	struct client *client = context;
-	ssize_t len = client->input.len ? receive_more(client) : receive_fresh(client);
+	ssize_t len = client->input.len ? read_into_backlog(client) : read_into_shared(client);
 
 	if (len < 0 && !is_transient(errno)) {
 		client_close(client);
@@ -279,23 +280,23 @@ static void on_readable(int fd __attribute__((unused)), short what __attribute__
 	if (len > 0)
 		client->gateway->stats.input_bytes += len;
 	client->input_closed = !len;
-	settle(client);
+	flush_and_rearm(client);
 }
 
 /* The socket is writable, or the time to retry has come. */
-static void on_turn(int fd __attribute__((unused)), short what, void *context)
+static void on_resume(int fd __attribute__((unused)), short what, void *context)
 {
 	struct client *client = context;
 
 	if (what & EV_TIMEOUT)
 		client->retrying = false;
-	if (client->state == INPUT_LEFT)
+	if (client->state == INPUT_PENDING)
 		run_backlog(client);
-	settle(client);
+	flush_and_rearm(client);
 }
 
-static void on_deadline(int fd __attribute__((unused)), short what __attribute__((unused)),
-			void *context)
+static void on_stall(int fd __attribute__((unused)), short what __attribute__((unused)),
+		     void *context)
 {
 	struct client *client = context;
 
@@ -304,7 +305,7 @@ static void on_deadline(int fd __attribute__((unused)), short what __attribute__
 	client_close(client);
 }
 
-static void turn_away(struct gateway *gateway, int fd, const char *reply)
+static void reject_connection(struct gateway *gateway, int fd, const char *reply)
 {
 	gateway->stats.rejected_connections++;
 	send(fd, reply, strlen(reply), MSG_NOSIGNAL);
@@ -327,9 +328,9 @@ static struct client *client_new(struct gateway *gateway, int fd)
 	client->fd = fd;
 	client->output = &session_output(client->session)->bytes;
 	event_assign(&client->readable, events, fd, EV_READ | EV_PERSIST, on_readable, client);
-	event_assign(&client->writable, events, fd, EV_WRITE | EV_PERSIST, on_turn, client);
-	evtimer_assign(&client->retry, events, on_turn, client);
-	evtimer_assign(&client->deadline, events, on_deadline, client);
+	event_assign(&client->writable, events, fd, EV_WRITE | EV_PERSIST, on_resume, client);
+	evtimer_assign(&client->retry, events, on_resume, client);
+	evtimer_assign(&client->stall, events, on_stall, client);
 	return client;
 }
 
@@ -338,16 +339,16 @@ void client_accept(struct gateway *gateway, int fd)
 	struct client *client;
 
 	if (gateway->stats.connected_clients >= gateway->stats.max_clients) {
-		turn_away(gateway, fd, "-ERR max number of clients reached\r\n");
+		reject_connection(gateway, fd, "-ERR max number of clients reached\r\n");
 		return;
 	}
 	client = client_new(gateway, fd);
 	if (!client) {
-		turn_away(gateway, fd, "-OOM the gateway is out of memory\r\n");
+		reject_connection(gateway, fd, "-OOM the gateway is out of memory\r\n");
 		return;
 	}
 	LIST_INSERT_HEAD(&gateway->clients, client, link);
 	gateway->stats.connected_clients++;
 	gateway->stats.accepted_connections++;
-	settle(client);
+	flush_and_rearm(client);
 }

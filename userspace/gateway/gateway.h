@@ -25,7 +25,7 @@ struct gateway {
 	struct service_stats stats;
 
 	LIST_HEAD(, client) clients;
-	struct round round;
+	struct pipeline pipeline;
 	char input[READ_BYTES];		/* for a client that has none left over */
 };
 

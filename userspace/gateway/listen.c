@@ -47,8 +47,8 @@ static void on_connection(struct evconnlistener *listener __attribute__((unused)
 	client_accept(gateway, fd);
 }
 
-static void on_rested(int fd __attribute__((unused)), short what __attribute__((unused)),
-		      void *listener)
+static void resume_accepting(int fd __attribute__((unused)), short what __attribute__((unused)),
+			     void *listener)
 {
 	evconnlistener_enable(listener);
 }
@@ -56,11 +56,11 @@ static void on_rested(int fd __attribute__((unused)), short what __attribute__((
 /* Out of descriptors, say. The connection stays queued, so to try again at once would spin. */
 static void on_accept_error(struct evconnlistener *listener, void *context)
 {
-	const struct timeval rest = { .tv_sec = 1 };
+	const struct timeval pause = { .tv_sec = 1 };
 	struct gateway *gateway = context;
 
 	warn("cannot accept a connection");
-	if (!event_base_once(gateway->events, -1, EV_TIMEOUT, on_rested, listener, &rest))
+	if (!event_base_once(gateway->events, -1, EV_TIMEOUT, resume_accepting, listener, &pause))
 		evconnlistener_disable(listener);
 }
 
@@ -79,7 +79,7 @@ static void serve_socket(struct gateway *gateway, int fd, int backlog)
 	listeners[listener_count++] = listener;
 }
 
-static bool stays_on_host(const union address *address)
+static bool is_local_address(const union address *address)
 {
 	const struct in6_addr *v6 = &address->v6.sin6_addr;
 
@@ -107,7 +107,7 @@ static void check_exposure(const struct gateway *gateway, const union address *a
 {
 	if (gateway->options.password.len)
 		return;
-	if (!stays_on_host(address))
+	if (!is_local_address(address))
 		errx(EXIT_USAGE,
 		     "%s is not a loopback address, so it needs a password: give --password-file",
 		     name);

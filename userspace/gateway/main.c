@@ -56,7 +56,7 @@ static void start_service(struct gateway *gateway)
 		.refuse_config = !options->allow_config,
 		.reply_max_bytes = REPLY_MAX_BYTES,
 		.pause_bytes = OUTPUT_PAUSE_BYTES,
-		.never_sleep = true,
+		.nonblocking = true,
 		.stats = &gateway->stats,
 	};
 
@@ -73,7 +73,7 @@ static void stop_service(struct gateway *gateway)
 {
 	event_base_free(gateway->events);
 	service_free(gateway->service);
-	args_release(&gateway->round.args);
+	args_release(&gateway->pipeline.args);
 	for (size_t i = 0; i < gateway->options.database_count; i++)
 		kvcache_close(gateway->databases[i]);
 }

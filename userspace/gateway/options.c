@@ -128,7 +128,7 @@ static struct slice read_password(const char *path)
 	return password;
 }
 
-static void take_option(struct options *options, int option, const char *text)
+static void parse_option(struct options *options, int option, const char *text)
 {
 	switch (option) {
 	case 's':
@@ -190,7 +190,7 @@ void options_parse(struct options *options, int argc, char **argv)
 		.stall_timeout_s = 30,
 	};
 	while ((option = getopt_long(argc, argv, "h", long_options, NULL)) != -1)
-		take_option(options, option, optarg);
+		parse_option(options, option, optarg);
 	if (optind < argc)
 		errx(EXIT_USAGE, "unexpected argument '%s': try --help", argv[optind]);
 	if (options->address_count && !options->port)

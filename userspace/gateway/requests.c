@@ -5,7 +5,7 @@
 #include "requests.h"
 
 /* How much one client may have run before the others get their turn. */
-#define TURN_ROUNDS	8
+#define PIPELINES_PER_TURN	8
 #define KEPT_ARGS_MAX	(64 << 10)
 
 /* A web page can make a browser send its own lines to loopback, after these. */
@@ -35,52 +35,52 @@ static ssize_t parse_inline(struct resp_parser *parser, struct slice input, char
  * Fills the round with up to @max requests, and sets @parsed past them. Returns
  * 0 or what stopped the parser.
  */
-static int parse_round(struct round *round, struct resp_parser *parser, struct slice input,
-		       size_t max, size_t *parsed)
+static int parse_pipeline(struct pipeline *pipeline, struct resp_parser *parser, struct slice input,
+			  size_t max, size_t *parsed)
 {
 	size_t at = 0, end = input.len;
 	ssize_t len = 0;
 
-	round->count = 0;
-	round->args.argc = 0;
-	while (at < end && round->count < max) {
+	pipeline->count = 0;
+	pipeline->args.argc = 0;
+	while (at < end && pipeline->count < max) {
 		struct slice rest = { input.data + at, end - at };
-		size_t argc = round->args.argc;
+		size_t argc = pipeline->args.argc;
 
 		len = rest.data[0] == RESP_ARRAY ?
-			resp_parse_request(parser, rest, &round->args) :
-			parse_inline(parser, rest, round->words + at, &round->args);
+			resp_parse_request(parser, rest, &pipeline->args) :
+			parse_inline(parser, rest, pipeline->words + at, &pipeline->args);
 		if (len <= 0)
 			break;
-		if (round->args.argc > argc) {
-			round->starts[round->count] = at;
-			round->requests[round->count++].argc = round->args.argc - argc;
+		if (pipeline->args.argc > argc) {
+			pipeline->starts[pipeline->count] = at;
+			pipeline->requests[pipeline->count++].argc = pipeline->args.argc - argc;
 		}
 		at += len;
-		if (end > ROUND_BYTES)
-			end = ROUND_BYTES;
+		if (end > PIPELINE_BYTES)
+			end = PIPELINE_BYTES;
 	}
 	*parsed = at;
 	return len < 0 ? (int)len : 0;
 }
 
 /* The list of words may move until it is complete. */
-static size_t run_round(struct round *round, struct session *session)
+static size_t run_pipeline(struct pipeline *pipeline, struct session *session)
 {
-	const struct slice *argv = round->args.argv;
+	const struct slice *argv = pipeline->args.argv;
 	size_t done;
 
-	for (size_t i = 0; i < round->count; i++) {
-		round->requests[i].argv = argv;
-		argv += round->requests[i].argc;
+	for (size_t i = 0; i < pipeline->count; i++) {
+		pipeline->requests[i].argv = argv;
+		argv += pipeline->requests[i].argc;
 	}
-	done = session_run(session, round->requests, round->count);
-	if (round->args.size > KEPT_ARGS_MAX)
-		args_release(&round->args);
+	done = session_run(session, pipeline->requests, pipeline->count);
+	if (pipeline->args.size > KEPT_ARGS_MAX)
+		args_release(&pipeline->args);
 	return done;
 }
 
-static void reply_refusal(struct session *session, const struct resp_parser *parser, int err)
+static void reply_parse_error(struct session *session, const struct resp_parser *parser, int err)
 {
 	if (err == -EPROTO)
 		reply_error(session_output(session), "ERR Protocol error: %s", parser->error);
@@ -88,32 +88,32 @@ static void reply_refusal(struct session *session, const struct resp_parser *par
 		reply_error(session_output(session), "OOM the gateway is out of memory");
 }
 
-enum input_state requests_run(struct round *round, struct resp_parser *parser,
+enum input_state requests_run(struct pipeline *pipeline, struct resp_parser *parser,
 			      struct session *session, struct slice *input)
 {
-	for (int i = 0; i < TURN_ROUNDS; i++) {
+	for (int i = 0; i < PIPELINES_PER_TURN; i++) {
 		size_t parsed, done;
 		int err;
 
 		/* AUTH lifts the limits on the request after it. */
 		parser->unauthenticated = !session_authenticated(session);
-		err = parse_round(round, parser, *input,
-				  parser->unauthenticated ? 1 : ROUND_REQUESTS, &parsed);
-		done = run_round(round, session);
+		err = parse_pipeline(pipeline, parser, *input,
+				     parser->unauthenticated ? 1 : PIPELINE_REQUESTS, &parsed);
+		done = run_pipeline(pipeline, session);
 		if (session_has_quit(session))
 			return INPUT_ENDED;
-		if (done < round->count) {
+		if (done < pipeline->count) {
 			*parser = (struct resp_parser){ 0 };
-			*input = slice_from(*input, round->starts[done]);
-			return INPUT_LEFT;
+			*input = slice_from(*input, pipeline->starts[done]);
+			return INPUT_PENDING;
 		}
 		*input = slice_from(*input, parsed);
 		if (err) {
-			reply_refusal(session, parser, err);
+			reply_parse_error(session, parser, err);
 			return INPUT_ENDED;
 		}
 		if (!parsed || !input->len)
-			return INPUT_WANTED;
+			return INPUT_NEED_MORE;
 	}
-	return INPUT_LEFT;
+	return INPUT_PENDING;
 }

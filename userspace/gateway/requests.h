@@ -5,27 +5,27 @@
 
 #include "commands/commands.h"
 
-#define ROUND_REQUESTS	128
+#define PIPELINE_REQUESTS	128
 /* Only a round's first request may reach past this. */
-#define ROUND_BYTES	(2 * RESP_LINE_MAX)
+#define PIPELINE_BYTES	(2 * RESP_LINE_MAX)
 
 /* The requests that go to a session together. Clients share one; it starts as zeroes. */
-struct round {
-	struct request requests[ROUND_REQUESTS];
-	size_t starts[ROUND_REQUESTS];	/* their offsets in the input */
+struct pipeline {
+	struct request requests[PIPELINE_REQUESTS];
+	size_t starts[PIPELINE_REQUESTS];	/* their offsets in the input */
 	size_t count;
 	struct args args;
-	char words[ROUND_BYTES];	/* of inline requests, at their offsets in the input */
+	char words[PIPELINE_BYTES];	/* of inline requests, at their offsets in the input */
 };
 
 enum input_state {
-	INPUT_WANTED,	/* every whole request has run */
-	INPUT_LEFT,	/* call again: the session paused, or has had its turn */
+	INPUT_NEED_MORE,	/* every whole request has run */
+	INPUT_PENDING,	/* call again: the session paused, or has had its turn */
 	INPUT_ENDED,	/* by QUIT or a protocol error */
 };
 
 /* Runs requests from the start of @input, and moves @input past them. */
-enum input_state requests_run(struct round *round, struct resp_parser *parser,
+enum input_state requests_run(struct pipeline *pipeline, struct resp_parser *parser,
 			      struct session *session, struct slice *input);
 
 #endif

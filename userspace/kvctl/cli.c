@@ -17,7 +17,7 @@ void set_tool(const char *name, const char *help)
 }
 
 __attribute__((format(printf, 1, 0)))
-static void say(const char *format, va_list args)
+static void print_message(const char *format, va_list args)
 {
 	char text[2048];
 
@@ -25,7 +25,7 @@ static void say(const char *format, va_list args)
 	progress_clear();
 	fflush(stdout);
 	fputs("kvctl: ", stderr);
-	print_harmless(stderr, slice_of(text));
+	print_sanitized(stderr, slice_of(text));
 	fputc('\n', stderr);
 }
 
@@ -34,7 +34,7 @@ void notice(const char *format, ...)
 	va_list args;
 
 	va_start(args, format);
-	say(format, args);
+	print_message(format, args);
 	va_end(args);
 }
 
@@ -43,7 +43,7 @@ int fail(const char *format, ...)
 	va_list args;
 
 	va_start(args, format);
-	say(format, args);
+	print_message(format, args);
 	va_end(args);
 	return EXIT_FAILURE;
 }
@@ -53,7 +53,7 @@ void usage_error(const char *format, ...)
 	va_list args;
 
 	va_start(args, format);
-	say(format, args);
+	print_message(format, args);
 	va_end(args);
 	fprintf(stderr, "Try `kvctl %s%s--help`.\n", tool_name ?: "", tool_name ? " " : "");
 	exit(EXIT_USAGE);
@@ -109,14 +109,14 @@ int next_option(int argc, char **argv, const char *letters, const struct option 
 	return option;
 }
 
-void take_no_options(int argc, char **argv)
+void expect_no_options(int argc, char **argv)
 {
 	static const struct option options[] = { { "help", no_argument, NULL, OPTION_HELP }, {} };
 
 	next_option(argc, argv, ":", options);
 }
 
-void take_no_operands(int argc, char **argv)
+void expect_no_operands(int argc, char **argv)
 {
 	if (optind < argc)
 		usage_error("unexpected argument '%s'", argv[optind]);

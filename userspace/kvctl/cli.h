@@ -41,8 +41,8 @@ int flush_output(void);
 #define OPTION_HELP 0x100
 int next_option(int argc, char **argv, const char *letters, const struct option *options);
 /* For a tool whose only option is --help. */
-void take_no_options(int argc, char **argv);
-void take_no_operands(int argc, char **argv);
+void expect_no_options(int argc, char **argv);
+void expect_no_operands(int argc, char **argv);
 
 /* These exit, naming @option, unless @text is in range. */
 uint64_t parse_number(const char *option, const char *text, uint64_t min, uint64_t max);

@@ -38,14 +38,14 @@ FILE *temporary_file(void)
 	return file;
 }
 
-bool close_on_disk(FILE *file)
+bool fsync_and_close(FILE *file)
 {
 	bool written = !fflush(file) && !ferror(file) && !fsync(fileno(file));
 
 	return !fclose(file) && written;
 }
 
-bool sync_name(const char *path)
+bool fsync_parent(const char *path)
 {
 	char *copy = format_text("%s", path);
 	int folder = open(dirname(copy), O_RDONLY | O_DIRECTORY | O_CLOEXEC);
@@ -57,41 +57,41 @@ bool sync_name(const char *path)
 	return synced;
 }
 
-int draft_open(struct draft *draft, const char *path)
+int atomic_file_open(struct atomic_file *out, const char *path)
 {
 	struct stat old;
 
-	*draft = (struct draft){ .path = path };
+	*out = (struct atomic_file){ .path = path };
 	if (!lstat(path, &old) && !S_ISREG(old.st_mode))
 		return fail("%s is not a regular file: give --output one, or redirect stdout",
 			    path);
-	draft->name = format_text("%s.XXXXXX", path);
-	draft->file = create_private(draft->name);
-	return draft->file ? EXIT_SUCCESS : fail("cannot write %s: %m", path);
+	out->name = format_text("%s.XXXXXX", path);
+	out->file = create_private(out->name);
+	return out->file ? EXIT_SUCCESS : fail("cannot write %s: %m", path);
 }
 
-int draft_replace(struct draft *draft)
+int atomic_file_replace(struct atomic_file *out)
 {
-	if (fflush(draft->file) || ferror(draft->file) || rename(draft->name, draft->path))
-		return fail("cannot write %s: %m", draft->path);
+	if (fflush(out->file) || ferror(out->file) || rename(out->name, out->path))
+		return fail("cannot write %s: %m", out->path);
 	return EXIT_SUCCESS;
 }
 
 /* Not every file system has hard links or RENAME_NOREPLACE, so an empty file claims the name. */
-int draft_add(struct draft *draft)
+int atomic_file_create(struct atomic_file *out)
 {
-	if (fflush(draft->file) || ferror(draft->file) || fsync(fileno(draft->file)) ||
-	    mknod(draft->path, S_IFREG | 0600, 0) || rename(draft->name, draft->path) ||
-	    !sync_name(draft->path))
-		return fail("cannot write %s: %m", draft->path);
+	if (fflush(out->file) || ferror(out->file) || fsync(fileno(out->file)) ||
+	    mknod(out->path, S_IFREG | 0600, 0) || rename(out->name, out->path) ||
+	    !fsync_parent(out->path))
+		return fail("cannot write %s: %m", out->path);
 	return EXIT_SUCCESS;
 }
 
-void draft_close(struct draft *draft)
+void atomic_file_close(struct atomic_file *out)
 {
-	if (draft->file) {
-		fclose(draft->file);
-		unlink(draft->name);
+	if (out->file) {
+		fclose(out->file);
+		unlink(out->name);
 	}
-	free(draft->name);
+	free(out->name);
 }

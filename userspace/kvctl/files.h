@@ -12,24 +12,24 @@ const char *temporary_folder(void);
 FILE *temporary_file(void);
 
 /* These return false, with errno set, on failure. The first always closes @file. */
-bool close_on_disk(FILE *file);
+bool fsync_and_close(FILE *file);
 /* Makes the name @path outlast a crash. */
-bool sync_name(const char *path);
+bool fsync_parent(const char *path);
 
 /* A private file beside @path, which takes that name once it is complete. */
-struct draft {
+struct atomic_file {
 	const char *path;
 	char *name;
 	FILE *file;
 };
 
 /* These return an exit status, and say what went wrong. */
-int draft_open(struct draft *draft, const char *path);
+int atomic_file_open(struct atomic_file *out, const char *path);
 /* Takes the place of any file at the path. */
-int draft_replace(struct draft *draft);
+int atomic_file_replace(struct atomic_file *out);
 /* Fails if there is a file at the path. Outlasts a crash. */
-int draft_add(struct draft *draft);
-/* Call it after draft_open() in any case. */
-void draft_close(struct draft *draft);
+int atomic_file_create(struct atomic_file *out);
+/* Call it after atomic_file_open() in any case. */
+void atomic_file_close(struct atomic_file *out);
 
 #endif

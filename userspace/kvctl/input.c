@@ -53,21 +53,21 @@ int input_read(struct input *input)
 
 int input_skip_bom(struct input *input)
 {
-	struct slice start = input_unused(input);
+	struct slice start = input_pending(input);
 
 	/* Wait no longer than it takes to tell: the writer may want an answer first. */
 	while (!input->ended && start.len < strlen(UTF8_BOM) &&
 	       !memcmp(start.data, UTF8_BOM, start.len)) {
 		if (input_read(input))
 			return EXIT_FAILURE;
-		start = input_unused(input);
+		start = input_pending(input);
 	}
 	if (input_starts_with(input, UTF8_BOM))
-		input_use(input, strlen(UTF8_BOM));
+		input_consume(input, strlen(UTF8_BOM));
 	return EXIT_SUCCESS;
 }
 
-int input_keep(struct input *input)
+int input_make_seekable(struct input *input)
 {
 	struct stat file;
 

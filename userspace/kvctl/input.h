@@ -32,14 +32,14 @@ int input_read(struct input *input);
 /* At the start of a text, skips UTF-8's byte order mark. */
 int input_skip_bom(struct input *input);
 /* Before the first read, allows input_rewind(). A pipe is then copied to a temporary file. */
-int input_keep(struct input *input);
+int input_make_seekable(struct input *input);
 /* After the end, goes back to the start. */
 int input_rewind(struct input *input);
 
 /* It leaves @fd open. */
 void input_release(struct input *input);
 
-static inline struct slice input_unused(const struct input *input)
+static inline struct slice input_pending(const struct input *input)
 {
 	if (!input->window.data)
 		return slice_of("");
@@ -47,7 +47,7 @@ static inline struct slice input_unused(const struct input *input)
 			       input->window.len - input->start };
 }
 
-static inline void input_use(struct input *input, size_t len)
+static inline void input_consume(struct input *input, size_t len)
 {
 	input->start += len;
 	input->offset += len;
@@ -55,7 +55,7 @@ static inline void input_use(struct input *input, size_t len)
 
 static inline bool input_starts_with(const struct input *input, const char *start)
 {
-	return slice_starts_with(input_unused(input), start);
+	return slice_starts_with(input_pending(input), start);
 }
 
 #endif

@@ -43,27 +43,27 @@ static size_t line_length(struct slice text)
 }
 
 /* A line ends with LF, CR or both. One that is too long comes back unfinished. */
-static enum step read_line(struct lines *lines, struct slice *line)
+static enum line_result read_line(struct lines *lines, struct slice *line)
 {
 	struct input *input = &lines->input;
-	struct slice text = input_unused(input);
+	struct slice text = input_pending(input);
 	size_t len = line_length(text);
 	bool ended;
 
 	while (len == text.len && len <= LINES_MAX_BYTES && !input->ended) {
 		if (input_read(input))
-			return STEP_FAILED;
-		text = input_unused(input);
+			return LINE_ERROR;
+		text = input_pending(input);
 		len = line_length(text);
 	}
 	if (!text.len)
-		return STEP_END;
+		return LINE_EOF;
 	ended = len < text.len;
 	lines->number += !lines->after_cr || text.data[0] != '\n';
 	lines->after_cr = ended && text.data[len] == '\r';
-	input_use(input, len + ended);
+	input_consume(input, len + ended);
 	*line = (struct slice){ text.data, len };
-	return STEP_GOT;
+	return LINE_OK;
 }
 
 static int check_line(const struct lines *lines, struct slice line)
@@ -76,19 +76,19 @@ static int check_line(const struct lines *lines, struct slice line)
 	return EXIT_SUCCESS;
 }
 
-enum step lines_next(struct lines *lines, struct slice *line)
+enum line_result lines_next(struct lines *lines, struct slice *line)
 {
 	do {
-		enum step step = read_line(lines, line);
+		enum line_result got = read_line(lines, line);
 
-		if (step != STEP_GOT)
-			return step;
+		if (got != LINE_OK)
+			return got;
 		if (check_line(lines, *line))
-			return STEP_FAILED;
+			return LINE_ERROR;
 		/* Files that were joined have a byte order mark in the middle too. */
 		*line = slice_skip_bom(*line);
 	} while (!slice_trim(*line).len);
-	return STEP_GOT;
+	return LINE_OK;
 }
 
 int lines_rewind(struct lines *lines)

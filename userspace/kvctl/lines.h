@@ -14,13 +14,13 @@ struct lines {
 	bool after_cr;
 };
 
-enum step { STEP_FAILED, STEP_END, STEP_GOT };
+enum line_result { LINE_ERROR, LINE_EOF, LINE_OK };
 
 /*
  * Gives the next line that is not blank, without its end or a byte order mark. It lasts
- * until the next call. Says why before it returns STEP_FAILED.
+ * until the next call. Says why before it returns LINE_ERROR.
  */
-enum step lines_next(struct lines *lines, struct slice *line);
+enum line_result lines_next(struct lines *lines, struct slice *line);
 
 /* As input_rewind(). */
 int lines_rewind(struct lines *lines);

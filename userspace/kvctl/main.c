@@ -167,7 +167,7 @@ static int run_client(struct invocation *call, int argc, char **argv)
 	else if (isatty(STDIN_FILENO) && client->style.terminal)
 		status = run_prompt(client, call->device ?: KVCACHE_DEVICE);
 	else
-		status = run_script(client);
+		status = run_stdin(client);
 	if (!argc && session_in_transaction(client->session))
 		status = fail_on_line(client->multi_line, slice_of(unfinished_transaction));
 	client_close(client);

@@ -43,7 +43,7 @@ void print_quoted(FILE *out, struct slice bytes)
 	fputc('"', out);
 }
 
-void print_harmless(FILE *out, struct slice text)
+void print_sanitized(FILE *out, struct slice text)
 {
 	const unsigned char *bytes = (const unsigned char *)text.data;
 

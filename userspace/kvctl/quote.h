@@ -12,7 +12,7 @@ void print_bytes(struct slice bytes);
 /* In double quotes, with redis-cli's escapes: kvctl reads it back as it was. */
 void print_quoted(FILE *out, struct slice bytes);
 /* As it is, but for the control characters, which a terminal would obey. */
-void print_harmless(FILE *out, struct slice text);
+void print_sanitized(FILE *out, struct slice text);
 
 /* A short string that lives to the end of the expression that made it. */
 struct label {

@@ -58,7 +58,7 @@ static ssize_t parse_line(const char *line, size_t len, struct slice *text)
 	return end - line + LINE_END_BYTES;
 }
 
-static ssize_t parse_any_number(const char *line, size_t len, int64_t *number)
+static ssize_t parse_number_slow(const char *line, size_t len, int64_t *number)
 {
 	struct slice text;
 	ssize_t used = parse_line(line, len, &text);
@@ -67,17 +67,17 @@ static ssize_t parse_any_number(const char *line, size_t len, int64_t *number)
 }
 
 /* As parse_line(), for a number. Most are short, and are read in one pass. */
-static inline ssize_t parse_number(const char *line, size_t len, int64_t *number)
+static inline ssize_t parse_number_line(const char *line, size_t len, int64_t *number)
 {
 	int64_t sum = 0;
 	size_t at = 1;
 
 	if (len < 1 + SHORT_DIGITS + LINE_END_BYTES || line[1] == '0')
-		return parse_any_number(line, len, number);
+		return parse_number_slow(line, len, number);
 	while (at <= SHORT_DIGITS && line[at] >= '0' && line[at] <= '9')
 		sum = sum * 10 + (line[at++] - '0');
 	if (!sum || !is_line_end(line + at))
-		return parse_any_number(line, len, number);
+		return parse_number_slow(line, len, number);
 	*number = sum;
 	return (ssize_t)at + LINE_END_BYTES;
 }
@@ -99,7 +99,7 @@ static ssize_t parse_count(struct resp_parser *parser, struct slice input, size_
 		return 0;
 	if (input.data[0] != RESP_ARRAY)
 		return refuse_type(parser, RESP_ARRAY, input.data[0]);
-	used = parse_number(input.data, input.len, &count);
+	used = parse_number_line(input.data, input.len, &count);
 	if (used == -EMSGSIZE)
 		return resp_fail(parser, "too big mbulk count string");
 	if (used < 0 || count > RESP_ARGS_MAX)
@@ -122,7 +122,7 @@ static inline ssize_t parse_argument(struct resp_parser *parser, struct slice in
 		return 0;
 	if (input.data[at] != RESP_BULK)
 		return refuse_type(parser, RESP_BULK, input.data[at]);
-	used = parse_number(input.data + at, input.len - at, &len);
+	used = parse_number_line(input.data + at, input.len - at, &len);
 	if (!used)
 		return 0;
 	if (used == -EMSGSIZE)
@@ -199,7 +199,7 @@ static ssize_t parse_bulk_body(struct slice input, size_t at, struct resp_item *
 
 static ssize_t parse_sized_item(struct slice input, struct resp_item *item)
 {
-	ssize_t used = parse_number(input.data, input.len, &item->number);
+	ssize_t used = parse_number_line(input.data, input.len, &item->number);
 
 	if (used <= 0)
 		return used;
@@ -223,7 +223,7 @@ ssize_t resp_parse_item(struct slice input, struct resp_item *item)
 		used = parse_line(input.data, input.len, &item->text);
 		break;
 	case RESP_INTEGER:
-		used = parse_number(input.data, input.len, &item->number);
+		used = parse_number_line(input.data, input.len, &item->number);
 		break;
 	case RESP_BULK:
 	case RESP_ARRAY:

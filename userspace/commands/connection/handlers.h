@@ -23,8 +23,8 @@ void run_select(struct call *call);
 /* Fails the call unless argument @index is a database that is served. */
 bool call_database(struct call *call, size_t index, size_t *out);
 /* To be told of each SELECT that has failed. */
-void select_note_refusal(const struct call *call);
+void select_record_failure(const struct call *call);
 /* Fails a call on keys that follows a refused SELECT. */
-bool select_admits(struct call *call);
+bool select_check_database(struct call *call);
 
 #endif

@@ -47,7 +47,7 @@ void run_select(struct call *call)
 }
 
 /* Whatever the cause was: no such database, no password yet, MULTI or WATCH. */
-void select_note_refusal(const struct call *call)
+void select_record_failure(const struct call *call)
 {
 	struct session *session = call->session;
 	uint64_t database;
@@ -58,7 +58,7 @@ void select_note_refusal(const struct call *call)
 		session->refused_database = (int)database;
 }
 
-bool select_admits(struct call *call)
+bool select_check_database(struct call *call)
 {
 	const struct service_config *config = &call->session->service->config;
 	int database = call->session->refused_database;

@@ -15,41 +15,41 @@ static void reply_deleted(struct call *call, int err, uint64_t deleted)
 
 static void *delete_keys(void *context)
 {
-	struct deletion *deletion = context;
+	struct delprefix_job *job = context;
 
-	deletion->err = kvcache_delprefix(deletion->cache, deletion->prefix, deletion->prefix_len,
-					  &deletion->deleted);
+	job->err = kvcache_delprefix(job->cache, job->prefix, job->prefix_len,
+				     &job->deleted);
 	return NULL;
 }
 
-static int start(struct deletion *deletion, const struct call *call)
+static int start_job(struct delprefix_job *job, const struct call *call)
 {
 	int err;
 
-	deletion->session_id = call->session->id;
-	deletion->cache = call->session->cache;
-	deletion->prefix_len = call->argv[1].len;
-	memcpy(deletion->prefix, call->argv[1].data, deletion->prefix_len);
-	err = pthread_create(&deletion->thread, NULL, delete_keys, deletion);
-	deletion->running = !err;
+	job->session_id = call->session->id;
+	job->cache = call->session->cache;
+	job->prefix_len = call->argv[1].len;
+	memcpy(job->prefix, call->argv[1].data, job->prefix_len);
+	err = pthread_create(&job->thread, NULL, delete_keys, job);
+	job->running = !err;
 	if (err)
-		deletion->session_id = 0;
+		job->session_id = 0;
 	return -err;
 }
 
 static void delete_on_thread(struct call *call)
 {
-	struct deletion *deletion = &call->session->service->deletion;
+	struct delprefix_job *job = &call->session->service->delprefix;
 
-	if (deletion->running)
-		deletion->running = pthread_tryjoin_np(deletion->thread, NULL);
-	if (!deletion->running && deletion->session_id == call->session->id) {
-		deletion->session_id = 0;
-		reply_deleted(call, deletion->err, deletion->deleted);
+	if (job->running)
+		job->running = pthread_tryjoin_np(job->thread, NULL);
+	if (!job->running && job->session_id == call->session->id) {
+		job->session_id = 0;
+		reply_deleted(call, job->err, job->deleted);
 		return;
 	}
-	if (!deletion->running && !deletion->session_id) {
-		int err = start(deletion, call);
+	if (!job->running && !job->session_id) {
+		int err = start_job(job, call);
 
 		if (err) {
 			call_fail(call,
@@ -71,7 +71,7 @@ void run_delprefix(struct call *call)
 		call_fail(call, "ERR the prefix is empty: use FLUSHDB to delete every key");
 	} else if (prefix.len > KVCACHE_KEY_MAX) {
 		call_fail(call, "ERR prefix is longer than %d bytes", KVCACHE_KEY_MAX);
-	} else if (call->session->service->config.never_sleep) {
+	} else if (call->session->service->config.nonblocking) {
 		delete_on_thread(call);
 	} else {
 		err = kvcache_delprefix(call->session->cache, prefix.data, prefix.len, &deleted);
@@ -79,14 +79,14 @@ void run_delprefix(struct call *call)
 	}
 }
 
-void deletion_abandon(struct deletion *deletion, const struct session *session)
+void delprefix_abandon(struct delprefix_job *job, const struct session *session)
 {
-	if (deletion->session_id == session->id)
-		deletion->session_id = 0;
+	if (job->session_id == session->id)
+		job->session_id = 0;
 }
 
-void deletion_finish(struct deletion *deletion)
+void delprefix_join(struct delprefix_job *job)
 {
-	if (deletion->running)
-		pthread_join(deletion->thread, NULL);
+	if (job->running)
+		pthread_join(job->thread, NULL);
 }

@@ -45,7 +45,7 @@ void run_scan(struct call *call);
 
 /* delprefix.c */
 void run_delprefix(struct call *call);
-void deletion_abandon(struct deletion *deletion, const struct session *session);
-void deletion_finish(struct deletion *deletion);
+void delprefix_abandon(struct delprefix_job *job, const struct session *session);
+void delprefix_join(struct delprefix_job *job);
 
 #endif

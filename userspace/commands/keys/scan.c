@@ -13,7 +13,7 @@
 /* SCAN may return fewer keys than COUNT, and does once it has this much. */
 #define SCAN_ENOUGH_BYTES	(16 << 20)
 
-struct walk {
+struct scan {
 	uint64_t cursor;
 	const struct slice *pattern;	/* NULL for every key */
 	int64_t budget;			/* keys still to look at */
@@ -22,45 +22,45 @@ struct walk {
 	size_t count;
 };
 
-static int step(struct kvcache *cache, struct walk *walk)
+static int scan_step(struct kvcache *cache, struct scan *scan)
 {
-	unsigned int count = walk->budget < STEP_KEYS ? walk->budget : STEP_KEYS;
+	unsigned int count = scan->budget < STEP_KEYS ? scan->budget : STEP_KEYS;
 	struct slice pattern = { 0 };
 	size_t used = STEP_BYTES;
 	int found;
 
-	if (walk->pattern)
-		pattern = walk->pattern->len ? *walk->pattern : slice_of("");
+	if (scan->pattern)
+		pattern = scan->pattern->len ? *scan->pattern : slice_of("");
 	do {
-		void *room = buffer_reserve(&walk->keys, used);
+		void *room = buffer_reserve(&scan->keys, used);
 
 		if (!room)
 			return -ENOMEM;
-		found = kvcache_scan(cache, &walk->cursor, pattern.data, pattern.len, count, room,
-				     walk->keys.size - walk->keys.len, &used);
+		found = kvcache_scan(cache, &scan->cursor, pattern.data, pattern.len, count, room,
+				     scan->keys.size - scan->keys.len, &used);
 	} while (found == -ENOBUFS);
 	if (found < 0)
 		return found;
-	walk->budget -= count;
-	if (!walk->other_type) {
-		walk->keys.len += used;
-		walk->count += found;
+	scan->budget -= count;
+	if (!scan->other_type) {
+		scan->keys.len += used;
+		scan->count += found;
 	}
 	return 0;
 }
 
 /* Goes on to the end of the keys, of the budget, or of @max_bytes. */
-static bool gather(struct call *call, struct walk *walk, size_t max_bytes)
+static bool collect_keys(struct call *call, struct scan *scan, size_t max_bytes)
 {
 	int err;
 
-	if (walk->pattern && walk->pattern->len > KVCACHE_PATTERN_MAX)
+	if (scan->pattern && scan->pattern->len > KVCACHE_PATTERN_MAX)
 		return call_fail(call, "ERR pattern is longer than %d bytes", KVCACHE_PATTERN_MAX);
-	if (walk->pattern && slice_is(*walk->pattern, "*"))
-		walk->pattern = NULL;
+	if (scan->pattern && slice_is(*scan->pattern, "*"))
+		scan->pattern = NULL;
 	do
-		err = step(call->session->cache, walk);
-	while (!err && walk->cursor && walk->budget && walk->keys.len <= max_bytes);
+		err = scan_step(call->session->cache, scan);
+	while (!err && scan->cursor && scan->budget && scan->keys.len <= max_bytes);
 	return !err || call_fail_errno(call, err);
 }
 
@@ -72,9 +72,9 @@ static struct slice next_key(const void **position)
 	return key;
 }
 
-static bool parse_scan(struct call *call, struct walk *walk)
+static bool parse_scan(struct call *call, struct scan *scan)
 {
-	if (!slice_to_uint(call->argv[1], &walk->cursor))
+	if (!slice_to_uint(call->argv[1], &scan->cursor))
 		return call_fail(call, "ERR invalid cursor");
 	for (size_t i = 2; i < call->argc; i += 2) {
 		struct slice option = call->argv[i];
@@ -82,11 +82,11 @@ static bool parse_scan(struct call *call, struct walk *walk)
 		if (i + 1 == call->argc)
 			return call_fail_syntax(call);
 		if (slice_is(option, "match"))
-			walk->pattern = &call->argv[i + 1];
+			scan->pattern = &call->argv[i + 1];
 		else if (slice_is(option, "type"))
-			walk->other_type = !slice_is(call->argv[i + 1], "string");
-		else if (!slice_is(option, "count") || !call_int(call, i + 1, &walk->budget) ||
-			 walk->budget < 1)
+			scan->other_type = !slice_is(call->argv[i + 1], "string");
+		else if (!slice_is(option, "count") || !call_int(call, i + 1, &scan->budget) ||
+			 scan->budget < 1)
 			return call_fail_syntax(call);
 	}
 	return true;
@@ -94,18 +94,18 @@ static bool parse_scan(struct call *call, struct walk *walk)
 
 void run_scan(struct call *call)
 {
-	struct walk walk = { .budget = SCAN_DEFAULT_COUNT };
+	struct scan scan = { .budget = SCAN_DEFAULT_COUNT };
 
-	if (parse_scan(call, &walk) && gather(call, &walk, SCAN_ENOUGH_BYTES)) {
-		const void *position = walk.keys.data;
+	if (parse_scan(call, &scan) && collect_keys(call, &scan, SCAN_ENOUGH_BYTES)) {
+		const void *position = scan.keys.data;
 
 		reply_array(call->reply, 2);
-		reply_decimal(call->reply, walk.cursor);
-		reply_array(call->reply, walk.count);
-		for (size_t i = 0; i < walk.count; i++)
+		reply_decimal(call->reply, scan.cursor);
+		reply_array(call->reply, scan.count);
+		for (size_t i = 0; i < scan.count; i++)
 			reply_bulk(call->reply, next_key(&position));
 	}
-	buffer_release(&walk.keys);
+	buffer_release(&scan.keys);
 }
 
 static int compare_keys(const void *left, const void *right)
@@ -117,20 +117,20 @@ static int compare_keys(const void *left, const void *right)
 }
 
 /* A scan may meet a key twice while the index shrinks, but KEYS lists it once. */
-static void reply_distinct(struct call *call, const struct walk *walk)
+static void reply_distinct(struct call *call, const struct scan *scan)
 {
-	struct slice *keys = calloc(walk->count + 1, sizeof(*keys));
-	const void *position = walk->keys.data;
+	struct slice *keys = calloc(scan->count + 1, sizeof(*keys));
+	const void *position = scan->keys.data;
 	size_t count = 0;
 
 	if (!keys) {
 		call_fail_errno(call, -ENOMEM);
 		return;
 	}
-	for (size_t i = 0; i < walk->count; i++)
+	for (size_t i = 0; i < scan->count; i++)
 		keys[i] = next_key(&position);
-	qsort(keys, walk->count, sizeof(*keys), compare_keys);
-	for (size_t i = 0; i < walk->count; i++)
+	qsort(keys, scan->count, sizeof(*keys), compare_keys);
+	for (size_t i = 0; i < scan->count; i++)
 		if (!count || !slice_equal(keys[i], keys[count - 1]))
 			keys[count++] = keys[i];
 	reply_array(call->reply, count);
@@ -141,13 +141,13 @@ static void reply_distinct(struct call *call, const struct walk *walk)
 
 void run_keys(struct call *call)
 {
-	struct walk walk = { .pattern = &call->argv[1], .budget = INT64_MAX };
+	struct scan scan = { .pattern = &call->argv[1], .budget = INT64_MAX };
 
-	if (gather(call, &walk, call->plan->values_max_bytes)) {
-		if (walk.cursor)
+	if (collect_keys(call, &scan, call->plan->values_max_bytes)) {
+		if (scan.cursor)
 			call_fail(call, "ERR the reply would be too large: use SCAN");
 		else
-			reply_distinct(call, &walk);
+			reply_distinct(call, &scan);
 	}
-	buffer_release(&walk.keys);
+	buffer_release(&scan.keys);
 }

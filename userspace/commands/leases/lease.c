@@ -11,7 +11,7 @@
 #include "commands/deadline.h"
 #include "handlers.h"
 
-#define VALUE_USUAL_BYTES	(64 << 10)
+#define VALUE_INITIAL_BYTES	(64 << 10)
 
 struct lease_options {
 	uint32_t wait_ms;
@@ -36,7 +36,7 @@ static struct kvcache *lease_handle(struct call *call)
 	struct kvcache **handle;
 	int err;
 
-	if (!session->service->config.never_sleep)
+	if (!session->service->config.nonblocking)
 		return session->cache;
 	if (!session->lease_handles)
 		session->lease_handles = calloc(session->service->config.database_count,
@@ -83,13 +83,13 @@ static bool parse_lease_options(struct call *call, struct lease_options *options
 }
 
 /* A value comes back in the plan's buffer, which no batch is using. */
-static ssize_t ask(struct call *call, struct kvcache *cache, struct lease_options options,
-		   uint64_t *token)
+static ssize_t get_or_lease(struct call *call, struct kvcache *cache, struct lease_options options,
+			    uint64_t *token)
 {
 	struct buffer *value = &call->plan->values;
-	ssize_t len = VALUE_USUAL_BYTES;
+	ssize_t len = VALUE_INITIAL_BYTES;
 
-	if (call->session->service->config.never_sleep)
+	if (call->session->service->config.nonblocking)
 		options.wait_ms = 0;
 	do {
 		if (!buffer_reserve(value, len))
@@ -113,7 +113,7 @@ void run_getlease(struct call *call)
 	cache = lease_handle(call);
 	if (!cache)
 		return;
-	len = ask(call, cache, options, &token);
+	len = get_or_lease(call, cache, options, &token);
 	if (len >= 0) {
 		reply_array(call->reply, 2);
 		if (token)
@@ -123,7 +123,7 @@ void run_getlease(struct call *call)
 		reply_decimal(call->reply, token);
 	} else if (len != -ETIMEDOUT) {
 		call_fail_errno(call, (int)len);
-	} else if (call->session->service->config.never_sleep &&
+	} else if (call->session->service->config.nonblocking &&
 		   call_waited_ms(call) < options.wait_ms) {
 		call_retry_later(call);
 	} else {

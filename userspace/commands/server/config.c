@@ -15,7 +15,7 @@ struct settings {
 	size_t kernel_bytes;	/* the rest cannot be changed */
 };
 
-static const char *after(const char *string)
+static const char *next_string(const char *string)
 {
 	return string + strlen(string) + 1;
 }
@@ -91,15 +91,15 @@ static void reply_matches(struct call *call, const struct settings *settings)
 	const char *name, *end = settings_end(settings);
 	size_t count = 0;
 
-	for (name = settings->text.data; name < end; name = after(after(name)))
+	for (name = settings->text.data; name < end; name = next_string(next_string(name)))
 		count += !!asked_name(call, name).len;
 	reply_map(call->reply, count);
-	for (name = settings->text.data; name < end; name = after(after(name))) {
+	for (name = settings->text.data; name < end; name = next_string(next_string(name))) {
 		struct slice asked = asked_name(call, name);
 
 		if (asked.len) {
 			reply_bulk(call->reply, asked);
-			reply_string(call->reply, after(name));
+			reply_string(call->reply, next_string(name));
 		}
 	}
 }
@@ -140,7 +140,7 @@ static bool refuse_setting(struct call *call, struct slice name, const char *cau
 static const char *find_setting(const struct settings *settings, struct slice wanted)
 {
 	for (const char *name = settings->text.data; name < settings_end(settings);
-	     name = after(after(name)))
+	     name = next_string(next_string(name)))
 		if (slice_is(wanted, name))
 			return name;
 	return NULL;

@@ -45,7 +45,7 @@ static int prepare_calls(struct plan *plan, struct call *calls, size_t count)
 		call->failed = false;
 		if (call->command->compile)
 			call_prepare(call, call->command->compile);
-		else if (call->command->flags & COMMAND_WALK && i < last_write)
+		else if (call->command->flags & COMMAND_SCAN && i < last_write)
 			call_prepare(call, call->command->run);
 		if (call->snapshot && call->snapshot->unknown)
 			return -EOPNOTSUPP;

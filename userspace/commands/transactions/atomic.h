@@ -11,7 +11,7 @@
  *
  * Returns 0, and then the calls can be rendered, or else nothing took effect:
  * -ESTALE for a watched key, -EOPNOTSUPP for a snapshot that cannot be known, or
- * an error that errno_reply() words. In any case atomic_end() must follow.
+ * an error that errno_to_reply() words. In any case atomic_end() must follow.
  */
 int atomic_run(struct session *session, struct call *calls, size_t count, bool conditional);
 void atomic_end(struct call *calls, size_t count);

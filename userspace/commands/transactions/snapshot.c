@@ -10,7 +10,7 @@
 #include "snapshot.h"
 
 /* A deadline this far off has not passed by the time the batch runs. */
-#define SURELY_LATER_MS	60000
+#define DEADLINE_MARGIN_MS	60000
 
 #define COMPARISONS	(KVCACHE_F_IF_EQUAL | KVCACHE_F_IF_VERSION)
 
@@ -57,11 +57,11 @@ static struct slice slice_at(uint64_t address, uint32_t len)
 static bool keeps_key_alive(const struct kvcache_op *op)
 {
 	if (op->flags & KVCACHE_F_EXPIRE_AT)
-		return op->time_ms > clock_ms(CLOCK_REALTIME) + SURELY_LATER_MS;
+		return op->time_ms > clock_ms(CLOCK_REALTIME) + DEADLINE_MARGIN_MS;
 	return !(op->flags & KVCACHE_F_TTL) || op->time_ms > 0;
 }
 
-static bool follow_set(struct snapshot *snapshot, const struct kvcache_op *op)
+static bool predict_set(struct snapshot *snapshot, const struct kvcache_op *op)
 {
 	if (op->flags & COMPARISONS || !keeps_key_alive(op))
 		return false;
@@ -74,7 +74,7 @@ static bool follow_set(struct snapshot *snapshot, const struct kvcache_op *op)
 	return true;
 }
 
-static bool follow_incr(struct snapshot *snapshot, const struct kvcache_op *op)
+static bool predict_incr(struct snapshot *snapshot, const struct kvcache_op *op)
 {
 	struct slice text = { snapshot->text, snapshot->len };
 	int64_t sum = 0;
@@ -89,13 +89,13 @@ static bool follow_incr(struct snapshot *snapshot, const struct kvcache_op *op)
 }
 
 /* Returns whether the effect of @op, which names the key, is known. */
-static bool follow(struct snapshot *snapshot, const struct kvcache_op *op)
+static bool predict(struct snapshot *snapshot, const struct kvcache_op *op)
 {
 	switch (op->opcode) {
 	case KVCACHE_OP_SET:
-		return follow_set(snapshot, op);
+		return predict_set(snapshot, op);
 	case KVCACHE_OP_INCR:
-		return follow_incr(snapshot, op);
+		return predict_incr(snapshot, op);
 	case KVCACHE_OP_EXPIRE:
 		return keeps_key_alive(op);
 	case KVCACHE_OP_DEL:
@@ -108,7 +108,7 @@ static bool follow(struct snapshot *snapshot, const struct kvcache_op *op)
 	}
 }
 
-static bool concerns(const struct kvcache_op *op, struct slice key)
+static bool touches_key(const struct kvcache_op *op, struct slice key)
 {
 	if (op->opcode == KVCACHE_OP_FLUSH)
 		return true;
@@ -125,7 +125,7 @@ void snapshot_advance(struct call *call)
 	for (size_t i = plan->guard_count; i < plan->count; i++) {
 		const struct kvcache_op *op = &plan->ops[i];
 
-		if (concerns(op, call->argv[1]) && !follow(call->snapshot, op))
+		if (touches_key(op, call->argv[1]) && !predict(call->snapshot, op))
 			call->snapshot->unknown = true;
 	}
 }

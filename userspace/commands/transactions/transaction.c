@@ -44,7 +44,7 @@ static bool may_queue(struct call *call, const struct transaction *transaction)
 
 	if (call->command->flags & COMMAND_NO_MULTI)
 		return call_fail(call, "ERR Command not allowed inside a transaction");
-	if (call->command->flags & COMMAND_WRITE && transaction->walked)
+	if (call->command->flags & COMMAND_WRITE && transaction->scanned)
 		return call_fail(call,
 				 "ERR KEYS and SCAN must come before or after all the writes of a transaction");
 	if (transaction->queued == KVCACHE_BATCH_MAX || call->argc > RESP_ARGS_MAX)
@@ -64,7 +64,7 @@ void transaction_queue(struct call *call)
 	struct transaction *transaction = &call->session->transaction;
 
 	if (!may_queue(call, transaction)) {
-		transaction->refused = true;
+		transaction->aborted = true;
 		return;
 	}
 	reply_array(&transaction->queue, call->argc);
@@ -73,8 +73,8 @@ void transaction_queue(struct call *call)
 	transaction->queued++;
 	if (call->command->flags & COMMAND_WRITE)
 		transaction->wrote = true;
-	if (call->command->flags & COMMAND_WALK && transaction->wrote)
-		transaction->walked = true;
+	if (call->command->flags & COMMAND_SCAN && transaction->wrote)
+		transaction->scanned = true;
 	reply_status(call->reply, "QUEUED");
 }
 
@@ -125,7 +125,7 @@ static void reply_results(struct call *exec, struct call *calls, size_t count)
 
 static void reply_aborted(struct call *call, int err)
 {
-	const char *cause = errno_reply(err) ?: kvcache_strerror(err);
+	const char *cause = errno_to_reply(err) ?: kvcache_strerror(err);
 
 	if (err == -EOPNOTSUPP)
 		cause = "INCRBYFLOAT cannot follow that kind of write to its key";
@@ -163,7 +163,7 @@ void run_exec(struct call *call)
 		call_fail(call, "ERR EXEC without MULTI");
 		return;
 	}
-	if (session->transaction.refused)
+	if (session->transaction.aborted)
 		call_fail(call, ABORTED " previous errors.");
 	else if (session->watches.changed)
 		reply_null_array(call->reply);

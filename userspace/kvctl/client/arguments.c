@@ -11,7 +11,7 @@ static int read_last_argument(struct input *input)
 	while (!input->ended) {
 		if (input_read(input))
 			return EXIT_FAILURE;
-		if (input_unused(input).len > KVCACHE_VALUE_MAX)
+		if (input_pending(input).len > KVCACHE_VALUE_MAX)
 			return fail("-x: stdin is longer than a value's limit of %d MiB: store it in pieces",
 				    KVCACHE_VALUE_MAX >> 20);
 	}
@@ -28,7 +28,7 @@ int run_arguments(struct client *client, int argc, char **argv, bool last_from_s
 		out_of_memory();
 	for (int i = 0; i < argc; i++)
 		words[i] = slice_of(argv[i]);
-	words[argc] = input_unused(&input);
+	words[argc] = input_pending(&input);
 	if (!status)
 		client_run(client, (struct request){ words, argc + last_from_stdin });
 	free(words);

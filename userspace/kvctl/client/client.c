@@ -130,7 +130,7 @@ static void refuse(struct client *client, const char *why)
 }
 
 /* Returns why this client cannot run @request, or NULL. */
-static const char *objection(struct request request)
+static const char *why_unsupported(struct request request)
 {
 	if (slice_is(request.argv[0], "hello") && request.argc > 1 &&
 	    slice_is(request.argv[1], "3"))
@@ -140,8 +140,8 @@ static const char *objection(struct request request)
 
 void client_run(struct client *client, struct request request)
 {
-	if (objection(request))
-		refuse(client, objection(request));
+	if (why_unsupported(request))
+		refuse(client, why_unsupported(request));
 	else
 		run_requests(client, &request, &client->line, 1);
 }
@@ -169,7 +169,7 @@ static bool run_special(struct client *client, struct request request)
 	int64_t times = 0;
 	bool repeats = request.argc > 1 && slice_to_int(name, &times);
 
-	if (!quit && !clear && !repeats && !is_help(name) && !objection(request))
+	if (!quit && !clear && !repeats && !is_help(name) && !why_unsupported(request))
 		return false;
 	client_flush(client);
 	if (quit || client->done)

@@ -44,7 +44,7 @@ int fail_on_line(uint64_t line, struct slice cause);
 
 /* The ways to give commands. Each returns an exit status. */
 int run_arguments(struct client *client, int argc, char **argv, bool last_from_stdin);
-int run_script(struct client *client);
+int run_stdin(struct client *client);
 int run_prompt(struct client *client, const char *device);
 
 #endif

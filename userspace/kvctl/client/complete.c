@@ -21,7 +21,7 @@ static bool is_listed(struct slice word)
 }
 
 /* A match keeps what was typed, and goes on in the case of its last letter. */
-static void offer(struct slice word)
+static void add_match(struct slice word)
 {
 	size_t len = strlen(typed);
 	bool upper = !len;
@@ -36,26 +36,26 @@ static void offer(struct slice word)
 	buffer_append(&matches, "", 1);
 }
 
-static void offer_commands(const struct command *table)
+static void add_commands(const struct command *table)
 {
 	for (; table->name; table++)
-		if (is_offered(table))
-			offer(slice_of(command_word(table)));
+		if (is_kvctl_command(table))
+			add_match(slice_of(command_word(table)));
 }
 
 /* The words in capitals of a syntax such as "key value [NX|XX] [EX seconds]". */
-static void offer_keywords(const char *syntax)
+static void add_keywords(const char *syntax)
 {
 	while (syntax && *syntax) {
 		size_t len = strcspn(syntax, " []|<>");
 
 		if (isupper(*syntax))
-			offer((struct slice){ syntax, len });
+			add_match((struct slice){ syntax, len });
 		syntax += len ?: 1;
 	}
 }
 
-static void offer_settings(void)
+static void add_settings(void)
 {
 	char all[KVCACHE_SETTINGS_MAX];
 	ssize_t len = kvcache_config_list(settings_source, all, sizeof(all));
@@ -63,29 +63,29 @@ static void offer_settings(void)
 
 	for (const char *pos = all; pos - all < len; pos += strlen(pos) + 1, is_name = !is_name)
 		if (is_name)
-			offer(slice_of(pos));
+			add_match(slice_of(pos));
 }
 
-static void offer_after(struct request before)
+static void add_matches_after(struct request before)
 {
 	const struct command *command;
 
 	if (!before.argc || (before.argc == 1 && is_help(before.argv[0]))) {
-		offer_commands(command_table);
-		offer(slice_of("help"));
-		offer(slice_of("quit"));
+		add_commands(command_table);
+		add_match(slice_of("help"));
+		add_match(slice_of("quit"));
 		return;
 	}
 	command = command_find(before);
 	if (!command)
 		return;
 	if (command->subcommands)
-		offer_commands(command->subcommands);
+		add_commands(command->subcommands);
 	else if (!strcmp(command->name, "config|get") ||
 		 (!strcmp(command->name, "config|set") && before.argc % 2 == 0))
-		offer_settings();
+		add_settings();
 	else if (before.argc >= (size_t)abs(command->arity))
-		offer_keywords(command->syntax);
+		add_keywords(command->syntax);
 }
 
 static char *next_match(const char *text __attribute__((unused)), int index)
@@ -145,7 +145,7 @@ static char **complete(const char *text, int start, int end __attribute__((unuse
 	typed = text;
 	/* Inside quotes, the line so far cannot be split, and nothing is offered. */
 	if (line && !split_line(line, strlen(line), line, &words))
-		offer_after((struct request){ words.argv, words.argc });
+		add_matches_after((struct request){ words.argv, words.argc });
 	args_release(&words);
 	free(line);
 	rl_completion_append_character = ' ';

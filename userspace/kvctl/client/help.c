@@ -24,7 +24,7 @@ static void print_name(const struct command *command)
 
 static void print_entry(const struct command *command)
 {
-	if (!is_offered(command))
+	if (!is_kvctl_command(command))
 		return;
 	print_name(command);
 	if (command->syntax && *command->syntax)
@@ -42,7 +42,7 @@ static void describe(const struct command *command)
 
 static bool in_group(const struct command *command, struct slice group)
 {
-	return is_offered(command) && slice_is(group, command->group);
+	return is_kvctl_command(command) && slice_is(group, command->group);
 }
 
 static const struct command *first_of_group(struct slice group)
@@ -91,7 +91,7 @@ static bool describe_group(struct slice group)
 static const struct command *find_in(const struct command *table, struct slice word)
 {
 	for (; table && table->name; table++)
-		if (is_offered(table) && slice_is(word, command_word(table)))
+		if (is_kvctl_command(table) && slice_is(word, command_word(table)))
 			return table;
 	return NULL;
 }

@@ -11,7 +11,7 @@ static inline bool is_help(struct slice word)
 }
 
 /* Whether kvctl lists @command; the others serve the gateway's clients. */
-static inline bool is_offered(const struct command *command)
+static inline bool is_kvctl_command(const struct command *command)
 {
 	return !(command->flags & COMMAND_NETWORK);
 }

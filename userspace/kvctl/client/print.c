@@ -31,7 +31,7 @@ static void print_error(const struct printer *printer, struct slice text)
 	if (!printer->style.raw)
 		fputs("(error) ", stdout);
 	if (printer->style.terminal)
-		print_harmless(stdout, text);
+		print_sanitized(stdout, text);
 	else
 		print_bytes(text);
 	if (printer->style.raw)

@@ -42,7 +42,7 @@ static bool find_line_end(struct line_search *search, struct slice text)
 static void take_line(struct client *client, struct input *input, size_t len)
 {
 	client_take_line(client, input->window.data + input->start, len);
-	input_use(input, len);
+	input_consume(input, len);
 }
 
 static int run_lines(struct client *client, struct input *input)
@@ -52,11 +52,11 @@ static int run_lines(struct client *client, struct input *input)
 
 	client->line = 1;
 	do {
-		while (!client->done && find_line_end(&search, input_unused(input))) {
-			bool ends_with_cr = input_unused(input).data[search.len] == '\r';
+		while (!client->done && find_line_end(&search, input_pending(input))) {
+			bool ends_with_cr = input_pending(input).data[search.len] == '\r';
 
 			take_line(client, input, search.len);
-			input_use(input, 1);
+			input_consume(input, 1);
 			/* CRLF ends one line, not two. */
 			client->line += !after_cr || search.len || ends_with_cr;
 			after_cr = ends_with_cr;
@@ -78,7 +78,7 @@ static int run_lines(struct client *client, struct input *input)
 	return EXIT_SUCCESS;
 }
 
-int run_script(struct client *client)
+int run_stdin(struct client *client)
 {
 	struct input input = { .fd = STDIN_FILENO, .name = "stdin" };
 	int status;

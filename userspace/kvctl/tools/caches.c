@@ -20,7 +20,7 @@ static const char *take_name(int argc, char **argv)
 {
 	const char *name;
 
-	take_no_options(argc, argv);
+	expect_no_options(argc, argv);
 	if (optind == argc)
 		usage_error("%s needs a cache's name", argv[0]);
 	name = cache_name(argv[optind++]);
@@ -106,7 +106,7 @@ static int destroy_main(const char *device, int argc, char **argv)
 	struct kvcache *cache;
 	int err;
 
-	take_no_operands(argc, argv);
+	expect_no_operands(argc, argv);
 	cache = open_cache_as_allowed(device);
 	if (!cache)
 		return EXIT_FAILURE;
@@ -120,8 +120,8 @@ static int list_main(const char *device, int argc, char **argv)
 	static struct samples samples;
 	int width;
 
-	take_no_options(argc, argv);
-	take_no_operands(argc, argv);
+	expect_no_options(argc, argv);
+	expect_no_operands(argc, argv);
 	if (take_samples(&samples, device))
 		return EXIT_FAILURE;
 	width = device_columns(&samples);

@@ -97,8 +97,8 @@ int loader_store(struct loader *loader, struct slice key, struct slice value,
 }
 
 /* Returns the count that a logged key now belongs to. */
-static uint64_t *fate_of(struct loader *loader, const struct log_entry *entry,
-			 const struct kvcache_result *now, bool cache_evicted)
+static uint64_t *counter_for(struct loader *loader, const struct log_entry *entry,
+			     const struct kvcache_result *now, bool cache_evicted)
 {
 	if (now->flags & KVCACHE_R_FOUND)
 		return now->version == entry->version ? &loader->stored : &loader->superseded;
@@ -128,7 +128,7 @@ static int recount(struct loader *loader, bool cache_evicted)
 		if (err)
 			return fail("cannot tell how many keys remain: %s", kvcache_strerror(err));
 		loader->stored--;
-		++*fate_of(loader, &entry, &now, cache_evicted);
+		++*counter_for(loader, &entry, &now, cache_evicted);
 		progress_show("counting", i, total, "keys");
 	}
 	return EXIT_SUCCESS;

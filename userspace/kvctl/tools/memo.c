@@ -98,14 +98,14 @@ static int collect(struct memo *memo, struct input *output)
 	ssize_t len;
 
 	while ((len = input_fill(output)) > 0) {
-		if (memo->token && input_unused(output).len > KVCACHE_VALUE_MAX) {
+		if (memo->token && input_pending(output).len > KVCACHE_VALUE_MAX) {
 			give_up_lease(memo);
 			notice("not cached: the output is longer than %d MiB",
 			       KVCACHE_VALUE_MAX >> 20);
 		}
 		if (!memo->token) {
-			print_bytes(input_unused(output));
-			input_use(output, input_unused(output).len);
+			print_bytes(input_pending(output));
+			input_consume(output, input_pending(output).len);
 		}
 	}
 	return (int)len;
@@ -152,9 +152,9 @@ static int compute(struct memo *memo)
 		status = EXIT_MEMO_FAILED;
 	}
 	if (!status && memo->token)
-		store(memo, input_unused(&output));
+		store(memo, input_pending(&output));
 	give_up_lease(memo);
-	print_bytes(input_unused(&output));
+	print_bytes(input_pending(&output));
 	input_release(&output);
 	return status;
 }

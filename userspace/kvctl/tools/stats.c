@@ -100,18 +100,18 @@ static format_fn parse_format(const char *name)
 static int replace_file(const char *path, format_fn format, const struct samples *samples)
 {
 	mode_t mask = umask(0);
-	struct draft draft;
+	struct atomic_file out;
 	int status;
 
 	umask(mask);
-	status = draft_open(&draft, path);
-	if (!status && fchmod(fileno(draft.file), DEFFILEMODE & ~mask))
+	status = atomic_file_open(&out, path);
+	if (!status && fchmod(fileno(out.file), DEFFILEMODE & ~mask))
 		status = fail("cannot write %s: %m", path);
 	if (!status) {
-		format(draft.file, samples);
-		status = draft_replace(&draft);
+		format(out.file, samples);
+		status = atomic_file_replace(&out);
 	}
-	draft_close(&draft);
+	atomic_file_close(&out);
 	return status;
 }
 
@@ -134,7 +134,7 @@ static int stats_main(const char *device, int argc, char **argv)
 		else
 			path = optarg;
 	}
-	take_no_operands(argc, argv);
+	expect_no_operands(argc, argv);
 	if (take_samples(&samples, device))
 		return EXIT_FAILURE;
 	if (path)

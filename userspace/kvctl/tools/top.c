@@ -38,25 +38,25 @@ static void subtract(__u64 *count, __u64 old)
 }
 
 /* What each counter gained since @before; all of it, for a cache that is new or was reset. */
-static struct kvcache_stats gains(const struct sample *now, const struct samples *before)
+static struct kvcache_stats deltas(const struct sample *now, const struct samples *before)
 {
-	struct kvcache_stats gain = now->stats;
+	struct kvcache_stats delta = now->stats;
 
 	for (size_t i = 0; i < before->count; i++) {
 		const struct kvcache_stats *old = &before->caches[i].stats;
 
 		if (strcmp(before->caches[i].device, now->device) != 0 ||
-		    old->uptime_ms > gain.uptime_ms)
+		    old->uptime_ms > delta.uptime_ms)
 			continue;
-		subtract(&gain.uptime_ms, old->uptime_ms);
-		subtract(&gain.operations, old->operations);
-		subtract(&gain.keyspace_hits, old->keyspace_hits);
-		subtract(&gain.keyspace_misses, old->keyspace_misses);
-		subtract(&gain.expired_keys, old->expired_keys);
-		subtract(&gain.evicted_keys, old->evicted_keys);
-		subtract(&gain.rejected_writes, old->rejected_writes);
+		subtract(&delta.uptime_ms, old->uptime_ms);
+		subtract(&delta.operations, old->operations);
+		subtract(&delta.keyspace_hits, old->keyspace_hits);
+		subtract(&delta.keyspace_misses, old->keyspace_misses);
+		subtract(&delta.expired_keys, old->expired_keys);
+		subtract(&delta.evicted_keys, old->evicted_keys);
+		subtract(&delta.rejected_writes, old->rejected_writes);
 	}
-	return gain;
+	return delta;
 }
 
 static struct label rate(uint64_t count, uint64_t ms)
@@ -88,19 +88,20 @@ static void print_line(const struct view *view, const char *format, ...)
 }
 
 static void print_row(const struct view *view, int width, const struct sample *cache,
-		      struct kvcache_stats gain)
+		      struct kvcache_stats delta)
 {
 	const struct kvcache_stats *now = &cache->stats;
+	uint64_t reads = delta.keyspace_hits + delta.keyspace_misses;
 
 	print_line(view, ROW_FORMAT, width, cache->device, count_label(now->keys).text,
-		   rate(gain.operations, gain.uptime_ms).text,
-		   percent(gain.keyspace_hits, gain.keyspace_hits + gain.keyspace_misses, 1).text,
+		   rate(delta.operations, delta.uptime_ms).text,
+		   percent(delta.keyspace_hits, reads, 1).text,
 		   size_label(now->used_memory).text,
 		   now->maxmemory ? size_label(now->maxmemory).text : "none",
 		   percent(now->used_memory, now->maxmemory, 0).text,
-		   rate(gain.expired_keys, gain.uptime_ms).text,
-		   rate(gain.evicted_keys, gain.uptime_ms).text,
-		   rate(gain.rejected_writes, gain.uptime_ms).text);
+		   rate(delta.expired_keys, delta.uptime_ms).text,
+		   rate(delta.evicted_keys, delta.uptime_ms).text,
+		   rate(delta.rejected_writes, delta.uptime_ms).text);
 }
 
 static void draw(struct view *view, const struct samples *now, const struct samples *before)
@@ -122,7 +123,7 @@ static void draw(struct view *view, const struct samples *now, const struct samp
 	print_line(view, ROW_FORMAT, width, "DEVICE", "KEYS", "OPS/S", "HIT%", "USED", "CAP",
 		   "USE%", "EXP/S", "EVICT/S", "OOM/S");
 	for (size_t i = 0; i < rows; i++)
-		print_row(view, width, &now->caches[i], gains(&now->caches[i], before));
+		print_row(view, width, &now->caches[i], deltas(&now->caches[i], before));
 	if (rows < now->count)
 		print_line(view, "and %zu more", now->count - rows);
 }
@@ -203,7 +204,7 @@ static int top_main(const char *device, int argc, char **argv)
 		else
 			view.frames = parse_number("--count", optarg, 1, INT64_MAX);
 	}
-	take_no_operands(argc, argv);
+	expect_no_operands(argc, argv);
 	return show(&view, device);
 }
 

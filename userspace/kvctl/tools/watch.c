@@ -125,7 +125,7 @@ static int watch_main(const char *device, int argc, char **argv)
 		else
 			count = parse_number("--count", optarg, 1, INT64_MAX);
 	}
-	take_no_operands(argc, argv);
+	expect_no_operands(argc, argv);
 	return follow(device, prefix, bits ?: KEY_EVENTS | KVCACHE_EVENT_FLUSHED, count);
 }
 

@@ -38,30 +38,30 @@ static const char help[] =
 	"      --force           start even if other keys may be evicted\n"
 	"      --help            print this help\n";
 
-static void set_option(struct load *load, int option)
+static void set_option(struct workload *workload, int option)
 {
 	switch (option) {
 	case 'c':
-		load->clients = parse_number("--clients", optarg, 1, CLIENTS_MAX);
+		workload->clients = parse_number("--clients", optarg, 1, CLIENTS_MAX);
 		break;
 	case 'n':
-		load->requests = parse_number("--requests", optarg, 1, REQUESTS_MAX);
+		workload->requests = parse_number("--requests", optarg, 1, REQUESTS_MAX);
 		break;
 	case 'r':
-		load->keys = parse_number("--keys", optarg, 1, KEYS_MAX);
+		workload->keys = parse_number("--keys", optarg, 1, KEYS_MAX);
 		break;
 	case 'v':
-		load->value_size = parse_number("--value-size", optarg, 0, KVCACHE_VALUE_MAX);
+		workload->value_size = parse_number("--value-size", optarg, 0, KVCACHE_VALUE_MAX);
 		break;
 	case 'm':
-		load->read_percent = parse_number("--reads", optarg, 0, 100);
+		workload->read_percent = parse_number("--reads", optarg, 0, 100);
 		break;
 	default:
-		load->batch = parse_number("--batch", optarg, 1, KVCACHE_BATCH_MAX);
+		workload->batch = parse_number("--batch", optarg, 1, KVCACHE_BATCH_MAX);
 	}
 }
 
-static void parse_options(int argc, char **argv, struct load *load, bool *force)
+static void parse_options(int argc, char **argv, struct workload *workload, bool *force)
 {
 	static const struct option options[] = {
 		{ "clients", required_argument, NULL, 'c' },
@@ -80,19 +80,19 @@ static void parse_options(int argc, char **argv, struct load *load, bool *force)
 		if (option == 'f')
 			*force = true;
 		else
-			set_option(load, option);
+			set_option(workload, option);
 	}
-	take_no_operands(argc, argv);
-	if (load->clients * load->batch * load->value_size > BUFFER_BYTES_MAX)
+	expect_no_operands(argc, argv);
+	if (workload->clients * workload->batch * workload->value_size > BUFFER_BYTES_MAX)
 		usage_error("--clients times --batch times --value-size is over 1 GiB: lower one");
 }
 
-static uint64_t bytes_needed(const struct load *load)
+static uint64_t bytes_needed(const struct workload *workload)
 {
-	uint64_t each = LOAD_KEY_LEN + load->value_size + KEY_OVERHEAD_BYTES;
+	uint64_t each = BENCH_KEY_LEN + workload->value_size + KEY_OVERHEAD_BYTES;
 
 	/* A value that is being replaced exists twice. */
-	return (load->keys + load->clients) * (each + each / SIZE_CLASS_WASTE);
+	return (workload->keys + workload->clients) * (each + each / SIZE_CLASS_WASTE);
 }
 
 /*
@@ -136,9 +136,10 @@ static uint64_t cache_room(const struct kvcache_stats *stats)
 }
 
 /* A cap harms only the keys under it; a host short of memory takes from every cache. */
-static int check_room(const struct load *load, const struct kvcache_stats *stats, bool force)
+static int check_room(const struct workload *workload, const struct kvcache_stats *stats,
+		      bool force)
 {
-	uint64_t needed = bytes_needed(load), room = host_room();
+	uint64_t needed = bytes_needed(workload), room = host_room();
 	uint64_t grows_by = MIN(needed, stats->maxmemory ?: UINT64_MAX);
 	bool crowds_cache = stats->keys && needed > cache_room(stats);
 
@@ -152,7 +153,7 @@ static int check_room(const struct load *load, const struct kvcache_stats *stats
 	return fail("nothing was written: lower --keys or --value-size, use a cache of its own (kvctl create), or give --force");
 }
 
-static void print_tally(const struct tally *tally)
+static void print_totals(const struct totals *totals)
 {
 	static const struct {
 		const char *name;
@@ -160,42 +161,42 @@ static void print_tally(const struct tally *tally)
 	} quantiles[] = {
 		{ "p50", 500 }, { "p95", 950 }, { "p99", 990 }, { "p99.9", 999 }, { "max", 1000 },
 	};
-	double seconds = (double)MAX(tally->end_ns - tally->start_ns, 1) / 1e9;
-	uint64_t requests = tally->gets + tally->sets;
+	double seconds = (double)MAX(totals->end_ns - totals->start_ns, 1) / 1e9;
+	uint64_t requests = totals->gets + totals->sets;
 
 	printf("requests: %" PRIu64 "\n", requests);
-	printf("gets: %" PRIu64 "\n", tally->gets);
-	printf("misses: %" PRIu64 "\n", tally->misses);
-	printf("sets: %" PRIu64 "\n", tally->sets);
-	printf("refused: %" PRIu64 "\n", tally->refused);
-	printf("calls: %" PRIu64 "\n", tally->call_ns.count);
+	printf("gets: %" PRIu64 "\n", totals->gets);
+	printf("misses: %" PRIu64 "\n", totals->misses);
+	printf("sets: %" PRIu64 "\n", totals->sets);
+	printf("refused: %" PRIu64 "\n", totals->refused);
+	printf("calls: %" PRIu64 "\n", totals->call_ns.count);
 	printf("seconds: %.3f\n", seconds);
 	printf("requests_per_second: %.0f\n", (double)requests / seconds);
 	for (size_t i = 0; i < ARRAY_SIZE(quantiles); i++)
 		printf("latency_%s_us: %.3f\n", quantiles[i].name,
-		       (double)histogram_quantile(&tally->call_ns, quantiles[i].permille) / 1000);
+		       (double)histogram_quantile(&totals->call_ns, quantiles[i].permille) / 1000);
 }
 
-static int run_and_clean_up(struct kvcache *cache, const struct load *load)
+static int run_and_clean_up(struct kvcache *cache, const struct workload *workload)
 {
-	struct tally tally;
+	struct totals totals;
 	int status, err;
 
 	interrupt_defer();
-	status = load_run(load, &tally);
-	err = kvcache_delprefix(cache, load->prefix, LOAD_PREFIX_LEN, NULL);
+	status = workload_run(workload, &totals);
+	err = kvcache_delprefix(cache, workload->prefix, BENCH_PREFIX_LEN, NULL);
 	if (err)
 		status = fail("cannot remove the keys: %s; run `kvctl DELPREFIX %s`",
-			      kvcache_strerror(err), load->prefix);
+			      kvcache_strerror(err), workload->prefix);
 	interrupt_allow();
 	if (!status)
-		print_tally(&tally);
+		print_totals(&totals);
 	return status;
 }
 
 static int bench_main(const char *device, int argc, char **argv)
 {
-	struct load load = {
+	struct workload workload = {
 		.device = device, .clients = 1, .requests = 1000000, .keys = 10000,
 		.value_size = 100, .read_percent = 90, .batch = 1,
 	};
@@ -204,8 +205,8 @@ static int bench_main(const char *device, int argc, char **argv)
 	bool force = false;
 	int status, err;
 
-	parse_options(argc, argv, &load, &force);
-	snprintf(load.prefix, sizeof(load.prefix), "kvctl-bench:%08x%08x:", arc4random(),
+	parse_options(argc, argv, &workload, &force);
+	snprintf(workload.prefix, sizeof(workload.prefix), "kvctl-bench:%08x%08x:", arc4random(),
 		 arc4random());
 	cache = open_cache(device, O_RDWR);
 	if (!cache)
@@ -214,7 +215,7 @@ static int bench_main(const char *device, int argc, char **argv)
 	if (err)
 		status = fail("cannot read the statistics: %s", kvcache_strerror(err));
 	else
-		status = check_room(&load, &stats, force) ?: run_and_clean_up(cache, &load);
+		status = check_room(&workload, &stats, force) ?: run_and_clean_up(cache, &workload);
 	kvcache_close(cache);
 	return status;
 }

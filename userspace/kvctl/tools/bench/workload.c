@@ -15,12 +15,12 @@
 
 /* A thread with its own handle: threads that share one contend in the kernel. */
 struct worker {
-	const struct load *load;
+	const struct workload *workload;
 	pthread_t thread;
 	struct kvcache *cache;
 	uint64_t requests;
 	uint64_t random;
-	char (*keys)[LOAD_KEY_LEN];
+	char (*keys)[BENCH_KEY_LEN];
 	struct kvcache_op *ops;
 	struct kvcache_result *results;
 	char *value;
@@ -28,12 +28,12 @@ struct worker {
 	int err;
 	atomic_bool ended;
 	atomic_ullong done;
-	struct tally tally;
+	struct totals totals;
 };
 
 /* Held for writing until all workers exist. */
-static pthread_rwlock_t starting_gate = PTHREAD_RWLOCK_INITIALIZER;
-static atomic_bool abandoned;
+static pthread_rwlock_t start_barrier = PTHREAD_RWLOCK_INITIALIZER;
+static atomic_bool aborted;
 
 static uint64_t now_ns(void)
 {
@@ -54,28 +54,29 @@ static void prepare(struct worker *worker, size_t slot, uint32_t number, bool is
 {
 	char *key = worker->keys[slot];
 
-	memcpy(key, worker->load->prefix, LOAD_PREFIX_LEN);
-	for (size_t i = LOAD_KEY_LEN; i > LOAD_PREFIX_LEN; i--, number >>= 4)
+	memcpy(key, worker->workload->prefix, BENCH_PREFIX_LEN);
+	for (size_t i = BENCH_KEY_LEN; i > BENCH_PREFIX_LEN; i--, number >>= 4)
 		key[i - 1] = "0123456789abcdef"[number & 15];
 	worker->ops[slot] = (struct kvcache_op){
 		.opcode = is_get ? KVCACHE_OP_GET : KVCACHE_OP_SET,
 		.key = kvcache_ptr(key),
-		.key_len = LOAD_KEY_LEN,
+		.key_len = BENCH_KEY_LEN,
 		.value = is_get ? 0 : kvcache_ptr(worker->value),
-		.value_len = is_get ? 0 : worker->load->value_size,
+		.value_len = is_get ? 0 : worker->workload->value_size,
 	};
 }
 
 /* Runs the first operation by its own ioctl, and answers as a batch would. */
 static int call_one(struct worker *worker)
 {
-	size_t len = worker->load->value_size;
+	size_t len = worker->workload->value_size;
 	ssize_t ret;
 
 	if (worker->ops->opcode == KVCACHE_OP_GET)
-		ret = kvcache_get(worker->cache, worker->keys, LOAD_KEY_LEN, worker->replies, len);
+		ret = kvcache_get(worker->cache, worker->keys, BENCH_KEY_LEN, worker->replies, len);
 	else
-		ret = kvcache_set(worker->cache, worker->keys, LOAD_KEY_LEN, worker->value, len, 0);
+		ret = kvcache_set(worker->cache, worker->keys, BENCH_KEY_LEN, worker->value, len,
+				  0);
 	worker->results->status = ret < 0 && ret != -ENOENT ? (int)ret : 0;
 	worker->results->flags = ret < 0 ? 0 : KVCACHE_R_FOUND;
 	return 1;
@@ -83,15 +84,15 @@ static int call_one(struct worker *worker)
 
 static int call(struct worker *worker, size_t count)
 {
-	if (worker->load->batch == 1)
+	if (worker->workload->batch == 1)
 		return call_one(worker);
 	return kvcache_batch(worker->cache, worker->ops, worker->results, count, 0, worker->replies,
-			     count * worker->load->value_size, NULL);
+			     count * worker->workload->value_size, NULL);
 }
 
 static int count_results(struct worker *worker, size_t count)
 {
-	struct tally *tally = &worker->tally;
+	struct totals *totals = &worker->totals;
 
 	for (size_t i = 0; i < count; i++) {
 		const struct kvcache_result *result = &worker->results[i];
@@ -99,71 +100,73 @@ static int count_results(struct worker *worker, size_t count)
 
 		if (result->status && result->status != -ENOSPC)
 			return result->status;
-		tally->gets += is_get;
-		tally->misses += is_get && !(result->flags & KVCACHE_R_FOUND);
-		tally->sets += !is_get;
-		tally->refused += result->status == -ENOSPC;
+		totals->gets += is_get;
+		totals->misses += is_get && !(result->flags & KVCACHE_R_FOUND);
+		totals->sets += !is_get;
+		totals->refused += result->status == -ENOSPC;
 	}
 	return 0;
 }
 
 static int timed_call(struct worker *worker, size_t count)
 {
-	const struct load *load = worker->load;
+	const struct workload *workload = worker->workload;
 	uint64_t start_ns;
 	int ran;
 
 	for (size_t slot = 0; slot < count; slot++) {
-		uint32_t number = random_below(worker, load->keys);
+		uint32_t number = random_below(worker, workload->keys);
 
-		prepare(worker, slot, number, random_below(worker, 100) < load->read_percent);
+		prepare(worker, slot, number, random_below(worker, 100) < workload->read_percent);
 	}
 	start_ns = now_ns();
 	ran = call(worker, count);
-	worker->tally.end_ns = now_ns();
-	histogram_add(&worker->tally.call_ns, worker->tally.end_ns - start_ns);
+	worker->totals.end_ns = now_ns();
+	histogram_add(&worker->totals.call_ns, worker->totals.end_ns - start_ns);
 	return ran < 0 ? ran : count_results(worker, ran);
 }
 
-static void *work(void *argument)
+static void *worker_main(void *argument)
 {
 	struct worker *worker = argument;
 	uint64_t done = 0;
 
-	pthread_rwlock_rdlock(&starting_gate);
-	pthread_rwlock_unlock(&starting_gate);
-	worker->tally.start_ns = now_ns();
-	while (done < worker->requests && !worker->err && !abandoned && !interrupted()) {
-		worker->err = timed_call(worker, MIN(worker->load->batch, worker->requests - done));
-		done = worker->tally.gets + worker->tally.sets;
+	pthread_rwlock_rdlock(&start_barrier);
+	pthread_rwlock_unlock(&start_barrier);
+	worker->totals.start_ns = now_ns();
+	while (done < worker->requests && !worker->err && !aborted && !interrupted()) {
+		size_t count = MIN(worker->workload->batch, worker->requests - done);
+
+		worker->err = timed_call(worker, count);
+		done = worker->totals.gets + worker->totals.sets;
 		atomic_store_explicit(&worker->done, done, memory_order_relaxed);
 	}
 	if (worker->err)
-		abandoned = true;
+		aborted = true;
 	worker->ended = true;
 	return NULL;
 }
 
-static int equip(struct worker *worker, const struct load *load, uint64_t index)
+static int worker_init(struct worker *worker, const struct workload *workload, uint64_t index)
 {
-	worker->load = load;
-	worker->requests = load->requests / load->clients +
-			   (index < load->requests % load->clients);
+	worker->workload = workload;
+	worker->requests = workload->requests / workload->clients +
+			   (index < workload->requests % workload->clients);
 	arc4random_buf(&worker->random, sizeof(worker->random));
-	worker->keys = calloc(load->batch, sizeof(*worker->keys));
-	worker->ops = calloc(load->batch, sizeof(*worker->ops));
-	worker->results = calloc(load->batch, sizeof(*worker->results));
-	worker->value = malloc((load->batch + 1) * load->value_size + 1);
+	worker->keys = calloc(workload->batch, sizeof(*worker->keys));
+	worker->ops = calloc(workload->batch, sizeof(*worker->ops));
+	worker->results = calloc(workload->batch, sizeof(*worker->results));
+	worker->value = malloc((workload->batch + 1) * workload->value_size + 1);
 	if (!worker->keys || !worker->ops || !worker->results || !worker->value)
 		return fail("out of memory: choose a smaller --clients, --batch or --value-size");
 	/* The replies' room too, so that no timed call pays for a page fault. */
-	memset(worker->value, 'x', (load->batch + 1) * load->value_size);
-	worker->replies = worker->value + load->value_size;
-	worker->cache = open_cache(load->device, O_RDWR);
+	memset(worker->value, 'x', (workload->batch + 1) * workload->value_size);
+	worker->replies = worker->value + workload->value_size;
+	worker->cache = open_cache(workload->device, O_RDWR);
 	return worker->cache ? EXIT_SUCCESS : EXIT_FAILURE;
 }
 
-static void release(struct worker *worker)
+static void worker_release(struct worker *worker)
 {
 	if (worker->cache)
 		kvcache_close(worker->cache);
@@ -175,13 +178,13 @@ static void release(struct worker *worker)
 
 static int write_keys(struct worker *worker)
 {
-	for (uint64_t i = 0; i < worker->load->keys && !interrupted(); i++) {
+	for (uint64_t i = 0; i < worker->workload->keys && !interrupted(); i++) {
 		prepare(worker, 0, i, false);
 		call_one(worker);
 		if (worker->results->status)
 			return fail("cannot store the keys: %s",
 				    kvcache_strerror(worker->results->status));
-		progress_show("writing", i, worker->load->keys, "keys");
+		progress_show("writing", i, worker->workload->keys, "keys");
 	}
 	return EXIT_SUCCESS;
 }
@@ -191,15 +194,16 @@ static uint64_t start_all(struct worker *workers, uint64_t count)
 {
 	uint64_t started = 0;
 
-	pthread_rwlock_wrlock(&starting_gate);
-	while (started < count && !abandoned) {
-		errno = pthread_create(&workers[started].thread, NULL, work, &workers[started]);
+	pthread_rwlock_wrlock(&start_barrier);
+	while (started < count && !aborted) {
+		errno = pthread_create(&workers[started].thread, NULL, worker_main,
+				       &workers[started]);
 		if (errno)
-			abandoned = fail("cannot start a client: %m: choose fewer --clients");
+			aborted = fail("cannot start a client: %m: choose fewer --clients");
 		else
 			started++;
 	}
-	pthread_rwlock_unlock(&starting_gate);
+	pthread_rwlock_unlock(&start_barrier);
 	return started;
 }
 
@@ -215,11 +219,11 @@ static void show_progress_to_end(const struct worker *workers, uint64_t count)
 			done += workers[i].done;
 			ended += workers[i].ended;
 		}
-		progress_show("running", done, workers->load->requests, "requests");
+		progress_show("running", done, workers->workload->requests, "requests");
 	}
 }
 
-static void add_tally(struct tally *total, const struct tally *part)
+static void add_totals(struct totals *total, const struct totals *part)
 {
 	total->gets += part->gets;
 	total->misses += part->misses;
@@ -230,37 +234,37 @@ static void add_tally(struct tally *total, const struct tally *part)
 	histogram_merge(&total->call_ns, &part->call_ns);
 }
 
-static int run_all(struct worker *workers, uint64_t count, struct tally *total)
+static int run_all(struct worker *workers, uint64_t count, struct totals *total)
 {
 	uint64_t started = start_all(workers, count);
 	int err = 0;
 
 	show_progress_to_end(workers, started);
-	*total = (struct tally){ .start_ns = UINT64_MAX };
+	*total = (struct totals){ .start_ns = UINT64_MAX };
 	for (uint64_t i = 0; i < started; i++) {
 		pthread_join(workers[i].thread, NULL);
-		add_tally(total, &workers[i].tally);
+		add_totals(total, &workers[i].totals);
 		err = err ?: workers[i].err;
 	}
 	if (err)
 		return fail("a request failed: %s", kvcache_strerror(err));
-	return abandoned ? EXIT_FAILURE : EXIT_SUCCESS;
+	return aborted ? EXIT_FAILURE : EXIT_SUCCESS;
 }
 
-int load_run(const struct load *load, struct tally *total)
+int workload_run(const struct workload *workload, struct totals *total)
 {
-	struct worker *workers = calloc(load->clients, sizeof(*workers));
+	struct worker *workers = calloc(workload->clients, sizeof(*workers));
 	int status;
 
 	if (!workers)
 		out_of_memory();
-	status = equip(workers, load, 0);
-	for (uint64_t i = 1; i < load->clients && !status; i++)
-		status = equip(&workers[i], load, i);
+	status = worker_init(workers, workload, 0);
+	for (uint64_t i = 1; i < workload->clients && !status; i++)
+		status = worker_init(&workers[i], workload, i);
 	status = status ?: write_keys(workers);
-	status = status ?: run_all(workers, load->clients, total);
-	for (uint64_t i = 0; i < load->clients; i++)
-		release(&workers[i]);
+	status = status ?: run_all(workers, workload->clients, total);
+	for (uint64_t i = 0; i < workload->clients; i++)
+		worker_release(&workers[i]);
 	free(workers);
 	return status;
 }

@@ -8,12 +8,12 @@
 #include "histogram.h"
 
 /* A key is the prefix, which is random for each run, and eight hexadecimal digits. */
-#define LOAD_PREFIX_LEN	(sizeof("kvctl-bench:0123456789abcdef:") - 1)
-#define LOAD_KEY_LEN	(LOAD_PREFIX_LEN + 8)
+#define BENCH_PREFIX_LEN	(sizeof("kvctl-bench:0123456789abcdef:") - 1)
+#define BENCH_KEY_LEN	(BENCH_PREFIX_LEN + 8)
 
-struct load {
+struct workload {
 	const char *device;
-	char prefix[LOAD_PREFIX_LEN + 1];
+	char prefix[BENCH_PREFIX_LEN + 1];
 	uint64_t clients;
 	uint64_t requests;
 	uint64_t keys;
@@ -22,7 +22,7 @@ struct load {
 	uint64_t batch;
 };
 
-struct tally {
+struct totals {
 	uint64_t gets;
 	uint64_t misses;
 	uint64_t sets;
@@ -36,6 +36,6 @@ struct tally {
  * Writes every key, then runs the clients. Stops early if interrupted(). Says
  * why it fails, and returns an exit status. The keys stay in any case.
  */
-int load_run(const struct load *load, struct tally *total);
+int workload_run(const struct workload *workload, struct totals *total);
 
 #endif

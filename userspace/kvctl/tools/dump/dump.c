@@ -185,7 +185,7 @@ static int dump_to_stdout(struct kvcache *cache, uint64_t *keys)
  * A file that is there may be the only copy of keys that the cache has lost since, and
  * nothing tells whether it has been restored. An empty one, as mktemp makes, may go.
  */
-static int make_way(const char *path)
+static int remove_if_empty(const char *path)
 {
 	struct stat old;
 
@@ -196,13 +196,13 @@ static int make_way(const char *path)
 
 static int dump_to_file(struct kvcache *cache, const char *path, uint64_t *keys)
 {
-	struct draft draft;
+	struct atomic_file out;
 	int status;
 
 	interrupt_defer();
-	status = draft_open(&draft, path) || make_way(path) ||
-		 dump_write(cache, draft.file, keys) || draft_add(&draft);
-	draft_close(&draft);
+	status = atomic_file_open(&out, path) || remove_if_empty(path) ||
+		 dump_write(cache, out.file, keys) || atomic_file_create(&out);
+	atomic_file_close(&out);
 	interrupt_allow();
 	return status;
 }

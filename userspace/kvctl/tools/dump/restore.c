@@ -49,7 +49,7 @@ static int reject_syntax(const struct restore *restore, const char *cause)
 		return reject(restore, "the dump is damaged (%s): fetch it again, as binary",
 			      cause);
 	return reject(restore, "this is no dump, for it starts with %s: give the output of `kvctl dump`, uncompressed",
-		      quoted(input_unused(restore->input)).text);
+		      quoted(input_pending(restore->input)).text);
 }
 
 /* A record's first line is '*', one digit and CRLF. Copying as text changes the last. */
@@ -68,13 +68,13 @@ static bool is_trailer(const struct args *words)
 static size_t read_unended_trailer(struct restore *restore)
 {
 	struct input *input = restore->input;
-	struct slice rest = input_unused(input), text = slice_trim(rest);
+	struct slice rest = input_pending(input), text = slice_trim(rest);
 	struct resp_parser parser = {};
 	ssize_t len;
 
 	input->window.len -= rest.data + rest.len - (text.data + text.len);
 	buffer_append(&input->window, "\r\n", 2);
-	len = resp_parse_request(&parser, input_unused(input), &restore->words);
+	len = resp_parse_request(&parser, input_pending(input), &restore->words);
 	if (len > 0 && is_trailer(&restore->words))
 		return len;
 	reject(restore, "the dump is truncated, with no closing ECHO: fetch or make it again");
@@ -87,21 +87,21 @@ static size_t read_record(struct restore *restore)
 	struct resp_parser parser = {};
 
 	for (;;) {
-		struct slice unused = input_unused(restore->input);
+		struct slice pending = input_pending(restore->input);
 		ssize_t len = 0;
 
-		if (was_copied_as_text(unused)) {
+		if (was_copied_as_text(pending)) {
 			reject_syntax(restore, "its line ends were converted");
 			return 0;
 		}
 		restore->words.argc = 0;
-		if (unused.len)
-			len = resp_parse_request(&parser, unused, &restore->words);
+		if (pending.len)
+			len = resp_parse_request(&parser, pending, &restore->words);
 		if (len > 0)
 			return len;
 		if (len == -ENOMEM)
 			out_of_memory();
-		if (len || unused.len > RECORD_MAX_BYTES) {
+		if (len || pending.len > RECORD_MAX_BYTES) {
 			reject_syntax(restore, len ? parser.error : "the record is too long");
 			return 0;
 		}
@@ -157,8 +157,8 @@ static int check_end(struct restore *restore)
 {
 	struct input *input = restore->input;
 
-	while (!slice_trim(input_unused(input)).len) {
-		input_use(input, input_unused(input).len);
+	while (!slice_trim(input_pending(input)).len) {
+		input_consume(input, input_pending(input).len);
 		if (input->ended)
 			return EXIT_SUCCESS;
 		if (input_read(input))
@@ -169,10 +169,10 @@ static int check_end(struct restore *restore)
 
 static void pass_record(struct restore *restore, size_t len)
 {
-	const Bytef *record = (const Bytef *)input_unused(restore->input).data;
+	const Bytef *record = (const Bytef *)input_pending(restore->input).data;
 
 	restore->crc = crc32_z(restore->crc, record, len);
-	input_use(restore->input, len);
+	input_consume(restore->input, len);
 	progress_show(restore->loader ? "restoring" : "checking", ++restore->records,
 		      restore->expected, "keys");
 }
@@ -200,7 +200,7 @@ static int read_dump(struct restore *restore)
 int dump_restore(struct input *dump, struct loader *loader)
 {
 	struct restore check = { .input = dump }, store = { .input = dump, .loader = loader };
-	int status = input_keep(dump) || read_dump(&check) || input_rewind(dump);
+	int status = input_make_seekable(dump) || read_dump(&check) || input_rewind(dump);
 
 	progress_clear();
 	store.expected = check.records - 1;
@@ -216,7 +216,7 @@ static int restore_main(const char *device, int argc, char **argv)
 	struct loader loader;
 	int status;
 
-	take_no_options(argc, argv);
+	expect_no_options(argc, argv);
 	if (optind < argc || isatty(STDIN_FILENO))
 		usage_error("restore reads a dump from stdin: run `kvctl restore <FILE`");
 	if (loader_open(&loader, device))

@@ -30,7 +30,7 @@ unsigned int cluster_slot(struct slice key)
 }
 
 /* "7" and "7-9" are owned. "[7-<-ID]" is on its way in, and "[7->-ID]" on its way out. */
-static void take_slots(struct cluster_member *member, const char *word)
+static void parse_slots(struct cluster_member *member, const char *word)
 {
 	bool moves = *word == '[';
 	char *end;
@@ -61,7 +61,7 @@ static bool parse_member(const struct redis *origin, char *line, struct cluster_
 			   strcmp(columns[LINK], "connected") != 0,
 	};
 	while (line)
-		take_slots(member, strsep(&line, " "));
+		parse_slots(member, strsep(&line, " "));
 	return redis_parse_address(origin, columns[ADDRESS], &member->address);
 }
 

@@ -25,18 +25,18 @@ struct job {
 };
 
 /* Which keys of a node a scan takes, by slot. */
-struct choice {
+struct slot_filter {
 	bool wanted[CLUSTER_SLOTS];
 	bool stray[CLUSTER_SLOTS];
 };
 
-/* @choice is NULL outside a cluster. */
-static bool is_wanted(struct job *job, const struct choice *choice, struct slice key)
+/* @filter is NULL outside a cluster. */
+static bool is_wanted(struct job *job, const struct slot_filter *filter, struct slice key)
 {
-	unsigned int slot = choice ? cluster_slot(key) : 0;
+	unsigned int slot = filter ? cluster_slot(key) : 0;
 
-	if (choice && !choice->wanted[slot]) {
-		job->import.skipped[SKIP_STRAY] += choice->stray[slot];
+	if (filter && !filter->wanted[slot]) {
+		job->import.skipped[SKIP_STRAY] += filter->stray[slot];
 		return false;
 	}
 	job->seen++;
@@ -44,7 +44,7 @@ static bool is_wanted(struct job *job, const struct choice *choice, struct slice
 	return key.len <= KVCACHE_KEY_MAX;
 }
 
-static int copy_page(struct job *job, struct server *server, const struct choice *choice,
+static int copy_page(struct job *job, struct server *server, const struct slot_filter *filter,
 		     const redisReply *names)
 {
 	struct import_key *keys = calloc(names->elements + 1, sizeof(*keys));
@@ -54,14 +54,14 @@ static int copy_page(struct job *job, struct server *server, const struct choice
 	if (!keys)
 		out_of_memory();
 	for (size_t i = 0; i < names->elements; i++)
-		if (is_wanted(job, choice, redis_text(names->element[i])))
+		if (is_wanted(job, filter, redis_text(names->element[i])))
 			keys[count++].name = redis_text(names->element[i]);
 	status = import_keys(&job->import, server, keys, count);
 	free(keys);
 	return status;
 }
 
-static int copy_server(struct job *job, struct server *server, const struct choice *choice)
+static int copy_server(struct job *job, struct server *server, const struct slot_filter *filter)
 {
 	uint64_t expected = strcmp(job->pattern, "*") != 0 ? 0 : job->import.source.keys;
 	char cursor[24] = "0";
@@ -79,7 +79,7 @@ static int copy_server(struct job *job, struct server *server, const struct choi
 		if (page->elements == 2 && page->element[0]->type == REDIS_REPLY_STRING &&
 		    page->element[1]->type == REDIS_REPLY_ARRAY) {
 			snprintf(cursor, sizeof(cursor), "%s", page->element[0]->str);
-			status = copy_page(job, server, choice, page->element[1]);
+			status = copy_page(job, server, filter, page->element[1]);
 		} else {
 			status = redis_fail(&server->redis, "SCAN", page);
 		}
@@ -112,7 +112,7 @@ static int describe_node(struct server *server, struct cluster_member *self)
 static int copy_node(struct job *job, struct server *server, enum pass pass)
 {
 	struct cluster_member self;
-	struct choice choice;
+	struct slot_filter filter;
 	bool any = false;
 
 	if (describe_node(server, &self))
@@ -120,17 +120,17 @@ static int copy_node(struct job *job, struct server *server, enum pass pass)
 	for (size_t slot = 0; slot < CLUSTER_SLOTS; slot++) {
 		bool served = self.owns[slot] || self.imports[slot];
 
-		choice.wanted[slot] = (pass == PASS_OWNED ? self.owns[slot] : served) &&
+		filter.wanted[slot] = (pass == PASS_OWNED ? self.owns[slot] : served) &&
 				      !server->scanned[slot];
-		choice.stray[slot] = pass == PASS_OWNED && !served;
-		server->scanned[slot] |= choice.wanted[slot];
-		any |= choice.wanted[slot] || choice.stray[slot];
+		filter.stray[slot] = pass == PASS_OWNED && !served;
+		server->scanned[slot] |= filter.wanted[slot];
+		any |= filter.wanted[slot] || filter.stray[slot];
 	}
-	return any && self.is_primary ? copy_server(job, server, &choice) : EXIT_SUCCESS;
+	return any && self.is_primary ? copy_server(job, server, &filter) : EXIT_SUCCESS;
 }
 
 /* A node's table may be out of date, and then leave out the slot's present owner. */
-static int check_covered(const struct job *job, const struct server *entry,
+static int check_covered(const struct job *job, const struct server *seed,
 			 const struct cluster_member *primary)
 {
 	for (size_t slot = 0; slot < CLUSTER_SLOTS; slot++) {
@@ -140,35 +140,35 @@ static int check_covered(const struct job *job, const struct server *entry,
 			server = server->next;
 		if (!server)
 			return fail("no node serves slot %zu, though %s says that one does: wait until the cluster agrees, and run this again",
-				    slot, entry->redis.name);
+				    slot, seed->redis.name);
 	}
 	return EXIT_SUCCESS;
 }
 
-static int visit_primary(struct job *job, struct server *entry,
+static int visit_primary(struct job *job, struct server *seed,
 			 const struct cluster_member *primary, enum pass pass)
 {
 	struct server *server;
 
 	if (pass == PASS_CHECK)
-		return check_covered(job, entry, primary);
-	server = primary->is_myself ? entry : source_server(&job->import.source, &primary->address);
+		return check_covered(job, seed, primary);
+	server = primary->is_myself ? seed : source_server(&job->import.source, &primary->address);
 	if (!server)
 		return EXIT_FAILURE;
 	return pass == PASS_CONNECT ? EXIT_SUCCESS : copy_node(job, server, pass);
 }
 
 /* A primary with no slots may be taking in its first. One that is down holds nothing. */
-static int visit_primaries(struct job *job, struct server *entry, enum pass pass)
+static int visit_primaries(struct job *job, struct server *seed, enum pass pass)
 {
-	redisReply *table = node_table(entry);
+	redisReply *table = node_table(seed);
 	int status = table ? EXIT_SUCCESS : EXIT_FAILURE;
 	char *rest = table ? table->str : NULL;
 	struct cluster_member member;
 
-	while (!status && cluster_next_member(&entry->redis, &rest, &member))
+	while (!status && cluster_next_member(&seed->redis, &rest, &member))
 		if (member.is_primary && (member.has_slots || !member.is_down))
-			status = visit_primary(job, entry, &member, pass);
+			status = visit_primary(job, seed, &member, pass);
 	freeReplyObject(table);
 	return status;
 }
@@ -182,40 +182,40 @@ static int copy_standalone(struct job *job, struct server *server)
 {
 	if (copy_server(job, server, NULL))
 		return EXIT_FAILURE;
-	if (server->is_replica || server->takes_info)
+	if (server->is_replica || server->info_allowed)
 		return source_check_replica(server);
 	return EXIT_SUCCESS;
 }
 
-static int copy_all(struct job *job, struct server *entry)
+static int copy_all(struct job *job, struct server *seed)
 {
-	if (!entry->in_cluster)
-		return copy_standalone(job, entry);
-	return visit_primaries(job, entry, PASS_OWNED) ||
-	       visit_primaries(job, entry, PASS_GAINED) || visit_primaries(job, entry, PASS_CHECK);
+	if (!seed->in_cluster)
+		return copy_standalone(job, seed);
+	return visit_primaries(job, seed, PASS_OWNED) ||
+	       visit_primaries(job, seed, PASS_GAINED) || visit_primaries(job, seed, PASS_CHECK);
 }
 
 static int run(struct job *job, const char *device)
 {
 	struct import *import = &job->import;
-	struct server *entry = source_server(&import->source, &job->address);
+	struct server *seed = source_server(&import->source, &job->address);
 	int status;
 
-	if (!entry)
+	if (!seed)
 		return EXIT_FAILURE;
-	if (entry->in_cluster)
-		status = visit_primaries(job, entry, PASS_CONNECT);
+	if (seed->in_cluster)
+		status = visit_primaries(job, seed, PASS_CONNECT);
 	else
-		status = entry->is_replica ? source_check_replica(entry) : EXIT_SUCCESS;
+		status = seed->is_replica ? source_check_replica(seed) : EXIT_SUCCESS;
 	if (status || loader_open(&import->loader, device))
 		return EXIT_FAILURE;
-	status = copy_all(job, entry);
+	status = copy_all(job, seed);
 	status = loader_close(&import->loader, "imported") ?: status;
 	import_print_skipped(import);
 	return status;
 }
 
-static void take_option(struct job *job, int option)
+static void parse_option(struct job *job, int option)
 {
 	struct source *source = &job->import.source;
 
@@ -267,8 +267,8 @@ static int import_main(const char *device, int argc, char **argv)
 	int option, status;
 
 	while ((option = next_option(argc, argv, ":h:p:s:n:a:", options)) != -1)
-		take_option(&job, option);
-	take_no_operands(argc, argv);
+		parse_option(&job, option);
+	expect_no_operands(argc, argv);
 	status = run(&job, device);
 	source_close(&job.import.source);
 	return status;

@@ -18,7 +18,7 @@
 
 #define GROUP_BYTES	(1 << 20)
 #define TRIES_MAX	20
-#define TRIES_AT_ONCE	4	/* enough for the redirections of a slot on the move */
+#define TRIES_WITHOUT_PAUSE	4	/* enough for the redirections of a slot on the move */
 #define PAUSE_US	100000
 #define COMMANDS_MAX	3
 #define REPLIES_MAX	(2 * COMMANDS_MAX)
@@ -28,42 +28,42 @@ static const char *const skip_names[SKIP_REASONS] = {
 };
 
 /* Commands that each take the key, and nothing else. */
-struct question {
+struct query {
 	const char *title;
 	const char *commands[COMMANDS_MAX];
 	size_t count;
 	bool atomic;
 };
 
-static const struct question measure = { "TYPE and STRLEN", { "TYPE", "STRLEN" }, 2, false };
-static const struct question fetch = { "PTTL and GET", { "PTTL", "GET", "PTTL" }, 3, true };
+static const struct query measure = { "TYPE and STRLEN", { "TYPE", "STRLEN" }, 2, false };
+static const struct query fetch = { "PTTL and GET", { "PTTL", "GET", "PTTL" }, 3, true };
 
-struct answer {
+struct response {
 	struct redisReply *replies[REPLIES_MAX];	/* those of ASKING, MULTI and EXEC too */
 	const struct redisReply *results[COMMANDS_MAX];
 };
 
 /* ASKING holds for one command, or for a whole transaction. */
-static void ask(struct import_key *key, const struct question *question)
+static void send_query(struct import_key *key, const struct query *query)
 {
 	struct redis *redis = &key->server->redis;
-	bool multi = question->atomic && key->server->takes_multi;
+	bool multi = query->atomic && key->server->multi_allowed;
 
 	key->in_multi = multi;
-	for (size_t i = 0; i < question->count; i++) {
+	for (size_t i = 0; i < query->count; i++) {
 		if (key->asking && !(multi && i))
 			redis_send(redis, "ASKING");
 		if (multi && !i)
 			redis_send(redis, "MULTI");
-		redis_send(redis, "%s %b", question->commands[i], key->name.data, key->name.len);
+		redis_send(redis, "%s %b", query->commands[i], key->name.data, key->name.len);
 	}
 	if (multi)
 		redis_send(redis, "EXEC");
 }
 
 /* Follows "MOVED SLOT HOST:PORT" or "ASK SLOT HOST:PORT", and fails at any other error. */
-static int take_error(struct import *import, struct import_key *key,
-		      const struct question *question, const redisReply *error)
+static int handle_error(struct import *import, struct import_key *key,
+			const struct query *query, const redisReply *error)
 {
 	const struct redis *redis = &key->server->redis;
 	struct redis_address address;
@@ -71,7 +71,7 @@ static int take_error(struct import *import, struct import_key *key,
 	key->value_len = -1;
 	/* A server that is full refuses even reads in a transaction. */
 	if (key->in_multi && redis_is_error(error, "OOM")) {
-		key->server->takes_multi = false;
+		key->server->multi_allowed = false;
 		return EXIT_SUCCESS;
 	}
 	if (redis_is_error(error, "TRYAGAIN"))
@@ -79,47 +79,47 @@ static int take_error(struct import *import, struct import_key *key,
 	key->asking = redis_is_error(error, "ASK ");
 	if (!key->server->in_cluster || (!key->asking && !redis_is_error(error, "MOVED ")) ||
 	    !redis_parse_address(redis, strrchr(error->str, ' ') + 1, &address))
-		return redis_fail(redis, question->title, error);
+		return redis_fail(redis, query->title, error);
 	key->server = source_server(&import->source, &address);
 	return key->server ? EXIT_SUCCESS : EXIT_FAILURE;
 }
 
 /* Leaves the results NULL if the key is to be tried again. */
-static int read_answer(struct import *import, struct import_key *key,
-		       const struct question *question, struct answer *answer)
+static int read_response(struct import *import, struct import_key *key,
+			 const struct query *query, struct response *response)
 {
 	bool multi = key->in_multi;
 	size_t stride = 1 + key->asking;
-	size_t count = multi ? key->asking + question->count + 2 : stride * question->count;
+	size_t count = multi ? key->asking + query->count + 2 : stride * query->count;
 	const redisReply *last = NULL;
 
 	for (size_t i = 0; i < count; i++) {
-		answer->replies[i] = redis_read(&key->server->redis);
-		last = answer->replies[i];
+		response->replies[i] = redis_read(&key->server->redis);
+		last = response->replies[i];
 		if (!last)
 			return EXIT_FAILURE;
 	}
 	for (size_t i = 0; i < count; i++)
-		if (redis_is_error(answer->replies[i], "") &&
-		    !redis_is_error(answer->replies[i], "WRONGTYPE"))
-			return take_error(import, key, question, answer->replies[i]);
-	if (multi && last->elements != question->count)
+		if (redis_is_error(response->replies[i], "") &&
+		    !redis_is_error(response->replies[i], "WRONGTYPE"))
+			return handle_error(import, key, query, response->replies[i]);
+	if (multi && last->elements != query->count)
 		return redis_fail(&key->server->redis, "EXEC", last);
-	for (size_t i = 0; i < question->count; i++)
-		answer->results[i] = multi ? last->element[i] :
-					     answer->replies[stride * i + key->asking];
+	for (size_t i = 0; i < query->count; i++)
+		response->results[i] = multi ? last->element[i] :
+					     response->replies[stride * i + key->asking];
 	return EXIT_SUCCESS;
 }
 
-static void release_answer(struct answer *answer)
+static void release_response(struct response *response)
 {
 	for (size_t i = 0; i < REPLIES_MAX; i++)
-		freeReplyObject(answer->replies[i]);
+		freeReplyObject(response->replies[i]);
 }
 
-static int settle(struct import_key *key, uint64_t *count)
+static int finish_key(struct import_key *key, uint64_t *count)
 {
-	key->settled = true;
+	key->done = true;
 	++*count;
 	return EXIT_SUCCESS;
 }
@@ -134,19 +134,19 @@ static enum skip_reason reason_for_type(struct slice type)
 }
 
 /* The key may have changed between TYPE and STRLEN. */
-static int take_measures(struct import *import, struct import_key *key, const redisReply *type,
-			 const redisReply *len)
+static int handle_type_and_len(struct import *import, struct import_key *key,
+			       const redisReply *type, const redisReply *len)
 {
 	if (type->type != REDIS_REPLY_STATUS)
 		return redis_fail(&key->server->redis, "TYPE", type);
 	if (slice_is(redis_text(type), "none"))
-		return settle(key, &import->loader.expired);
+		return finish_key(key, &import->loader.expired);
 	if (!slice_is(redis_text(type), "string") || redis_is_error(len, "WRONGTYPE"))
-		return settle(key, &import->skipped[reason_for_type(redis_text(type))]);
+		return finish_key(key, &import->skipped[reason_for_type(redis_text(type))]);
 	if (len->type != REDIS_REPLY_INTEGER)
 		return redis_fail(&key->server->redis, "STRLEN", len);
 	if (len->integer > KVCACHE_VALUE_MAX)
-		return settle(key, &import->skipped[SKIP_LONG_VALUE]);
+		return finish_key(key, &import->skipped[SKIP_LONG_VALUE]);
 	key->value_len = len->integer;
 	return EXIT_SUCCESS;
 }
@@ -164,8 +164,8 @@ static bool is_same_deadline(int64_t ttl_ms, int64_t later_ttl_ms, int64_t asked
  * The TTL counts from @asked_ms on this host's clock, so the server's need not agree, and
  * no key outlives its original.
  */
-static int take_value(struct import *import, struct import_key *key,
-		      const redisReply *const *results, int64_t asked_ms)
+static int handle_value(struct import *import, struct import_key *key,
+			const redisReply *const *results, int64_t asked_ms)
 {
 	const redisReply *ttl = results[0], *value = results[1], *later_ttl = results[2];
 	int64_t expire_at_ms = KVCACHE_NO_DEADLINE;
@@ -173,19 +173,19 @@ static int take_value(struct import *import, struct import_key *key,
 	if (ttl->type != REDIS_REPLY_INTEGER)
 		return redis_fail(&key->server->redis, "PTTL", ttl);
 	if (value->type == REDIS_REPLY_NIL)
-		return settle(key, &import->loader.expired);
+		return finish_key(key, &import->loader.expired);
 	if (redis_is_error(value, "WRONGTYPE"))
-		return settle(key, &import->skipped[SKIP_OTHER]);
+		return finish_key(key, &import->skipped[SKIP_OTHER]);
 	if (value->type != REDIS_REPLY_STRING)
 		return redis_fail(&key->server->redis, "GET", value);
 	if (redis_text(value).len > KVCACHE_VALUE_MAX)
-		return settle(key, &import->skipped[SKIP_LONG_VALUE]);
+		return finish_key(key, &import->skipped[SKIP_LONG_VALUE]);
 	if (!is_same_deadline(ttl->integer, later_ttl->integer, asked_ms))
 		return EXIT_SUCCESS;
 	if (later_ttl->integer >= 0 &&
 	    __builtin_add_overflow(asked_ms, later_ttl->integer, &expire_at_ms))
 		expire_at_ms = INT64_MAX;
-	key->settled = true;
+	key->done = true;
 	return loader_store(&import->loader, key->name, redis_text(value), expire_at_ms);
 }
 
@@ -194,22 +194,22 @@ static int measure_keys(struct import *import, struct import_key *keys, size_t c
 	int status = EXIT_SUCCESS;
 
 	for (size_t i = 0; i < count; i++)
-		ask(&keys[i], &measure);
+		send_query(&keys[i], &measure);
 	for (size_t i = 0; i < count && !status; i++) {
-		struct answer answer = {};
+		struct response response = {};
 
 		keys[i].value_len = -1;
-		status = read_answer(import, &keys[i], &measure, &answer);
-		if (answer.results[0])
-			status = take_measures(import, &keys[i], answer.results[0],
-					       answer.results[1]);
-		release_answer(&answer);
+		status = read_response(import, &keys[i], &measure, &response);
+		if (response.results[0])
+			status = handle_type_and_len(import, &keys[i], response.results[0],
+						     response.results[1]);
+		release_response(&response);
 	}
 	return status;
 }
 
 /* Asks for the first of @keys, up to about GROUP_BYTES. Returns how many that covers. */
-static size_t ask_for_group(struct import_key *keys, size_t count)
+static size_t send_fetch_group(struct import_key *keys, size_t count)
 {
 	int64_t bytes = 0;
 	size_t i;
@@ -218,7 +218,7 @@ static size_t ask_for_group(struct import_key *keys, size_t count)
 		if (keys[i].value_len < 0)
 			continue;
 		bytes += keys[i].value_len;
-		ask(&keys[i], &fetch);
+		send_query(&keys[i], &fetch);
 	}
 	return i;
 }
@@ -229,15 +229,16 @@ static int fetch_keys(struct import *import, struct import_key *keys, size_t cou
 
 	for (size_t i = 0; i < count && !status;) {
 		int64_t asked_ms = clock_ms(CLOCK_REALTIME);
+		size_t end = i + send_fetch_group(keys + i, count - i);
 
-		for (size_t end = i + ask_for_group(keys + i, count - i); i < end && !status; i++) {
-			struct answer answer = {};
+		for (; i < end && !status; i++) {
+			struct response response = {};
 
 			if (keys[i].value_len >= 0)
-				status = read_answer(import, &keys[i], &fetch, &answer);
-			if (answer.results[0])
-				status = take_value(import, &keys[i], answer.results, asked_ms);
-			release_answer(&answer);
+				status = read_response(import, &keys[i], &fetch, &response);
+			if (response.results[0])
+				status = handle_value(import, &keys[i], response.results, asked_ms);
+			release_response(&response);
 		}
 	}
 	return status;
@@ -250,11 +251,11 @@ static int try_keys(struct import *import, struct import_key *keys, size_t count
 
 static int retry_key(struct import *import, struct import_key *key)
 {
-	for (int tries = 1; !key->settled; tries++) {
+	for (int tries = 1; !key->done; tries++) {
 		if (tries == TRIES_MAX)
 			return fail("%s kept changing, or moving between nodes, for %d tries: run this again",
 				    quoted(key->name).text, TRIES_MAX);
-		if (tries > TRIES_AT_ONCE)
+		if (tries > TRIES_WITHOUT_PAUSE)
 			usleep(PAUSE_US);
 		if (try_keys(import, key, 1))
 			return EXIT_FAILURE;

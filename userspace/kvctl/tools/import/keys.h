@@ -28,7 +28,7 @@ struct import {
 /* Set @name, and leave the rest zero. */
 struct import_key {
 	struct slice name;
-	bool settled;		/* copied, skipped or gone */
+	bool done;		/* copied, skipped or gone */
 	int64_t value_len;	/* negative unless it is a string to fetch */
 	struct server *server;	/* where to ask next, if it is not settled */
 	bool in_multi;		/* the last question about it was */

@@ -68,9 +68,9 @@ int source_check_replica(struct server *server)
 			    server->redis.name, fault) : EXIT_SUCCESS;
 }
 
-static void take_info(struct source *source, struct server *server, char *info)
+static void parse_info(struct source *source, struct server *server, char *info)
 {
-	server->takes_info = true;
+	server->info_allowed = true;
 	server->in_cluster = strstr(info, "\ncluster_enabled:1");
 	server->is_replica = strstr(info, "\nrole:slave");
 	while (info) {
@@ -87,7 +87,7 @@ static void take_info(struct source *source, struct server *server, char *info)
 }
 
 /* Every user may send HELLO, and its reply holds the server's mode and role. */
-static int survey_by_hello(struct server *server)
+static int probe_by_hello(struct server *server)
 {
 	redisReply *hello;
 
@@ -103,7 +103,7 @@ static int survey_by_hello(struct server *server)
 	return EXIT_SUCCESS;
 }
 
-static int survey(struct source *source, struct server *server)
+static int probe(struct source *source, struct server *server)
 {
 	int status = EXIT_SUCCESS;
 	redisReply *info;
@@ -113,9 +113,9 @@ static int survey(struct source *source, struct server *server)
 	if (!info)
 		return EXIT_FAILURE;
 	if (info->type == REDIS_REPLY_STRING)
-		take_info(source, server, info->str);
+		parse_info(source, server, info->str);
 	else if (redis_is_error(info, "NOPERM") || redis_is_error(info, "ERR unknown"))
-		status = survey_by_hello(server);
+		status = probe_by_hello(server);
 	else
 		status = redis_fail(&server->redis, "the connection", info);
 	freeReplyObject(info);
@@ -126,7 +126,7 @@ static int survey(struct source *source, struct server *server)
  * Either may be refused. NO-TOUCH, from Redis 7.2 on, leaves the server's order of eviction
  * alone. An empty transaction shows whether this user may have one.
  */
-static int try_extras(struct server *server)
+static int probe_optional_commands(struct server *server)
 {
 	static const char *const requests[] = { "CLIENT NO-TOUCH ON", "MULTI", "EXEC" };
 
@@ -137,7 +137,7 @@ static int try_extras(struct server *server)
 
 		if (!reply)
 			return EXIT_FAILURE;
-		server->takes_multi = reply->type == REDIS_REPLY_ARRAY;
+		server->multi_allowed = reply->type == REDIS_REPLY_ARRAY;
 		freeReplyObject(reply);
 	}
 	return EXIT_SUCCESS;
@@ -167,8 +167,8 @@ struct server *source_server(struct source *source, const struct redis_address *
 	server->next = source->servers;
 	source->servers = server;
 	if (redis_connect(&server->redis, source->timeout_ms) || log_in(&server->redis, source) ||
-	    survey(source, server) || select_database(&server->redis, source->database) ||
-	    try_extras(server))
+	    probe(source, server) || select_database(&server->redis, source->database) ||
+	    probe_optional_commands(server))
 		return NULL;
 	return server;
 }

@@ -9,8 +9,8 @@ struct server {
 	struct redis redis;
 	bool in_cluster;
 	bool is_replica;
-	bool takes_info;		/* from this user */
-	bool takes_multi;
+	bool info_allowed;		/* from this user */
+	bool multi_allowed;
 	bool scanned[CLUSTER_SLOTS];	/* the slots whose keys it has been asked for */
 	struct server *next;
 };

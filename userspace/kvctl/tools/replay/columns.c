@@ -32,7 +32,7 @@ struct sample {
 };
 
 /* Moves @rest to the separator after the field, or to the end. Returns false at bad quotes. */
-static bool take_field(struct slice *rest, char separator, char *out, struct slice *field)
+static bool parse_field(struct slice *rest, char separator, char *out, struct slice *field)
 {
 	bool in_quotes = false, was_quoted = false;
 	size_t len = 0;
@@ -66,7 +66,7 @@ bool row_split(struct row *row, struct slice line, char separator)
 		/* Spaces line columns up, so a run of them is one separator. */
 		if (separator == ' ')
 			line = slice_trim(line);
-		if (!take_field(&line, separator, out, field))
+		if (!parse_field(&line, separator, out, field))
 			return false;
 		out += field->len;
 		if (!line.len)
@@ -76,7 +76,7 @@ bool row_split(struct row *row, struct slice line, char separator)
 }
 
 /* Compares letters and digits alone, so that "Value size" is "value_size". */
-static bool is_titled(struct slice field, const char *title)
+static bool title_matches(struct slice field, const char *title)
 {
 	for (;; field = slice_from(field, 1), title++) {
 		while (field.len && !isalnum((unsigned char)*field.data))
@@ -91,7 +91,7 @@ static bool is_titled(struct slice field, const char *title)
 }
 
 /* A number, or a time such as 2024-01-01T10:00:00Z. */
-static bool is_figure(struct slice field)
+static bool is_numeric(struct slice field)
 {
 	for (size_t i = 0; i < field.len; i++)
 		if (!isdigit((unsigned char)field.data[i]) &&
@@ -100,20 +100,20 @@ static bool is_figure(struct slice field)
 	return field.len;
 }
 
-static bool has_figure(struct slice line, char separator)
+static bool has_numeric_field(struct slice line, char separator)
 {
 	struct row row;
 
 	if (!row_split(&row, line, separator))
 		return false;
 	for (size_t i = 0; i < row.count; i++)
-		if (is_figure(row.fields[i]))
+		if (is_numeric(row.fields[i]))
 			return true;
 	return false;
 }
 
 /* Returns the column that @option gives as a number, or 0. */
-static size_t numbered(const char *option)
+static size_t column_by_number(const char *option)
 {
 	uint64_t number;
 
@@ -121,13 +121,13 @@ static size_t numbered(const char *option)
 }
 
 /* Returns the column with the title @option or else, in order of merit, one of @usual; or 0. */
-static size_t titled(const struct row *row, const char *option, const char *const *usual)
+static size_t column_by_title(const struct row *row, const char *option, const char *const *usual)
 {
 	const char *const given[] = { option, NULL };
 
-	for (usual = option && !numbered(option) ? given : usual; *usual; usual++)
+	for (usual = option && !column_by_number(option) ? given : usual; *usual; usual++)
 		for (size_t i = 0; i < row->count; i++)
-			if (is_titled(row->fields[i], *usual))
+			if (title_matches(row->fields[i], *usual))
 				return i + 1;
 	return 0;
 }
@@ -153,19 +153,19 @@ static bool try_header(struct layout *layout, const struct sample *sample, size_
 	    !is_table(sample, index, separator, row.count))
 		return false;
 	/* A key such as "id,7" is no header. */
-	if (has_figure(sample->lines[index], separator))
+	if (has_numeric_field(sample->lines[index], separator))
 		return false;
-	key = titled(&row, options.key, key_titles);
+	key = column_by_title(&row, options.key, key_titles);
 	/* With titles that mean nothing here, it stands out by the figures below it. */
-	if (!key && !titled(&row, options.size, size_titles) &&
+	if (!key && !column_by_title(&row, options.size, size_titles) &&
 	    (!options.key || index || sample->count < 2 ||
-	     !has_figure(sample->lines[1], separator)))
+	     !has_numeric_field(sample->lines[1], separator)))
 		return false;
 	*layout = (struct layout){
 		.separator = separator,
 		.count = row.count,
 		.key = key,
-		.size = titled(&row, options.size, size_titles),
+		.size = column_by_title(&row, options.size, size_titles),
 		.header_line = sample->numbers[index],
 		.header = format_text("%.*s", (int)sample->lines[index].len,
 				      sample->lines[index].data),
@@ -181,7 +181,7 @@ static bool try_bare_table(struct layout *layout, const struct sample *sample, c
 
 	if (!row_split(&row, slice_trim(sample->lines[sample->count / 2]), separator) ||
 	    !is_table(sample, 0, separator, row.count) ||
-	    (separator == ' ' && !options.key && !is_figure(row.fields[0])))
+	    (separator == ' ' && !options.key && !is_numeric(row.fields[0])))
 		return false;
 	*layout = (struct layout){ .separator = separator, .count = row.count };
 	return true;
@@ -206,7 +206,7 @@ static bool is_time_key_size(const struct layout *layout, const struct sample *s
 
 	for (size_t i = 0; i < sample->count; i++)
 		if (!row_split(&row, sample->lines[i], layout->separator) || row.count != 3 ||
-		    !is_figure(row.fields[0]) || !is_figure(row.fields[2]))
+		    !is_numeric(row.fields[0]) || !is_numeric(row.fields[2]))
 			return false;
 	return true;
 }
@@ -224,26 +224,26 @@ static bool has_spaced_words(const struct sample *sample)
 /* The sample's lines lie in the window of @lines, of which it reads a copy. */
 static int take_sample(struct sample *sample, struct lines *lines)
 {
-	enum step step = STEP_GOT;
+	enum line_result got = LINE_OK;
 	struct lines start;
 
-	while (!lines->input.ended && input_unused(&lines->input).len < SAMPLE_BYTES)
+	while (!lines->input.ended && input_pending(&lines->input).len < SAMPLE_BYTES)
 		if (input_read(&lines->input))
 			return EXIT_FAILURE;
 	start = *lines;
 	start.input.ended = true;
 	while (sample->count < SAMPLE_LINES &&
-	       (step = lines_next(&start, &sample->lines[sample->count])) == STEP_GOT)
+	       (got = lines_next(&start, &sample->lines[sample->count])) == LINE_OK)
 		sample->numbers[sample->count++] = start.number;
 	/* The window may end inside the last line. */
-	sample->count -= step == STEP_END && !lines->input.ended && sample->count;
-	return step == STEP_FAILED ? EXIT_FAILURE : EXIT_SUCCESS;
+	sample->count -= got == LINE_EOF && !lines->input.ended && sample->count;
+	return got == LINE_ERROR ? EXIT_FAILURE : EXIT_SUCCESS;
 }
 
 static int choose_column(const struct layout *layout, const char *name, size_t *column,
 			 const char *option, const char *value)
 {
-	*column = numbered(value) ?: *column;
+	*column = column_by_number(value) ?: *column;
 	if (value && (!*column || *column > layout->count))
 		return fail("%s has no column '%s': give %s a title from its header, or a number from 1",
 			    name, value, option);

@@ -55,7 +55,7 @@ static void parse_list(const char *option, char *text, struct word_list *list)
 		usage_error("%s needs at least one value", option);
 }
 
-static void take_option(struct replay *replay, int option)
+static void parse_option(struct replay *replay, int option)
 {
 	switch (option) {
 	case 'k':
@@ -95,7 +95,7 @@ static void parse_options(int argc, char **argv, struct replay *replay)
 	int option;
 
 	while ((option = next_option(argc, argv, ":", options)) != -1)
-		take_option(replay, option);
+		parse_option(replay, option);
 	if (replay->trace.columns.size && replay->trace.value_size >= 0)
 		usage_error("give --size-column or --value-size, not both");
 	if (sweep->policies.count && !sweep->sizes.count)
@@ -105,7 +105,7 @@ static void parse_options(int argc, char **argv, struct replay *replay)
 	if (optind == argc)
 		usage_error("name a trace file, or - for stdin");
 	replay->trace.path = argv[optind++];
-	take_no_operands(argc, argv);
+	expect_no_operands(argc, argv);
 }
 
 static void print_outcome(const struct outcome *outcome)

@@ -26,7 +26,7 @@ static bool is_blank(const struct row *row)
 }
 
 /* Spreadsheets write 350 as "350.0" or "3.5E+02" too. "1.000" may mean a thousand. */
-static bool parse_size(struct slice field, uint64_t *size)
+static bool parse_size_field(struct slice field, uint64_t *size)
 {
 	char text[32], *end;
 	const char *point;
@@ -67,50 +67,50 @@ static int parse_row(struct trace *trace, struct slice line, struct access *acce
 	if (!layout->size)
 		return EXIT_SUCCESS;
 	size = row->fields[layout->size - 1];
-	if (!parse_size(size, &access->size))
+	if (!parse_size_field(size, &access->size))
 		return lines_fail(lines, "gives the size %s: write whole bytes, up to %d, or give --value-size",
 				  quoted(size).text, KVCACHE_VALUE_MAX);
 	return EXIT_SUCCESS;
 }
 
-static enum step next_access(struct trace *trace, struct access *access)
+static enum line_result next_access(struct trace *trace, struct access *access)
 {
 	do {
 		struct slice line;
-		enum step step = lines_next(&trace->lines, &line);
+		enum line_result got = lines_next(&trace->lines, &line);
 
-		if (step != STEP_GOT)
-			return step;
+		if (got != LINE_OK)
+			return got;
 		*access = (struct access){ .size = trace->value_size };
 		if (!trace->layout.separator)
 			access->key = slice_trim(line);
 		else if (parse_row(trace, line, access))
-			return STEP_FAILED;
+			return LINE_ERROR;
 	} while (!access->key.len);
 	if (access->key.len <= KVCACHE_KEY_MAX)
-		return STEP_GOT;
+		return LINE_OK;
 	lines_fail(&trace->lines, "is longer than a key's %d bytes: a trace has one key a line",
 		   KVCACHE_KEY_MAX);
-	return STEP_FAILED;
+	return LINE_ERROR;
 }
 
 static int check(struct trace *trace)
 {
 	struct access access;
-	enum step step;
+	enum line_result got;
 
-	while ((step = next_access(trace, &access)) == STEP_GOT) {
+	while ((got = next_access(trace, &access)) == LINE_OK) {
 		trace->largest_size = MAX(trace->largest_size, access.size);
 		progress_show("reading", ++trace->requests, 0, "requests");
 	}
 	progress_clear();
-	if (step == STEP_END && !trace->requests)
+	if (got == LINE_EOF && !trace->requests)
 		return fail("%s holds no keys: a trace has one key a line",
 			    trace->lines.input.name);
-	return step == STEP_END ? EXIT_SUCCESS : EXIT_FAILURE;
+	return got == LINE_EOF ? EXIT_SUCCESS : EXIT_FAILURE;
 }
 
-static void say_what_is_read(const struct trace *trace, const struct trace_options *options)
+static void report_layout(const struct trace *trace, const struct trace_options *options)
 {
 	const struct layout *layout = &trace->layout;
 	const char *name = trace->lines.input.name;
@@ -138,13 +138,14 @@ int trace_open(struct trace *trace, const struct trace_options *options)
 	input->fd = from_stdin ? dup(STDIN_FILENO) : open(options->path, O_RDONLY | O_CLOEXEC);
 	if (input->fd < 0)
 		return fail("%s: %m", input->name);
-	if (input_keep(input) || layout_find(&trace->layout, &trace->lines, options->columns))
+	if (input_make_seekable(input) ||
+	    layout_find(&trace->layout, &trace->lines, options->columns))
 		return EXIT_FAILURE;
 	if (options->value_size >= 0)
 		trace->layout.size = 0;
 	if (check(trace))
 		return EXIT_FAILURE;
-	say_what_is_read(trace, options);
+	report_layout(trace, options);
 	return EXIT_SUCCESS;
 }
 
@@ -183,7 +184,7 @@ int trace_play(struct trace *trace, struct kvcache *cache, const char *label,
 	       struct outcome *outcome)
 {
 	size_t size = trace->largest_size;
-	enum step step = STEP_FAILED;
+	enum line_result got = LINE_ERROR;
 	struct access access;
 	char *memory;
 	int err = 0;
@@ -195,7 +196,7 @@ int trace_play(struct trace *trace, struct kvcache *cache, const char *label,
 	if (!memory)
 		return fail("out of memory: choose a smaller --value-size");
 	memset(memory, FILLER, size);
-	while (!err && !interrupted() && (step = next_access(trace, &access)) == STEP_GOT) {
+	while (!err && !interrupted() && (got = next_access(trace, &access)) == LINE_OK) {
 		/* The file may have changed since it was checked. */
 		err = request(cache, access.key, (struct slice){ memory, MIN(access.size, size) },
 			      memory + size, outcome);
@@ -206,5 +207,5 @@ int trace_play(struct trace *trace, struct kvcache *cache, const char *label,
 	err = err ?: kvcache_stats(cache, &outcome->stats);
 	if (err)
 		return lines_fail(&trace->lines, "cannot be played: %s", kvcache_strerror(err));
-	return step == STEP_END ? EXIT_SUCCESS : EXIT_FAILURE;
+	return got == LINE_EOF ? EXIT_SUCCESS : EXIT_FAILURE;
 }

@@ -25,8 +25,8 @@ struct parser {
 	bool seen_heading;
 };
 
-static int mistake(const struct parser *parser, const char *what, const char *text,
-		   const char *advice)
+static int syntax_error(const struct parser *parser, const char *what, const char *text,
+			const char *advice)
 {
 	return lines_fail(&parser->lines, "%s %s: %s", what, quoted(slice_of(text)).text, advice);
 }
@@ -41,7 +41,7 @@ static char *trim(char *text)
 	return text;
 }
 
-static int take_heading(struct parser *parser, char *line)
+static int parse_heading(struct parser *parser, char *line)
 {
 	struct declarations *all = parser->all;
 	struct declaration cache = { .line = parser->lines.number, .owner = -1, .group = -1,
@@ -51,23 +51,24 @@ static int take_heading(struct parser *parser, char *line)
 	parser->seen_heading = true;
 	parser->cache = NULL;
 	if (line[strlen(line) - 1] != ']')
-		return mistake(parser, "has no closing bracket after", line, "add one");
+		return syntax_error(parser, "has no closing bracket after", line, "add one");
 	line[strlen(line) - 1] = '\0';
 	name = cache_name(trim(line + 1));
 	if (name && (!*name || strlen(name) > KVCACHE_NAME_MAX ||
 		     name[strspn(name, NAME_CHARACTERS)]))
-		return mistake(parser, "names the cache", name,
-			       "a name is 1 to 32 letters, digits, '_', '-' and '.'");
+		return syntax_error(parser, "names the cache", name,
+				    "a name is 1 to 32 letters, digits, '_', '-' and '.'");
 	snprintf(cache.device, sizeof(cache.device), "%s%s", name ? NAMED_PREFIX : KVCACHE_DEVICE,
 		 name ?: "");
 	for (size_t i = 0; i < all->count; i++)
 		if (!strcmp(all->caches[i].device, cache.device)) {
-			all->caches[i].faulty = true;
-			return mistake(parser, "repeats", cache.device, "declare each cache once");
+			all->caches[i].failed = true;
+			return syntax_error(parser, "repeats", cache.device,
+					    "declare each cache once");
 		}
 	if (all->count == ARRAY_SIZE(all->caches))
-		return mistake(parser, "has no room for", cache.device,
-			       "there can be 32 named caches");
+		return syntax_error(parser, "has no room for", cache.device,
+				    "there can be 32 named caches");
 	parser->cache = &all->caches[all->count++];
 	*parser->cache = cache;
 	return EXIT_SUCCESS;
@@ -102,31 +103,31 @@ static mode_t parse_mode(const char *text)
 	return slice_to_mode(slice_of(text), &mode) ? mode : (mode_t)-1;
 }
 
-static int take_access(const struct parser *parser, unsigned int *field, unsigned int value,
-		       const char *text, const char *advice)
+static int set_access_field(const struct parser *parser, unsigned int *field, unsigned int value,
+			    const char *text, const char *advice)
 {
 	if (*field != -1U)
-		return mistake(parser, "gives a second value,", text, "keep one");
+		return syntax_error(parser, "gives a second value,", text, "keep one");
 	*field = value;
-	return value == -1U ? mistake(parser, "gives", text, advice) : EXIT_SUCCESS;
+	return value == -1U ? syntax_error(parser, "gives", text, advice) : EXIT_SUCCESS;
 }
 
-static int take_setting(const struct parser *parser, const char *name, const char *value)
+static int add_setting(const struct parser *parser, const char *name, const char *value)
 {
 	struct declaration *cache = parser->cache;
 	size_t index = cache->setting_count;
 
 	if (!strcasecmp(name, "owner"))
-		return take_access(parser, &cache->owner, parse_owner(value), value,
-				   "no user has that name");
+		return set_access_field(parser, &cache->owner, parse_owner(value), value,
+					"no user has that name");
 	if (!strcasecmp(name, "group"))
-		return take_access(parser, &cache->group, parse_group(value), value,
-				   "no group has that name");
+		return set_access_field(parser, &cache->group, parse_group(value), value,
+					"no group has that name");
 	if (!strcasecmp(name, "mode"))
-		return take_access(parser, &cache->mode, parse_mode(value), value,
-				   "a mode is in octal, such as 660");
+		return set_access_field(parser, &cache->mode, parse_mode(value), value,
+					"a mode is in octal, such as 660");
 	if (index == DECLARED_SETTINGS_MAX)
-		return mistake(parser, "has no room for", name, "give each setting once");
+		return syntax_error(parser, "has no room for", name, "give each setting once");
 	cache->settings[2 * index] = format_text("%s", name);
 	cache->settings[2 * index + 1] = format_text("%s", value);
 	cache->setting_lines[index] = parser->lines.number;
@@ -145,33 +146,35 @@ static char *unquote(char *text)
 }
 
 /* "NAME = VALUE" or, as in redis.conf, "NAME VALUE". */
-static int take_assignment(const struct parser *parser, char *line)
+static int parse_assignment(const struct parser *parser, char *line)
 {
 	char *name_end = line + strcspn(line, "= \t"), *value = name_end + strspn(name_end, "= \t");
 
 	if (!parser->seen_heading)
-		return mistake(parser, "names no cache for", line,
-			       "put a heading above it, such as [" KVCACHE_DEVICE "] or [web]");
+		return syntax_error(parser, "names no cache for", line,
+				    "put a heading above it, such as [" KVCACHE_DEVICE "] or [web]");
 	if (!parser->cache)
 		return EXIT_FAILURE;
 	value = unquote(value);
 	if (!*value)
-		return mistake(parser, "has no value for", line, "write NAME = VALUE");
+		return syntax_error(parser, "has no value for", line, "write NAME = VALUE");
 	*name_end = '\0';
-	return take_setting(parser, line, value);
+	return add_setting(parser, line, value);
 }
 
-static int take_line(struct parser *parser, struct slice text)
+static int parse_line(struct parser *parser, struct slice text)
 {
 	char *copy = format_text("%.*s", (int)text.len, text.data), *line;
 	int status = EXIT_SUCCESS;
 
 	copy[strcspn(copy, "#;")] = '\0';
 	line = trim(copy);
-	if (*line)
-		status = *line == '[' ? take_heading(parser, line) : take_assignment(parser, line);
+	if (*line == '[')
+		status = parse_heading(parser, line);
+	else if (*line)
+		status = parse_assignment(parser, line);
 	if (status && parser->cache)
-		parser->cache->faulty = true;
+		parser->cache->failed = true;
 	free(copy);
 	return status;
 }
@@ -184,20 +187,20 @@ int declarations_read(struct declarations *all, const char *path)
 	};
 	int status = EXIT_SUCCESS;
 	struct slice line;
-	enum step step;
+	enum line_result got;
 
 	all->path = path;
 	all->count = 0;
 	if (parser.lines.input.fd < 0)
 		return fail("cannot read %s: %m", path);
-	while ((step = lines_next(&parser.lines, &line)) == STEP_GOT)
-		status |= take_line(&parser, line);
+	while ((got = lines_next(&parser.lines, &line)) == LINE_OK)
+		status |= parse_line(&parser, line);
 	/* The rest of its lines are unread. */
-	if (step == STEP_FAILED && parser.cache)
-		parser.cache->faulty = true;
+	if (got == LINE_ERROR && parser.cache)
+		parser.cache->failed = true;
 	close(parser.lines.input.fd);
 	input_release(&parser.lines.input);
-	return status || step == STEP_FAILED;
+	return status || got == LINE_ERROR;
 }
 
 void declarations_release(struct declarations *all)

@@ -14,7 +14,7 @@
 struct declaration {
 	char device[DEVICE_PATH_SIZE];
 	uint64_t line;
-	bool faulty;		/* which has been reported */
+	bool failed;		/* which has been reported */
 	bool skipped;		/* the caller may set this: it is not to be applied */
 
 	/* Each is -1 unless it is given. */

@@ -99,14 +99,14 @@ int declarations_apply(struct declarations *all)
 	int status = EXIT_SUCCESS;
 
 	for (cache = all->caches; cache < end; cache++)
-		if (!cache->skipped && !cache->faulty)
-			cache->faulty = !control || configure(all->path, control, cache);
+		if (!cache->skipped && !cache->failed)
+			cache->failed = !control || configure(all->path, control, cache);
 	kvcache_close(control);
 	wait_for_udev();
 	for (cache = all->caches; cache < end; cache++) {
-		if (!cache->skipped && !cache->faulty)
-			cache->faulty = set_access(cache);
-		status |= cache->faulty;
+		if (!cache->skipped && !cache->failed)
+			cache->failed = set_access(cache);
+		status |= cache->failed;
 	}
 	return status;
 }

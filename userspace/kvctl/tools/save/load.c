@@ -14,7 +14,7 @@
 #include "save.h"
 
 #define POLICY		"maxmemory-policy"
-#define LENT_SHARE	64	/* one part of the cap in this many */
+#define EXTRA_CAP_SHARE	64	/* one part of the cap in this many */
 
 /* A save says who may use each cache, so a stranger must not be able to write one. */
 static int check_folder(const char *path)
@@ -46,7 +46,7 @@ static int mark_loaded(const char *folder, const char *device)
 	FILE *file = fopen(mark, "we");
 	int status = EXIT_SUCCESS;
 
-	if (!file || !close_on_disk(file) || !sync_name(mark))
+	if (!file || !fsync_and_close(file) || !fsync_parent(mark))
 		status = fail("the keys are loaded, but %s cannot be written: %m", mark);
 	free(mark);
 	return status;
@@ -75,7 +75,7 @@ static int add_keys(struct loader *loader, struct input *dump)
 {
 	struct kvcache *cache = loader->cache;
 	struct kvcache_stats stats;
-	uint64_t cap, lent_bytes;
+	uint64_t cap, extra_bytes;
 	char policy[32];
 	ssize_t ret = kvcache_stats(cache, &stats) ?:
 		      kvcache_config_get(cache, POLICY, policy, sizeof(policy));
@@ -84,11 +84,11 @@ static int add_keys(struct loader *loader, struct input *dump)
 	if (ret < 0)
 		return fail("cannot read the settings: %s", kvcache_strerror((int)ret));
 	cap = stats.maxmemory;
-	lent_bytes = stats.keys ? 0 : MIN(cap / LENT_SHARE, UINT64_MAX - cap);
+	extra_bytes = stats.keys ? 0 : MIN(cap / EXTRA_CAP_SHARE, UINT64_MAX - cap);
 	loader->keep_existing = true;
 	loader->cap_source = SAVE_DECLARATIONS;
 	interrupt_defer();
-	status = set_limits(cache, cap + lent_bytes, "noeviction") ?: dump_restore(dump, loader);
+	status = set_limits(cache, cap + extra_bytes, "noeviction") ?: dump_restore(dump, loader);
 	/* The cap first: if it is passed, compaction may then meet it with no key lost. */
 	status |= set_limits(cache, cap, "noeviction");
 	status |= set_limits(cache, cap, policy);
@@ -118,7 +118,7 @@ static int load_keys(const char *folder, const char *device)
  * To load a cache twice would bring back the keys that were deleted in between, and undo
  * changes to its settings. Returns how many caches are left to load.
  */
-static size_t pass_over_loaded(const char *folder, struct declarations *all)
+static size_t skip_loaded(const char *folder, struct declarations *all)
 {
 	size_t left = 0;
 
@@ -138,13 +138,13 @@ static int load_declared(const char *folder, struct declarations *all)
 	const char *gap = "";
 	int status;
 
-	if (all->count && !pass_over_loaded(folder, all))
+	if (all->count && !skip_loaded(folder, all))
 		return fail("this save has been loaded, and its keys may be stale by now: to load it again, remove %s/*%s",
 			    folder, SAVE_LOADED);
 	status = declarations_apply(all);
 	for (const struct declaration *cache = all->caches; cache < all->caches + all->count;
 	     cache++) {
-		if (cache->skipped || cache->faulty)
+		if (cache->skipped || cache->failed)
 			continue;
 		printf("%sdevice: %s\n", gap, cache->device);
 		gap = "\n";

@@ -32,14 +32,14 @@ const char *take_save_folder(const char *device, int argc, char **argv)
 {
 	char *folder;
 
-	take_no_options(argc, argv);
+	expect_no_options(argc, argv);
 	if (device)
 		usage_error("%s covers every cache, and takes no -d: for one, use dump and restore",
 			    argv[0]);
 	if (optind == argc || !*argv[optind])
 		usage_error("%s needs a folder", argv[0]);
 	folder = argv[optind++];
-	take_no_operands(argc, argv);
+	expect_no_operands(argc, argv);
 	for (size_t len = strlen(folder); len > 1 && folder[len - 1] == '/'; len--)
 		folder[len - 1] = '\0';
 	return folder;
@@ -131,32 +131,32 @@ static void remove_save_files(DIR *folder)
 			unlinkat(dirfd(folder), name, 0);
 }
 
-static int save_keys(const char *draft, const char *device, struct kvcache *cache, uint64_t *keys)
+static int save_keys(const char *tmp_dir, const char *device, struct kvcache *cache, uint64_t *keys)
 {
-	char *path = save_file(draft, device, SAVE_DUMP);
+	char *path = save_file(tmp_dir, device, SAVE_DUMP);
 	FILE *out = fopen(path, "wxe");
 	int status = out ? dump_write(cache, out, keys) : EXIT_SUCCESS;
 
-	if (!out || !close_on_disk(out))
+	if (!out || !fsync_and_close(out))
 		status = fail("cannot write %s: %m", path);
 	free(path);
 	return status;
 }
 
-static int save_cache(const char *draft, FILE *declarations, const char *device, uint64_t *keys)
+static int save_cache(const char *tmp_dir, FILE *declarations, const char *device, uint64_t *keys)
 {
 	struct kvcache *cache = open_cache(device, O_RDONLY);
 	int status = !cache || declaration_write(declarations, device, cache) ||
-		     save_keys(draft, device, cache, keys);
+		     save_keys(tmp_dir, device, cache, keys);
 
 	kvcache_close(cache);
 	return status;
 }
 
 /* Puts each cache's count of keys in its sample. */
-static int write_draft(const char *draft, struct samples *samples)
+static int write_save(const char *tmp_dir, struct samples *samples)
 {
-	char *path = format_text("%s/" SAVE_DECLARATIONS, draft);
+	char *path = format_text("%s/" SAVE_DECLARATIONS, tmp_dir);
 	FILE *out = fopen(path, "wxe");
 	int status = EXIT_SUCCESS;
 
@@ -165,51 +165,51 @@ static int write_draft(const char *draft, struct samples *samples)
 	for (size_t i = 0; out && !status && i < samples->count; i++) {
 		uint64_t keys = 0;
 
-		status = save_cache(draft, out, samples->caches[i].device, &keys);
+		status = save_cache(tmp_dir, out, samples->caches[i].device, &keys);
 		samples->caches[i].stats.keys = keys;
 	}
-	if (!out || !close_on_disk(out) || !sync_name(path))
+	if (!out || !fsync_and_close(out) || !fsync_parent(path))
 		status = status ?: fail("cannot write %s: %m", path);
 	free(path);
 	return status;
 }
 
 /* @old is the folder that was at @path, if any. */
-static int publish(const char *draft, const char *path, DIR *old)
+static int publish(const char *tmp_dir, const char *path, DIR *old)
 {
 	if (old)
 		remove_save_files(old);
-	if (rename(draft, path) || !sync_name(path))
+	if (rename(tmp_dir, path) || !fsync_parent(path))
 		return fail("cannot put the save at %s: %m: name a new folder", path);
 	return EXIT_SUCCESS;
 }
 
-static void discard(const char *draft)
+static void discard(const char *tmp_dir)
 {
-	DIR *folder = opendir(draft);
+	DIR *folder = opendir(tmp_dir);
 
 	if (!folder)
 		return;
 	remove_save_files(folder);
 	closedir(folder);
-	rmdir(draft);
+	rmdir(tmp_dir);
 }
 
 static int save_all(const char *path, DIR *old, struct samples *samples)
 {
-	char *draft = format_text("%s.XXXXXX", path);
+	char *tmp_dir = format_text("%s.XXXXXX", path);
 	int status;
 
 	umask(0077);
 	interrupt_defer();
-	if (mkdtemp(draft)) {
-		status = write_draft(draft, samples) ?: publish(draft, path, old);
-		discard(draft);
+	if (mkdtemp(tmp_dir)) {
+		status = write_save(tmp_dir, samples) ?: publish(tmp_dir, path, old);
+		discard(tmp_dir);
 	} else {
 		status = fail("cannot make a folder beside %s: %m", path);
 	}
 	interrupt_allow();
-	free(draft);
+	free(tmp_dir);
 	return status;
 }
 
