@@ -1,23 +1,20 @@
 # SPDX-License-Identifier: GPL-2.0-only
-"""Runs the benchmark and reports it, or puts its last figures into docs/."""
+"""Runs the benchmark and reports it, or puts its last figures into the manual."""
 
 import argparse
 import lzma
-import re
 import sys
 import time
 from collections import Counter
 from pathlib import Path
 
-from . import boots, expiry, hits, memory, speed, stores
+from . import boots, expiry, hits, manual, memory, speed, stores
 from .figures import OUTPUT
 from .section import Section
 
 SECTIONS = {section.name: section for section in (
     speed.Speed, speed.Values, speed.Gateway, speed.Latency, speed.Scaling, expiry.Expiry,
     memory.Density, memory.Cap, hits.Traces, hits.EqualRam, hits.Patterns)}
-PAGES = [Path("docs/benchmarks.md"), Path("docs/policies.md")]
-BLOCK = re.compile(r"(<!-- bench:(\S+) -->\n).*?(<!-- /bench -->)", re.DOTALL)
 
 
 def choose_stores(names: list[str]) -> set[str]:
@@ -44,15 +41,10 @@ def measure(section: Section, chosen: set[str], traces: Path | None) -> None:
                 section.figures.save()
 
 
-def blocks_of(section: Section) -> dict[str, str]:
-    report = section.report()
-    if not report.targets:
-        return report.tables
-    return {**report.tables, f"{section.name}-targets": report.target_table(section.figures)}
-
-
 def text_of(section: Section) -> str:
-    return f"\n## {section.name}\n\n" + "\n".join(blocks_of(section).values())
+    report = section.report()
+    targets = [report.target_table(section.figures)] if report.targets else []
+    return f"\n## {section.name}\n\n" + "\n".join([*report.tables.values(), *targets])
 
 
 def tally(sections: list[Section]) -> str:
@@ -66,7 +58,8 @@ def run_sections(names: list[str], chosen: set[str], traces: Path | None) -> boo
     """A failed section does not stop the rest. Returns whether all ran."""
     sections, all_ran = [SECTIONS[name]() for name in names], True
     OUTPUT.mkdir(parents=True, exist_ok=True)
-    print(f"# peers: {stores.versions()}")
+    peers = stores.peers_line(stores.versions())
+    print(f"# {peers}", end="")
     for section in sections:
         try:
             measure(section, chosen, traces)
@@ -77,23 +70,9 @@ def run_sections(names: list[str], chosen: set[str], traces: Path | None) -> boo
         section.draw(OUTPUT / "charts")
     measured = [section for kind in SECTIONS.values() if (section := kind()).figures.rows]
     (OUTPUT / "report.md").write_text(
-        f"# Benchmark\n\nPeers: {stores.versions()}.\n{tally(measured)}"
-        + "".join(map(text_of, measured)))
+        f"# Benchmark\n\n{peers}{tally(measured)}" + "".join(map(text_of, measured)))
     print(f"{tally(sections)}Tables and charts: {OUTPUT}/report.md, {OUTPUT}/charts/")
     return all_ran
-
-
-def update_docs() -> None:
-    sections = [kind() for kind in SECTIONS.values()]
-    if missing := [section.name for section in sections if not section.figures.rows]:
-        raise ValueError(f"figures are missing: run make bench SECTION='{' '.join(missing)}'")
-    blocks = {"peers": f"Peers: {stores.versions()}.\n", "tally": tally(sections)}
-    for section in sections:
-        blocks |= blocks_of(section)
-        section.draw(Path("docs/charts"))
-    for page in PAGES:
-        page.write_text(BLOCK.sub(lambda old: f"{old[1]}\n{blocks[old[2]]}\n{old[3]}",
-                                  page.read_text()))
 
 
 def parse_arguments() -> argparse.Namespace:
@@ -112,7 +91,7 @@ def main() -> None:
     arguments = parse_arguments()
     try:
         if arguments.action == "docs":
-            update_docs()
+            manual.update({name: kind() for name, kind in SECTIONS.items()}, stores.versions())
         elif not run_sections(arguments.section or list(SECTIONS),
                               choose_stores(arguments.store), arguments.traces):
             sys.exit(1)

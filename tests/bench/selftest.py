@@ -2,13 +2,18 @@
 """Tests of what the benchmark works out on the host. Prints TAP."""
 
 import lzma
+import shutil
 import tempfile
 import traceback
 from pathlib import Path
 
-from . import hits, simulate, speed, traces
+from . import hits, manual, simulate, speed, traces
+from .__main__ import SECTIONS, text_of
 from .report import OLD_MARK
-from .stores import ADAPTIVE, KVCACHE
+from .section import Section
+from .stores import ADAPTIVE, KVCACHE, LFU, REDIS_LFU
+
+VERSIONS = {"redis": "1.2.3", "memcached": "4.5.6"}
 
 
 def test_a_target_is_met_missed_or_unmeasured(folder: Path) -> None:
@@ -64,6 +69,96 @@ def test_only_the_lru_simulators_lose_the_hot_set_to_a_scan(_: Path) -> None:
     for name, play in simulate.POLICIES.items():
         kept = play(before + list(range(50)), 100) - play(before, 100)
         assert kept < 5 if name.endswith("lru") else kept > 40, name
+
+
+def made_up_run(folder: Path) -> dict[str, Section]:
+    """Copies the pages into @folder. Returns sections with just enough figures to fill them."""
+    for page in manual.PAGES:
+        (folder / page).parent.mkdir(exist_ok=True)
+        shutil.copy(page, folder / page)
+    sections = {name: kind(folder) for name, kind in SECTIONS.items()}
+    for name in "values", "gateway", "latency", "scaling", "expiry", "patterns":
+        sections[name].figures.add("1", (KVCACHE, "unused"), [1])
+    sections["speed"].figures.add("1", ("floor", "get"), [7])
+    for name, figure, unit in [("speed", "get", 1000), ("speed", "set", 2000),
+                               ("density", "bytes.100.plain", 10), ("cap", "shift.2000.ram", 0.5)]:
+        for times, store in enumerate((KVCACHE, "redis", "memcached"), 1):
+            sections[name].figures.add("1", (store, figure), [times * unit])
+    for trace in manual.TRACES:
+        sections["traces"].figures.add("1", ("exact_lru", f"{trace}.10.hits"), [50])
+        # LFU wins one trace, and loses on the mean.
+        for store, ratio in {ADAPTIVE: 60, KVCACHE: 50, LFU: 90 if trace == "w106" else 40,
+                             "redis": 20, REDIS_LFU: 30}.items():
+            sections["equal-ram"].figures.add("1", (store, f"{trace}.hits"), [ratio])
+    return sections
+
+
+def pages_in(folder: Path) -> list[str]:
+    return [(folder / page).read_text() for page in manual.PAGES]
+
+
+def refusal(sections: dict[str, Section], folder: Path) -> str:
+    """Returns why the pages were not filled, having checked that nothing was written."""
+    before = pages_in(folder)
+    try:
+        manual.update(sections, VERSIONS, folder)
+    except ValueError as error:
+        assert pages_in(folder) == before and not (folder / manual.CHARTS).exists()
+        return str(error)
+    raise AssertionError("the pages were filled")
+
+
+def test_the_readme_gets_the_headline_figures(folder: Path) -> None:
+    manual.update(made_up_run(folder), VERSIONS, folder)
+    block = manual.BLOCK.search((folder / "README.md").read_text())
+    assert block and "an empty ioctl takes 7)" in block[0]
+    header, _, *rows = [[cell.strip() for cell in line.split("|")[2:-1]]
+                        for line in block[0].splitlines() if line.startswith("|")]
+    assert header == ["kvcache", "Redis 1.2.3", "memcached 4.5.6"]
+    assert rows == [["1,000", "2,000", "3,000"], ["2,000", "4,000", "6,000"], ["10", "20", "30"],
+                    ["0.50×", "1.00×", "1.50×"], ["60.0%", "30.0%", ""]]
+
+
+def test_every_table_has_one_place_and_the_prose_stays(folder: Path) -> None:
+    sections = made_up_run(folder)
+    before = "".join(pages_in(folder))
+    manual.update(sections, VERSIONS, folder)
+    after = "".join(pages_in(folder))
+    places = [block[2] for block in manual.BLOCK.finditer(after)]
+    assert sorted(places) == sorted(manual.blocks_of(sections, VERSIONS))
+    assert manual.BLOCK.sub("", after) == manual.BLOCK.sub("", before)
+
+
+def test_targets_are_in_the_report_and_not_in_the_manual(folder: Path) -> None:
+    sections = made_up_run(folder)
+    manual.update(sections, VERSIONS, folder)
+    assert "MISSED" in text_of(sections["speed"])
+    assert "MISSED" not in "".join(pages_in(folder))
+
+
+def test_the_manual_needs_every_section(folder: Path) -> None:
+    sections = made_up_run(folder)
+    sections["expiry"].figures.forget({KVCACHE})
+    assert "SECTION='expiry'" in refusal(sections, folder)
+
+
+def test_the_manual_needs_the_peers_of_the_readme(folder: Path) -> None:
+    sections = made_up_run(folder)
+    sections["cap"].figures.forget({"memcached"})
+    assert "of memcached: run make bench SECTION=cap" in refusal(sections, folder)
+
+
+def test_the_manual_takes_only_the_traces_that_it_credits(folder: Path) -> None:
+    for name in "traces", "equal-ram":
+        sections = made_up_run(folder)
+        sections[name].figures.add("1", (KVCACHE, "zipf.hits"), [50])
+        assert f"SECTION={name} TRACES=" in refusal(sections, folder)
+
+
+def test_a_page_may_not_ask_for_an_unknown_table(folder: Path) -> None:
+    sections = made_up_run(folder)
+    (folder / manual.PAGES[-1]).write_text("<!-- bench:tally -->\n<!-- /bench -->\n")
+    assert "bench:tally, which is no table" in refusal(sections, folder)
 
 
 def main() -> None:

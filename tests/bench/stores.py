@@ -5,6 +5,7 @@ import os
 import re
 import shutil
 import subprocess
+from collections.abc import Mapping
 from pathlib import Path
 
 KVCACHE = "kvcache"  # under allkeys-lru, as every store is unless it names a policy
@@ -43,10 +44,16 @@ def is_installed(store: str) -> bool:
     return not server or bool(shutil.which(server, path=search_path()))
 
 
-def versions() -> str:
-    found = []
+def versions() -> dict[str, str]:
+    """Of the servers that are installed, by store."""
+    found = {}
     for store, server in SERVERS.items():
         if path := shutil.which(server, path=search_path()):
             banner = subprocess.check_output([path, "--version"], text=True)
-            found.append(TITLES[store] + " " + re.findall(r"\d+\.\d+\.\d+", banner)[0])
-    return ", ".join(found)
+            found[store] = re.findall(r"\d+\.\d+\.\d+", banner)[0]
+    return found
+
+
+def peers_line(installed: Mapping[str, str]) -> str:
+    names = [f"{TITLES[store]} {version}" for store, version in installed.items()]
+    return f"Peers: {', '.join(names)}.\n"
