@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
+/* The sessions that the fuzzers run on, and the check that their output is whole replies. */
 #include <assert.h>
 
 #include "fuzz.h"

@@ -47,7 +47,7 @@ static struct outcome serve(struct slice input, unsigned int mode, size_t piece_
 	return outcome;
 }
 
-/* `kvctl import` reads another server's replies with this. */
+/* kvctl reads a session's replies with this parser, to print them. */
 static void parse_as_replies(struct slice input)
 {
 	struct resp_item item;

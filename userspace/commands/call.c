@@ -130,6 +130,7 @@ void call_prepare(struct call *call, void (*step)(struct call *call))
 	call->op_count = plan->count - call->first_op;
 }
 
+/* OBJECT FREQ or IDLETIME asked for a figure that the eviction policy does not record. */
 static void fail_untracked(struct call *call)
 {
 	bool frequency = call_op(call)->opcode == KVCACHE_OP_FREQ;
@@ -168,7 +169,7 @@ int64_t call_waited_ms(const struct call *call)
 	return since_ms ? clock_ms(CLOCK_MONOTONIC) - since_ms : 0;
 }
 
-/* Polling adds about an eighth to the wait. */
+/* Each pause is an eighth of the wait so far, so polling adds at most about that much to it. */
 void call_retry_later(struct call *call)
 {
 	struct session *session = call->session;

@@ -1,12 +1,13 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * One use of a command, and what its handlers have to work with.
+ * A call is one use of a command. This is what its handlers have to work with.
  *
- * A command on keys has two steps. @compile reads the arguments and adds
- * operations to the plan; it changes nothing, and may be run again. @render turns
- * their results into the reply, and runs only if none of them failed. Between the
- * two, the kernel runs the plan, which may hold a whole pipeline or transaction.
- * Any other command does all its work in @run.
+ * Most commands on keys have two handlers. @compile reads the arguments and adds
+ * operations to the plan; it changes nothing, and may be run again. The kernel then runs
+ * the plan, which may hold a whole pipeline or transaction. @render turns the results
+ * into the reply, and runs only if none of the call's operations failed.
+ *
+ * Any other command does all its work in one handler, @run.
  */
 #ifndef COMMANDS_CALL_H
 #define COMMANDS_CALL_H
@@ -25,11 +26,11 @@ struct call {
 	struct reply *reply;
 	bool failed;
 	unsigned int first_op, op_count;
-	size_t early_start, early_len;	/* its reply, if that is in the plan */
+	size_t early_start, early_len;	/* its reply in plan->early, if it has one */
 	struct snapshot *snapshot;	/* for COMMAND_SNAPSHOT */
 };
 
-/* An argument as "%.*s" takes it, cut short as Redis does in an error. */
+/* For "%.*s": the length at which Redis cuts an argument that it quotes in an error. */
 #define QUOTED_MAX	128
 static inline int quoted_len(struct slice arg)
 {
@@ -51,22 +52,29 @@ static inline void call_init(struct call *call, struct session *session,
 	call->snapshot = NULL;
 }
 
-/* Runs @step ahead of the batch, and keeps its operations or else its reply. */
+/*
+ * Runs the handler @step before the batch, and records which operations it added to the
+ * plan. If it replies instead, as after a syntax error, the reply is kept in plan->early
+ * until call_render(), so that replies stay in the order of their requests.
+ */
 void call_prepare(struct call *call, void (*step)(struct call *call));
 /* Writes the reply of a prepared call, after the batch. */
 void call_render(struct call *call);
 
-/* These reply with an error, unless the call has done so, and return false. */
+/* These reply with an error and return false. Only a call's first error is sent. */
 __attribute__((format(printf, 2, 3)))
 bool call_fail(struct call *call, const char *format, ...);
 bool call_fail_errno(struct call *call, int err);
 bool call_fail_syntax(struct call *call);
 bool call_fail_arity(struct call *call);
 
-/* An error from the kernel or plan_run() as a reply's text, with its code. */
+/*
+ * Returns the text of the error reply for a negative errno value, or NULL if it has no
+ * fixed one.
+ */
 const char *errno_to_reply(int err);
 
-/* These fail the call if the argument is bad. */
+/* These check argument @index. If it is bad, they fail the call and return false. */
 bool call_int(struct call *call, size_t index, int64_t *out);
 bool call_uint(struct call *call, size_t index, uint64_t *out);
 bool call_key_fits(struct call *call, size_t index);
@@ -101,9 +109,9 @@ static inline struct slice call_data(const struct call *call, const struct kvcac
 	return (struct slice){ call->plan->values.data + result->data_offset, result->data_len };
 }
 
-/* How long this request has been waiting. */
+/* The time since this request first called call_retry_later(), or 0. */
 int64_t call_waited_ms(const struct call *call);
-/* In place of a reply: asks to be run again. See session_retry_ms(). */
+/* A handler that would block calls this instead of replying. See session_retry_ms(). */
 void call_retry_later(struct call *call);
 
 #endif

@@ -1,10 +1,13 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * Redis's commands over libkvcache, for kvctl and the gateway.
+ * Redis's commands over libkvcache: the interface that kvctl and the gateway use.
  *
- * A service stands for the caches and a session for one client of them. A
- * session takes requests and writes their replies as RESP. A service and its
- * sessions belong to one thread.
+ * A service stands for the caches, and a session for one client of them. A session takes
+ * requests and writes their replies as RESP. A service and its sessions belong to one
+ * thread.
+ *
+ * table.c lists the commands, and each subfolder holds the handlers of one family. call.h
+ * says how to write a handler.
  */
 #ifndef COMMANDS_COMMANDS_H
 #define COMMANDS_COMMANDS_H
@@ -27,9 +30,9 @@ enum command_flags {
 	COMMAND_NO_AUTH = 1 << 5,	/* allowed before AUTH */
 	COMMAND_NO_QUEUE = 1 << 6,	/* runs at once, even after MULTI */
 	COMMAND_NO_MULTI = 1 << 7,	/* refused after MULTI */
-	COMMAND_SCAN = 1 << 8,		/* goes through the keys in several steps */
-	COMMAND_SPLIT = 1 << 9,		/* may take several batches */
-	COMMAND_SNAPSHOT = 1 << 10,	/* computes the new value from the old, out here */
+	COMMAND_SCAN = 1 << 8,		/* scans the keys, in system calls of its own */
+	COMMAND_SPLIT = 1 << 9,		/* is split if its keys do not fit in one batch */
+	COMMAND_SNAPSHOT = 1 << 10,	/* needs its key's value before the batch runs */
 };
 
 struct command {
@@ -42,7 +45,7 @@ struct command {
 	struct {
 		int first, last, step;
 	} keys;			/* which words are keys; a @last of -1 is the end */
-	/* Ended by one with no name. If there are any, they do the work. */
+	/* NULL, or a list that ends with an entry with no name. */
 	const struct command *subcommands;
 
 	/* A command has @run, or @compile and @render. See call.h. */
@@ -51,7 +54,7 @@ struct command {
 	void (*render)(struct call *call);
 };
 
-/* In alphabetical order, and ended by one with no name. */
+/* In alphabetical order. It ends with an entry that has no name. */
 extern const struct command command_table[];
 
 struct request {
@@ -62,7 +65,7 @@ struct request {
 /* The command or subcommand that @request names, or NULL. */
 const struct command *command_find(struct request request);
 
-/* What INFO says of a gateway. */
+/* The gateway's own figures, for INFO and CONFIG GET. The gateway keeps them up to date. */
 struct service_stats {
 	uint64_t port;
 	uint64_t max_clients;
@@ -75,16 +78,16 @@ struct service_stats {
 	uint64_t output_bytes;
 };
 
-/* What it points to must outlive the service. */
+/* service_new() copies this struct, but not what it points to: that must outlive the service. */
 struct service_config {
 	struct kvcache *const *databases;	/* by number; any but 0 may be NULL */
 	size_t database_count;
 	struct slice password;			/* empty for none */
 	bool refuse_config;			/* no CONFIG SET or RESETSTAT */
-	size_t reply_max_bytes;			/* of values in one reply; 0 for any */
-	size_t pause_bytes;			/* of output that fill it; 0 for no limit */
+	size_t reply_max_bytes;			/* cap on one reply's values; 0 for none */
+	size_t pause_bytes;			/* see session_output_is_full(); 0 for none */
 	bool nonblocking;			/* see session_retry_ms() */
-	const struct service_stats *stats;	/* NULL but in a gateway */
+	const struct service_stats *stats;	/* NULL except in the gateway */
 };
 
 /* Both return NULL when out of memory. */
@@ -101,15 +104,18 @@ void session_free(struct session *session);
 size_t session_run(struct session *session, const struct request *requests, size_t count);
 
 /*
- * With @nonblocking, session_run() stops at a request that would hold up the
- * thread. This is then the time after which to pass it that request again, and
- * otherwise 0.
+ * In a @nonblocking service, session_run() stops at a request that would block the
+ * thread, such as GETLEASE on a leased key. This returns how long to wait before passing
+ * that request again, or 0 if no request is waiting.
  */
 unsigned int session_retry_ms(const struct session *session);
 
-/* RESP2 until HELLO 3. The caller removes what it has used. */
+/* The replies so far, in RESP2 until HELLO 3. The caller removes the bytes that it has sent. */
 struct reply *session_output(struct session *session);
-/* At @pause_bytes or, for a client that has yet to give the password, at 1 KiB. */
+/*
+ * Whether so much output has piled up that session_run() runs no more requests. The limit
+ * is @pause_bytes, or 1 KiB for a client that has never authenticated.
+ */
 bool session_output_is_full(const struct session *session);
 bool session_in_transaction(const struct session *session);
 bool session_authenticated(const struct session *session);

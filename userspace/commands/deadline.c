@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* The four ways to write a deadline. */
+/* Parsing a TTL or deadline in any of Redis's four forms: EX, PX, EXAT and PXAT. */
 #include <errno.h>
 #include <time.h>
 
@@ -24,7 +24,11 @@ enum time_unit time_unit_of(struct slice option)
 	return TIME_NONE;
 }
 
-/* The kernel checks this too, but Redis refuses it before any key is looked at. */
+/*
+ * Whether now plus @ttl_ms overflows. The kernel checks that too, but Redis gives this
+ * error before it looks at any key. The first test spares ordinary TTLs a read of the
+ * clock.
+ */
 static bool ttl_overflows(int64_t ttl_ms)
 {
 	return ttl_ms > INT64_MAX / 2 && ttl_ms > INT64_MAX - clock_ms(CLOCK_REALTIME);

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* The four ways to write a deadline. */
+/* Parsing a TTL or deadline in any of Redis's four forms: EX, PX, EXAT and PXAT. */
 #ifndef COMMANDS_DEADLINE_H
 #define COMMANDS_DEADLINE_H
 

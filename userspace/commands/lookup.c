@@ -34,7 +34,7 @@ static const char * const persistence[] = {
 	"bgrewriteaof", "bgsave", "dump", "lastsave", "restore", "save", NULL
 };
 
-/* Redis's commands that are left out on purpose. */
+/* Redis's commands that are left out on purpose, and the reason that their error gives. */
 static const struct {
 	const char * const *names;
 	const char *cause;
@@ -45,9 +45,10 @@ static const struct {
 	{ persistence, "kvcache keeps nothing on disk; use `kvctl dump`" },
 };
 
+/* A hash table of command_table, with linear probing. It is built before main() runs. */
 static const struct command *command_index[INDEX_SLOTS];
 
-/* Setting this bit turns a capital into its small letter, and nothing else into a letter. */
+/* A fast tolower() for comparing with letters. It garbles other bytes, but never into a letter. */
 static char fold_case(char c)
 {
 	return (char)(c | ('a' ^ 'A'));
@@ -71,7 +72,7 @@ static void build_index(void)
 	}
 }
 
-/* @letters holds only small letters. */
+/* Compares without regard to case. @letters must hold only lower-case letters. */
 static bool name_matches(struct slice name, const char *letters)
 {
 	for (size_t i = 0; i < name.len; i++)

@@ -7,11 +7,11 @@
 
 #define COMMAND_NAME_BYTES	32
 
-/* A command, not a subcommand, or NULL. */
+/* Returns the top-level command called @name, in any letter case, or NULL. */
 const struct command *command_named(struct slice name);
-/* Its name as people write it, such as "CONFIG GET", in @out. */
+/* Writes the command's name to @out as people type it, such as "CONFIG GET". Returns @out. */
 const char *command_title(const struct command *command, char out[COMMAND_NAME_BYTES]);
-/* The error for a request of which command_find() makes nothing. */
+/* Writes the error for a request for which command_find() returned NULL. */
 void reply_unknown_command(struct reply *reply, struct request request);
 
 static inline bool command_takes(const struct command *command, size_t argc)

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* The batch that is being put together, and then its results. */
+/* Running a plan as one batch, and managing its buffers. */
 #include <errno.h>
 
 #include "plan.h"
@@ -39,7 +39,7 @@ int plan_run(struct plan *plan, struct kvcache *cache, unsigned int flags)
 		return -ENOMEM;
 	if (!plan->count)
 		return 0;
-	/* A batch that wants a larger buffer has changed nothing. */
+	/* After -ENOBUFS the batch has changed nothing, so it is safe to run again. */
 	do {
 		if (needed > plan->values_max_bytes)
 			return -EMSGSIZE;

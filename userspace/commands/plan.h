@@ -1,5 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* The batch that is being put together, and then its results. */
+/*
+ * A plan collects the operations of one or more calls, runs them in one kvcache_batch(),
+ * and holds the results.
+ */
 #ifndef COMMANDS_PLAN_H
 #define COMMANDS_PLAN_H
 
@@ -9,12 +12,12 @@
 
 struct plan {
 	size_t count;
-	size_t guard_count;	/* the first operations: checks that belong to no command */
+	size_t guard_count;	/* leading checks, for watched keys and snapshots */
 	bool overflowed;
 	struct reply early;	/* replies that were known before the batch ran */
 	struct buffer values;	/* what the kernel returned */
 	size_t values_max_bytes;
-	/* The last one takes the operations that do not fit. */
+	/* The extra slot absorbs operations past the limit, so that plan_add() cannot fail. */
 	struct kvcache_op ops[KVCACHE_BATCH_MAX + 1];
 	struct kvcache_result results[KVCACHE_BATCH_MAX];
 };
@@ -34,7 +37,7 @@ static inline struct kvcache_op *plan_add(struct plan *plan, enum kvcache_opcode
 		plan->count++;
 	else
 		plan->overflowed = true;
-	/* Field by field, as a block fill is slow to start. */
+	/* Set field by field: zeroing the whole struct compiles to a slower block fill. */
 	op->opcode = opcode;
 	op->flags = 0;
 	op->key = kvcache_ptr(key.data);
@@ -51,15 +54,15 @@ static inline struct kvcache_op *plan_add(struct plan *plan, enum kvcache_opcode
 	return op;
 }
 
-/* Makes the failure of the check at @index skip all that has been added since. */
+/* If the check at @index fails, the kernel is to skip every operation added after it so far. */
 static inline void plan_guard_rest(struct plan *plan, size_t index)
 {
 	plan->ops[index].number = (int64_t)(plan->count - index - 1);
 }
 
 /*
- * Returns how many operations ran, or a negative errno value: the kernel's,
- * -E2BIG after an overflow, or -EMSGSIZE for more values than the limit.
+ * Returns how many operations ran, or a negative errno value: the kernel's, -E2BIG if too
+ * many were added, or -EMSGSIZE if the values to return exceed @values_max_bytes.
  */
 int plan_run(struct plan *plan, struct kvcache *cache, unsigned int flags);
 

@@ -5,10 +5,12 @@
 
 #include "call.h"
 
+/* How many of the call's operations found their key. */
 int64_t count_found(const struct call *call);
 void render_ok(struct call *call);
 void render_applied(struct call *call);
 void render_data(struct call *call);
+/* The values of render_values(), without the array's header. */
 void render_elements(struct call *call);
 void render_found_count(struct call *call);
 void render_length(struct call *call);

@@ -1,5 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Services and sessions, and the way of a request through them. */
+/*
+ * Services and sessions, and how a request runs.
+ *
+ * The fast path is run_pipeline(), which puts consecutive commands of one operation each
+ * into a single batch. Every other request goes through run_one().
+ */
 #include <stdlib.h>
 
 #include "commands/connection/handlers.h"
@@ -9,10 +14,10 @@
 #include "commands/transactions/handlers.h"
 #include "lookup.h"
 
-/* Commands in one plain batch. More would only spill out of the CPU's cache. */
+/* The most commands in one pipelined batch. More would only spill out of the CPU's cache. */
 #define PIPELINE_MAX	128
 
-/* Room for the replies to a client's greeting, and no more, until it gives the password. */
+/* Until a client authenticates, it may have only enough unsent output for a handshake. */
 #define UNAUTHENTICATED_PAUSE_BYTES	1024
 
 struct service *service_new(const struct service_config *config)
@@ -76,14 +81,14 @@ void session_free(struct session *session)
 	free(session);
 }
 
-/* Whether the command is one operation, and so atomic in a plain batch too. */
+/* Whether the command compiles to one operation, and so is atomic even in a plain batch. */
 static bool is_single_op(const struct command *command, size_t argc)
 {
 	return command && command->compile && command_takes(command, argc) &&
 	       !(command->flags & COMMAND_SNAPSHOT) && (command->keys.last >= 0 || argc == 2);
 }
 
-/* Compiles the simple commands at the start of @requests. Returns their number. */
+/* Compiles the single-operation commands at the start of @requests. Returns their number. */
 static size_t compile_pipeline(struct session *session, const struct request *requests,
 			       size_t count, struct call *calls)
 {
@@ -101,7 +106,7 @@ static size_t compile_pipeline(struct session *session, const struct request *re
 	return i;
 }
 
-/* Returns how many requests it answered: none unless the first is simple. */
+/* Returns how many requests it answered. After 0, the first must go through run_one(). */
 static size_t run_pipeline(struct session *session, const struct request *requests, size_t count)
 {
 	struct call calls[PIPELINE_MAX];
@@ -113,7 +118,7 @@ static size_t run_pipeline(struct session *session, const struct request *reques
 		return 0;
 	count = compile_pipeline(session, requests, count, calls);
 	ran = plan_run(&session->service->plan, session->cache, 0);
-	/* Nothing has run. The first request, tried alone, will meet the error itself. */
+	/* Nothing has run. run_one() will try the first request alone, and report any error. */
 	if (ran < 0)
 		return 0;
 	for (done = 0; done < count; done++) {
@@ -124,7 +129,10 @@ static size_t run_pipeline(struct session *session, const struct request *reques
 	return done;
 }
 
-/* An error at this stage spoils a transaction. */
+/*
+ * Checks that the call may run or be queued. If not, it replies with an error and returns
+ * false. After MULTI, such an error makes the EXEC fail too.
+ */
 static bool check_call(struct call *call)
 {
 	struct session *session = call->session;

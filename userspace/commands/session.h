@@ -9,7 +9,7 @@
 #include "commands/transactions/watch.h"
 #include "plan.h"
 
-/* The release whose replies these commands give. Clients choose features by it. */
+/* The Redis release whose replies these commands give. Clients choose features by it. */
 #define REDIS_VERSION	"8.8.0"
 
 #define CLIENT_NAME_MAX	256
@@ -17,7 +17,7 @@
 /* A DELPREFIX on a thread of its own. */
 struct delprefix_job {
 	bool running;
-	uint64_t session_id;	/* who is to get the result, or 0 */
+	uint64_t session_id;	/* the session that awaits the result, or 0 */
 	pthread_t thread;
 	struct kvcache *cache;
 	char prefix[KVCACHE_KEY_MAX];
@@ -37,7 +37,7 @@ struct transaction {
 	bool open;		/* after MULTI */
 	bool aborted;		/* a command could not be queued */
 	bool wrote;		/* a write is queued */
-	bool scanned;		/* and after it, a walk through the keys */
+	bool scanned;		/* a KEYS or SCAN is queued after a write */
 	struct reply queue;	/* requests, in RESP */
 	size_t queued;
 };
@@ -47,7 +47,7 @@ struct session {
 	uint64_t id;
 	size_t database;
 	struct kvcache *cache;
-	int refused_database;	/* that of a refused SELECT, until one succeeds; or -1 */
+	int refused_database;	/* -1, or what a failed SELECT asked for; see select.c */
 	struct reply output;
 	bool authenticated;
 	bool was_authenticated;	/* even if RESET or QUIT has come since */
@@ -61,7 +61,7 @@ struct session {
 };
 
 void session_select(struct session *session, size_t database);
-/* Returns the session to how it began, but for its output. */
+/* Returns the session to its initial state, but keeps the output that is still unsent. */
 void session_reset(struct session *session);
 
 #endif

@@ -1,5 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Every command: its syntax, what it needs and who does the work. */
+/*
+ * The command table: each command's syntax, flags, keys and handlers.
+ *
+ * A row gives the name, syntax and summary, then the group, arity and flags, as in struct
+ * command. BATCH(a, b) names the handlers compile_a() and render_b(), and RUN(a) names
+ * run_a().
+ */
 #include "commands/connection/handlers.h"
 #include "commands/keys/handlers.h"
 #include "commands/leases/handlers.h"

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
+/* Reading a clock in milliseconds. */
 #include "util.h"
 
 int64_t clock_ms(clockid_t clock)

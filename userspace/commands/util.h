@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* What every program here needs, and C lacks. */
+/* Small helpers that C lacks: the length of an array, and a clock in milliseconds. */
 #ifndef COMMANDS_UTIL_H
 #define COMMANDS_UTIL_H
 

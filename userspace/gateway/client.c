@@ -1,11 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * One connection. In the usual case a wake-up is one read into a shared buffer,
- * one batch and one write, and changes nothing in the event loop.
+ * One client connection: reading its requests, sending its replies and limiting its
+ * memory.
  *
- * When a client does not take its replies, its requests wait. They are still
- * read, up to a limit, because many clients write a whole pipeline before they
- * read any of it. A client that has not logged in gets no such patience.
+ * In the usual case a wake-up is one read into a shared buffer, one batch and one write,
+ * and changes nothing in the event loop.
+ *
+ * When a client does not read its replies, its requests stop running. They are still read
+ * into a backlog, up to a limit, because many clients write a whole pipeline before they
+ * read any reply. A client that has not logged in gets no backlog, and is dropped
+ * instead.
  */
 #include <err.h>
 #include <errno.h>
@@ -25,6 +29,7 @@ struct client {
 	struct session *session;
 	int fd;
 
+	/* The backlog: bytes received, of which the first @input_done have been run. */
 	struct buffer input;
 	size_t input_done;
 	struct resp_parser parser;
@@ -35,6 +40,7 @@ struct client {
 	size_t output_sent;
 	bool output_closed;
 
+	/* Whether each of the events below is in the event loop. */
 	bool reading, writing, retrying, stall_armed;
 	struct event readable, writable, retry, stall;
 
@@ -74,8 +80,9 @@ static bool has_logged_in(const struct client *client)
 }
 
 /*
- * The client with the most buffers goes. Those that have logged in are at risk only
- * if they pass the limit by themselves, so that no stranger can push one out.
+ * Chooses whom to drop when the buffers pass --maxmemory-clients: the client with the
+ * most. One that has logged in is chosen only if the logged-in clients alone are over the
+ * limit, so that nobody without the password can get one dropped.
  */
 static struct client *choose_victim(struct gateway *gateway)
 {
@@ -94,7 +101,7 @@ static struct client *choose_victim(struct gateway *gateway)
 	return largest[logged_in_bytes > gateway->options.clients_max_bytes];
 }
 
-/* May close @client. */
+/* Updates the total of all clients' memory, and drops clients to fit. May close @client. */
 static void account_memory(struct client *client)
 {
 	size_t bytes = sizeof(*client) + client->input.size + session_bytes(client->session);
@@ -138,7 +145,11 @@ static void run_requests(struct client *client, struct slice *input)
 	}
 	client->state = requests_run(&client->gateway->pipeline, &client->parser, client->session,
 				     input);
-	/* Nothing waits for a stranger to read: it runs on, and is dropped once a send fails. */
+	/*
+	 * Set a timer for a request that has to wait. A client that has not logged in
+	 * gets one too, with no delay: it runs on without waiting for its socket to be
+	 * writable, so that is_finished() drops it if it reads no replies.
+	 */
 	if (client->state == INPUT_PENDING &&
 	    (session_retry_ms(client->session) || !has_logged_in(client))) {
 		struct timeval pause = { .tv_usec = 1000L * session_retry_ms(client->session) };
@@ -203,7 +214,7 @@ static bool backlog_is_full(const struct client *client)
 		client->input.len - client->input_done >= BACKLOG_MAX_BYTES);
 }
 
-/* Call after sending. */
+/* Whether to close the connection. Call it after send_output(), as it looks at what is unsent. */
 static bool is_finished(const struct client *client)
 {
 	if (!has_logged_in(client) && session_output_is_full(client->session)) {
@@ -223,22 +234,27 @@ static void flush_and_rearm(struct client *client)
 		client_close(client);
 		return;
 	}
-	/* To close now would reset a client that is still writing, and lose its reply. */
+	/*
+	 * After QUIT or a protocol error, the client may still be writing. close() would
+	 * then reset the connection and lose the last reply, so only shut down this side.
+	 */
 	if (client->state == INPUT_ENDED && !client->output->len && !client->output_closed) {
 		shutdown(client->fd, SHUT_WR);
 		client->output_closed = true;
 	}
 	reading = !client->input_closed && !backlog_is_full(client);
 	set_event(&client->readable, &client->reading, reading, NULL);
-	/* Being writable is also what gives a client with requests left its next turn. */
+	/* A client with requests left to run also waits to be writable, to get its next turn. */
 	set_event(&client->writable, &client->writing,
 		  client->output->len || (client->state == INPUT_PENDING && !client->retrying),
 		  NULL);
+	/* A client that is not being read, or has quit, is dropped if it stays stuck. */
 	set_event(&client->stall, &client->stall_armed, !reading || client->state == INPUT_ENDED,
 		  &timeout);
 	account_memory(client);
 }
 
+/* For a client with no backlog. Only the bytes that cannot be run yet are copied to one. */
 static ssize_t read_into_shared(struct client *client)
 {
 	char *shared = client->gateway->input;
@@ -253,7 +269,7 @@ static ssize_t read_into_shared(struct client *client)
 	return len;
 }
 
-/* The buffer grows with what has come, not with what a request says will come. */
+/* The backlog grows only as bytes arrive, so announcing a huge request costs no memory. */
 static ssize_t read_into_backlog(struct client *client)
 {
 	size_t size = client->input.len < LARGE_READ_BYTES ? READ_BYTES : LARGE_READ_BYTES;

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* One connection. */
+/* Accepting and closing client connections. */
 #ifndef GATEWAY_CLIENT_H
 #define GATEWAY_CLIENT_H
 

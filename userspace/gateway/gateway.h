@@ -10,7 +10,7 @@
 #include "options.h"
 #include "requests.h"
 
-/* A client's requests wait while it has this much to read. */
+/* A client's requests stop running while it has this many bytes of unsent replies. */
 #define OUTPUT_PAUSE_BYTES	(1 << 20)
 #define REPLY_MAX_BYTES		(2 * KVCACHE_VALUE_MAX)
 #define READ_BYTES		(64 << 10)
@@ -26,7 +26,7 @@ struct gateway {
 
 	LIST_HEAD(, client) clients;
 	struct pipeline pipeline;
-	char input[READ_BYTES];		/* for a client that has none left over */
+	char input[READ_BYTES];		/* shared by the clients that have no backlog */
 };
 
 #endif

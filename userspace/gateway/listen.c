@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* The sockets that clients connect to. */
+/* Opening the sockets that clients connect to, and refusing to expose one without a password. */
 #include <err.h>
 #include <errno.h>
 #include <event2/listener.h>
@@ -53,7 +53,10 @@ static void resume_accepting(int fd __attribute__((unused)), short what __attrib
 	evconnlistener_enable(listener);
 }
 
-/* Out of descriptors, say. The connection stays queued, so to try again at once would spin. */
+/*
+ * accept() failed, perhaps for lack of descriptors. The connection stays queued, so
+ * trying again at once would spin. Stop accepting for a second.
+ */
 static void on_accept_error(struct evconnlistener *listener, void *context)
 {
 	const struct timeval pause = { .tv_sec = 1 };
@@ -96,7 +99,10 @@ static bool is_local_address(const union address *address)
 	}
 }
 
-/* Only a Unix socket that is a file has an owner and a mode. An abstract one has no path. */
+/*
+ * Only a Unix socket in the file system has permissions. Any local user can reach a TCP
+ * socket or an abstract one, whose path starts with a NUL.
+ */
 static bool is_open_to_all_users(const union address *address)
 {
 	return address->any.sa_family != AF_UNIX || !address->local.sun_path[0];
@@ -148,7 +154,7 @@ static socklen_t parse_address(const char *text, unsigned int port, union addres
 	return len;
 }
 
-/* An @optional address is passed over on a host that lacks it. */
+/* An @optional address is skipped if the host lacks it, as a host without IPv6 lacks ::1. */
 static void serve_tcp(struct gateway *gateway, const char *text, bool optional)
 {
 	unsigned int port = gateway->options.port;
@@ -172,7 +178,10 @@ static void serve_tcp(struct gateway *gateway, const char *text, bool optional)
 	gateway->stats.port = port;
 }
 
-/* A gateway that was killed leaves its socket behind. Nothing else is removed. */
+/*
+ * A gateway that was killed leaves its socket file behind. Remove the file at the path
+ * only if it is a socket that nobody listens on.
+ */
 static void remove_stale_socket(const union address *address)
 {
 	const char *path = address->local.sun_path;
@@ -206,7 +215,7 @@ static void serve_unix(struct gateway *gateway, const char *path)
 		     sizeof(address.local.sun_path) - 1);
 	memcpy(address.local.sun_path, path, len);
 	remove_stale_socket(&address);
-	/* By the mask, so that the socket is never more open than was asked. */
+	/* Use umask(), since before a chmod() the socket would briefly be too open. */
 	old_mask = umask(~gateway->options.socket_mode & 0777);
 	fd = socket(AF_UNIX, SOCKET_TYPE, 0);
 	if (fd < 0 || bind(fd, &address.any, sizeof(address.local)))
@@ -228,7 +237,7 @@ void listen_start(struct gateway *gateway)
 		serve_tcp(gateway, "127.0.0.1", false);
 		serve_tcp(gateway, "::1", true);
 	}
-	/* Last, so that no failure leaves the file behind. */
+	/* The Unix socket comes last, so that a failure above leaves no file behind. */
 	if (options->socket_path)
 		serve_unix(gateway, options->socket_path);
 	if (!listener_count)

@@ -5,7 +5,7 @@
 
 #include "gateway.h"
 
-/* Listens on the sockets of systemd and of the options, or ends the program. */
+/* Listens on the sockets that systemd passes and that the options name. Exits on failure. */
 void listen_start(struct gateway *gateway);
 void listen_stop(struct gateway *gateway);
 

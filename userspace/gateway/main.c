@@ -11,7 +11,7 @@
 #include "client.h"
 #include "listen.h"
 
-/* For the databases, the listeners and the event loop. */
+/* Descriptors that clients cannot have: those of the databases, listeners and event loop. */
 #define RESERVED_DESCRIPTORS	160
 
 static struct kvcache *open_database(const char *device)

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* The command line. */
+/* Parsing the gateway's command line, and reading its password file. */
 #include <err.h>
 #include <getopt.h>
 #include <inttypes.h>
@@ -100,7 +100,7 @@ static void add_address(struct options *options, const char *address)
 	options->addresses[options->address_count++] = address;
 }
 
-/* Without what editors add: a byte order mark, and line ends. */
+/* Removes what editors add to a file: a byte order mark, and line ends at the end. */
 static struct slice strip_password(struct slice text)
 {
 	text = slice_skip_bom(text);

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* The command line. */
+/* The gateway's command-line options. */
 #ifndef GATEWAY_OPTIONS_H
 #define GATEWAY_OPTIONS_H
 
@@ -29,7 +29,7 @@ struct options {
 	unsigned int stall_timeout_s;
 };
 
-/* Ends the program after --help, or at a mistake. */
+/* Exits after --help or --version, and on a usage error. */
 void options_parse(struct options *options, int argc, char **argv);
 
 #endif

@@ -1,14 +1,18 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* From a client's bytes to its session's replies. */
+/* Cutting a client's input into requests, and running them on its session. */
 #include <errno.h>
 
 #include "requests.h"
 
-/* How much one client may have run before the others get their turn. */
+/* How many pipelines one client may run before the others get their turn. */
 #define PIPELINES_PER_TURN	8
 #define KEPT_ARGS_MAX	(64 << 10)
 
-/* A web page can make a browser send its own lines to loopback, after these. */
+/*
+ * A web page can make a browser send an HTTP request to loopback, with commands in its
+ * body. A line that starts with POST or Host: comes before the body, and ends the
+ * connection.
+ */
 static bool is_http(struct slice first_word)
 {
 	return slice_is(first_word, "post") || slice_is(first_word, "host:");
@@ -32,8 +36,8 @@ static ssize_t parse_inline(struct resp_parser *parser, struct slice input, char
 }
 
 /*
- * Fills the round with up to @max requests, and sets @parsed past them. Returns
- * 0 or what stopped the parser.
+ * Fills @pipeline with up to @max requests, and sets @parsed to the bytes that they took.
+ * Returns 0, or the parser's error if one stopped it.
  */
 static int parse_pipeline(struct pipeline *pipeline, struct resp_parser *parser, struct slice input,
 			  size_t max, size_t *parsed)
@@ -64,7 +68,7 @@ static int parse_pipeline(struct pipeline *pipeline, struct resp_parser *parser,
 	return len < 0 ? (int)len : 0;
 }
 
-/* The list of words may move until it is complete. */
+/* args.argv may move while it grows, so the requests are pointed into it only here. */
 static size_t run_pipeline(struct pipeline *pipeline, struct session *session)
 {
 	const struct slice *argv = pipeline->args.argv;
@@ -95,7 +99,10 @@ enum input_state requests_run(struct pipeline *pipeline, struct resp_parser *par
 		size_t parsed, done;
 		int err;
 
-		/* AUTH lifts the limits on the request after it. */
+		/*
+		 * Until AUTH succeeds, parse one request at a time: the next may be
+		 * allowed more.
+		 */
 		parser->unauthenticated = !session_authenticated(session);
 		err = parse_pipeline(pipeline, parser, *input,
 				     parser->unauthenticated ? 1 : PIPELINE_REQUESTS, &parsed);

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
+/* kvctl's error messages, option parsing and opening of the device. */
 #include <errno.h>
 #include <inttypes.h>
 #include <stdio.h>
@@ -168,7 +169,7 @@ struct kvcache *open_cache_as_allowed(const char *device)
 	struct kvcache *cache = NULL;
 	int err = -EACCES;
 
-	/* The node's mode refuses with EACCES, a cgroup's device policy with EPERM. */
+	/* The node's mode refuses with EACCES, and a cgroup's device policy with EPERM. */
 	for (size_t i = 0; i < ARRAY_SIZE(modes) && (err == -EACCES || err == -EPERM); i++)
 		err = kvcache_open(&cache, device, modes[i]);
 	if (err)

@@ -31,12 +31,12 @@ void out_of_memory(void);
 __attribute__((format(printf, 1, 2), returns_nonnull))
 char *format_text(const char *format, ...);
 
-/* Flushes stdout. Returns an exit status, and says once why a write failed. */
+/* Flushes stdout, and returns an exit status. Only the first failure is reported. */
 int flush_output(void);
 
 /*
- * getopt_long(), for @letters that start with ':' or "+:". It exits on a bad
- * option, and after printing the help for OPTION_HELP.
+ * A getopt_long() that reports a bad option and exits. For OPTION_HELP, it prints the
+ * tool's help and exits. @letters must start with ":" or "+:".
  */
 #define OPTION_HELP 0x100
 int next_option(int argc, char **argv, const char *letters, const struct option *options);
@@ -44,14 +44,14 @@ int next_option(int argc, char **argv, const char *letters, const struct option 
 void expect_no_options(int argc, char **argv);
 void expect_no_operands(int argc, char **argv);
 
-/* These exit, naming @option, unless @text is in range. */
+/* These parse the value of @option, and exit with a usage error unless it is in range. */
 uint64_t parse_number(const char *option, const char *text, uint64_t min, uint64_t max);
 /* Takes seconds, such as "60" or "0.25", and returns at least 1 millisecond. */
 int64_t parse_seconds(const char *option, const char *text, int64_t max_ms);
 
-/* @device is NULL for the default. These say why before they return NULL. */
+/* @device is NULL for the default cache. On failure, these print why and return NULL. */
 struct kvcache *open_cache(const char *device, int flags);
-/* Opens it with as much access as its mode grants this user. */
+/* Tries read-write, then read-only, then write-only, until the device allows one. */
 struct kvcache *open_cache_as_allowed(const char *device);
 
 #endif

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
+/* Temporary files, and files that appear whole or not at all. */
 #include <libgen.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -6,7 +7,7 @@
 #include "cli.h"
 #include "files.h"
 
-/* Fills in the X's at the end of @name. */
+/* Creates a file of mode 600, replacing the XXXXXX at the end of @name as mkstemp() does. */
 static FILE *create_private(char *name)
 {
 	int fd = mkostemp(name, O_CLOEXEC);
@@ -77,7 +78,11 @@ int atomic_file_replace(struct atomic_file *out)
 	return EXIT_SUCCESS;
 }
 
-/* Not every file system has hard links or RENAME_NOREPLACE, so an empty file claims the name. */
+/*
+ * rename() would overwrite an existing file, and not every file system has hard links or
+ * RENAME_NOREPLACE. So first create an empty file at the path, which fails if there is
+ * one, and then rename over that.
+ */
 int atomic_file_create(struct atomic_file *out)
 {
 	if (fflush(out->file) || ferror(out->file) || fsync(fileno(out->file)) ||

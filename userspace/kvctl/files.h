@@ -8,15 +8,15 @@
 
 /* Where temporary files go: $TMPDIR, or /tmp. */
 const char *temporary_folder(void);
-/* A private file with no name. Says why before it returns NULL. */
+/* Returns a private file that is already unlinked. On failure, prints why and returns NULL. */
 FILE *temporary_file(void);
 
 /* These return false, with errno set, on failure. The first always closes @file. */
 bool fsync_and_close(FILE *file);
-/* Makes the name @path outlast a crash. */
+/* Syncs the folder that holds @path, so that the name survives a crash. */
 bool fsync_parent(const char *path);
 
-/* A private file beside @path, which takes that name once it is complete. */
+/* A file that is written under a temporary @name, and renamed to @path once it is complete. */
 struct atomic_file {
 	const char *path;
 	char *name;
@@ -25,11 +25,11 @@ struct atomic_file {
 
 /* These return an exit status, and say what went wrong. */
 int atomic_file_open(struct atomic_file *out, const char *path);
-/* Takes the place of any file at the path. */
+/* Renames it to its path, replacing any file there. */
 int atomic_file_replace(struct atomic_file *out);
-/* Fails if there is a file at the path. Outlasts a crash. */
+/* Renames it to its path, unless a file is there, and syncs it to survive a crash. */
 int atomic_file_create(struct atomic_file *out);
-/* Call it after atomic_file_open() in any case. */
+/* Call this after atomic_file_open(), even a failed one. It removes an unfinished file. */
 void atomic_file_close(struct atomic_file *out);
 
 #endif

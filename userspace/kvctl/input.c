@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
+/* Buffered reading of a file or pipe, which can be rewound if asked. */
 #include <errno.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -55,7 +56,10 @@ int input_skip_bom(struct input *input)
 {
 	struct slice start = input_pending(input);
 
-	/* Wait no longer than it takes to tell: the writer may want an answer first. */
+	/*
+	 * Read on only while the bytes so far could start a BOM. A writer that has sent
+	 * one short line may be waiting for its reply, and would never send more.
+	 */
 	while (!input->ended && start.len < strlen(UTF8_BOM) &&
 	       !memcmp(start.data, UTF8_BOM, start.len)) {
 		if (input_read(input))

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* Reading a stream through a window that holds only what is not yet used. */
+/* Buffered reading of a file or pipe. The buffer holds only what is not yet consumed. */
 #ifndef KVCTL_INPUT_H
 #define KVCTL_INPUT_H
 
@@ -13,8 +13,8 @@ struct input {
 	int fd;
 	const char *name;
 	struct buffer window;
-	size_t start;		/* of the unused bytes in @window */
-	uint64_t offset;	/* of the same in the stream */
+	size_t start;		/* of the pending bytes in @window */
+	uint64_t offset;	/* of those bytes in the stream */
 	bool ended;
 	off_t origin;		/* where input_rewind() goes */
 	FILE *copy;		/* of a stream that cannot be rewound */
@@ -22,23 +22,24 @@ struct input {
 };
 
 /*
- * Waits for more bytes. Slices of the input are void afterwards. Returns how
- * many came, 0 at the end, or a negative errno value.
+ * Reads more bytes, which invalidates earlier slices of the input. Returns how many it
+ * read, 0 at the end, or a negative errno value.
  */
 ssize_t input_fill(struct input *input);
 
-/* These return an exit status, and say what went wrong. This one is input_fill(). */
+/* These return an exit status, and print what went wrong. input_read() wraps input_fill(). */
 int input_read(struct input *input);
 /* At the start of a text, skips UTF-8's byte order mark. */
 int input_skip_bom(struct input *input);
-/* Before the first read, allows input_rewind(). A pipe is then copied to a temporary file. */
+/* Call this before the first read to allow input_rewind(). A pipe is copied to a temporary file. */
 int input_make_seekable(struct input *input);
 /* After the end, goes back to the start. */
 int input_rewind(struct input *input);
 
-/* It leaves @fd open. */
+/* Frees the buffer and the copy, but leaves @fd open. */
 void input_release(struct input *input);
 
+/* The bytes that have been read and not yet consumed. */
 static inline struct slice input_pending(const struct input *input)
 {
 	if (!input->window.data)

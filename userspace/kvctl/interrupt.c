@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
+/* Deferring the signals that end kvctl. */
 #include <signal.h>
 #include <stdatomic.h>
 

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
+/* Reading a text file line by line, and reporting errors by line number. */
 #include <inttypes.h>
 
 #include "cli.h"
@@ -42,7 +43,7 @@ static size_t line_length(struct slice text)
 	return len;
 }
 
-/* A line ends with LF, CR or both. One that is too long comes back unfinished. */
+/* A line ends with LF, CR or CRLF. One that is too long is returned cut, for check_line(). */
 static enum line_result read_line(struct lines *lines, struct slice *line)
 {
 	struct input *input = &lines->input;
@@ -85,7 +86,7 @@ enum line_result lines_next(struct lines *lines, struct slice *line)
 			return got;
 		if (check_line(lines, *line))
 			return LINE_ERROR;
-		/* Files that were joined have a byte order mark in the middle too. */
+		/* Check every line: files that were concatenated have a BOM in the middle too. */
 		*line = slice_skip_bom(*line);
 	} while (!slice_trim(*line).len);
 	return LINE_OK;

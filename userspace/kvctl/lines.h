@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* The lines of a text file, however it was saved. */
+/* Reading a text file line by line, whatever its line ends, with or without a byte order mark. */
 #ifndef KVCTL_LINES_H
 #define KVCTL_LINES_H
 
@@ -17,15 +17,18 @@ struct lines {
 enum line_result { LINE_ERROR, LINE_EOF, LINE_OK };
 
 /*
- * Gives the next line that is not blank, without its end or a byte order mark. It lasts
- * until the next call. Says why before it returns LINE_ERROR.
+ * Sets @line to the next line that is not blank, without its line end or a byte order
+ * mark. It is valid until the next call. Prints the cause before it returns LINE_ERROR.
  */
 enum line_result lines_next(struct lines *lines, struct slice *line);
 
 /* As input_rewind(). */
 int lines_rewind(struct lines *lines);
 
-/* As fail(), with the file's name and the number of a line, or of the last one, in front. */
+/*
+ * As fail(), prefixed with a file's name and a line number. lines_fail() names the last
+ * line read.
+ */
 __attribute__((format(printf, 3, 4)))
 int fail_in_file(const char *name, uint64_t line, const char *format, ...);
 __attribute__((format(printf, 2, 3)))

@@ -115,8 +115,9 @@ static void refuse_option(char **argv, int index)
 }
 
 /*
- * Taken as keys, options after a command would have it run on the wrong cache. So they
- * are refused, up to a "--", which is dropped. Returns how many words are left.
+ * In `kvctl DEL key -d DEVICE`, the option would be taken for two more keys, and the
+ * command would run on the wrong cache. So an option after the command is refused, unless
+ * a "--" comes before it. That "--" is removed. Returns how many words are left.
  */
 static int take_command_words(int argc, char **argv)
 {
@@ -140,7 +141,7 @@ static int run_tool(const struct tool *tool, const struct invocation *call, int 
 	return tool->main(call->device, argc, argv);
 }
 
-/* It needs no cache. */
+/* `kvctl help` opens no device, so that it works without the module. */
 static int run_help(int argc, char **argv)
 {
 	struct slice words[3];

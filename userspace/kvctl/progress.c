@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
+/* The progress line on stderr. */
 #include <inttypes.h>
 #include <stdio.h>
 #include <unistd.h>

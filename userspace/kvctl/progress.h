@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* One line on stderr that tells how far a long job is, if that is a terminal. */
+/* A line on stderr that shows how far a long job is. It appears only on a terminal. */
 #ifndef KVCTL_PROGRESS_H
 #define KVCTL_PROGRESS_H
 

@@ -1,9 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only
+/* Escaping bytes, and shortening sizes and counts, for people to read. */
 #include "quote.h"
 #include "resp/number.h"
 
 #define ESCAPE_SIZE	sizeof("\\xff")
-#define QUOTED_MAX	40	/* bytes; each may take four in a label */
+#define QUOTED_MAX	40	/* bytes that quoted() shows; each may become four */
 
 /* From here, a figure would print as "1000.0", which is too wide for a table's column. */
 #define ROUNDS_TO_1000	999.95
@@ -48,7 +49,7 @@ void print_sanitized(FILE *out, struct slice text)
 	const unsigned char *bytes = (const unsigned char *)text.data;
 
 	for (size_t i = 0; i < text.len; i++) {
-		/* U+0080 to U+009F are controls too. */
+		/* U+0080 to U+009F, which UTF-8 starts with 0xc2, are control characters too. */
 		if (bytes[i] == 0xc2 && i + 1 < text.len && bytes[i + 1] < 0xa0) {
 			print_escaped(out, bytes[i]);
 			print_escaped(out, bytes[++i]);

@@ -9,12 +9,15 @@
 
 /* Writes @bytes to stdout unchanged. */
 void print_bytes(struct slice bytes);
-/* In double quotes, with redis-cli's escapes: kvctl reads it back as it was. */
+/* Prints @bytes in double quotes with redis-cli's escapes, which kvctl can read back. */
 void print_quoted(FILE *out, struct slice bytes);
-/* As it is, but for the control characters, which a terminal would obey. */
+/* Prints @text with only its control characters escaped, since a terminal would obey them. */
 void print_sanitized(FILE *out, struct slice text);
 
-/* A short string that lives to the end of the expression that made it. */
+/*
+ * A short string that is returned by value, so that quoted(key).text can be passed
+ * straight to printf(). It is valid until the end of that expression.
+ */
 struct label {
 	char text[176];
 };

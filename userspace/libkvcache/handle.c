@@ -16,7 +16,7 @@ int kvcache_open(struct kvcache **out, const char *path, int flags)
 	if (flags != O_RDONLY && flags != O_WRONLY && flags != O_RDWR)
 		return -EINVAL;
 
-	/* A wrong path may name a FIFO or a terminal: neither must hold us. */
+	/* A wrong path may name a FIFO or a terminal: do not block on it, or adopt it. */
 	fd = open(path ? path : KVCACHE_DEVICE,
 		  flags | O_CLOEXEC | O_NOCTTY | O_NONBLOCK);
 	if (fd < 0)
@@ -29,7 +29,7 @@ int kvcache_open(struct kvcache **out, const char *path, int flags)
 	}
 	c->fd = fd;
 
-	/* Other drivers refuse a foreign ioctl with assorted errors. */
+	/* Check that this is kvcache. Other drivers refuse the ioctl with assorted errors. */
 	err = kvcache_features(c, &features);
 	if (err) {
 		kvcache_close(c);

@@ -1,4 +1,5 @@
 /* SPDX-License-Identifier: MIT */
+/* What the library's files share: the handle, and the ioctl wrapper. */
 #ifndef LIBKVCACHE_INTERNAL_H
 #define LIBKVCACHE_INTERNAL_H
 
@@ -19,8 +20,8 @@ static inline int request(struct kvcache *c, unsigned long number, void *arg)
 }
 
 /*
- * A length for a 32-bit field. One that does not fit must not wrap to a valid
- * one: saturated, it is still past every limit, and the module refuses it.
+ * Narrows a length to a 32-bit field. One that is too large must not wrap round to a
+ * valid one, so it becomes UINT32_MAX, which is past every limit of the module.
  */
 static inline uint32_t len32(size_t len)
 {

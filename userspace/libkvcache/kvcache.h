@@ -36,7 +36,7 @@ struct kvcache;
 int kvcache_open(struct kvcache **out, const char *path, int flags);
 void kvcache_close(struct kvcache *c);
 
-/* The handle's descriptor, which is close-on-exec and stays the handle's. */
+/* Returns the handle's descriptor, which is close-on-exec. The caller must not close it. */
 int kvcache_fd(const struct kvcache *c);
 
 /* Stores the module's KVCACHE_FEATURE_* bits. */
@@ -92,16 +92,16 @@ int kvcache_cas(struct kvcache *c, const void *key, size_t key_len,
 /* Leases */
 
 /*
- * On a hit, returns as kvcache_get() does, and @token is 0. On a miss, one
- * caller gets a nonzero @token, and owes kvcache_fill() or kvcache_unlease().
- * The others sleep for up to @wait_ms, and then fail with -ETIMEDOUT. A
- * @lease_ms of 0 means KVCACHE_LEASE_DEFAULT_MS.
+ * On a hit, returns as kvcache_get() does, and @token is 0. On a miss, one caller gets a
+ * nonzero @token, and must then call kvcache_fill() or kvcache_unlease(). The others
+ * sleep for up to @wait_ms, and then fail with -ETIMEDOUT. A @lease_ms of 0 means
+ * KVCACHE_LEASE_DEFAULT_MS.
  */
 ssize_t kvcache_lease(struct kvcache *c, const void *key, size_t key_len,
 		      void *buf, size_t buf_len, uint32_t wait_ms,
 		      uint32_t lease_ms, uint64_t *token);
 
-/* These end a lease, or return -ESTALE if it no longer stands. */
+/* These end a lease, or return -ESTALE if the caller no longer holds it. */
 int kvcache_fill(struct kvcache *c, const void *key, size_t key_len,
 		 const void *value, size_t value_len, int64_t ttl_ms,
 		 uint64_t token);

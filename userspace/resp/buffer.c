@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Borrowed and owned runs of bytes. */
+/* Comparing and trimming slices, and growing buffers. */
 #include <ctype.h>
 #include <stdio.h>
 #include <stdlib.h>

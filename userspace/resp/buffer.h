@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* Borrowed and owned runs of bytes. */
+/* Slices, which point at bytes held elsewhere, and buffers, which own theirs and grow. */
 #ifndef RESP_BUFFER_H
 #define RESP_BUFFER_H
 
@@ -19,8 +19,8 @@ struct slice {
 };
 
 /*
- * Bytes that grow; all zeroes is an empty one. A failed allocation drops the
- * write and sets @failed, so that a caller checks once, after many writes.
+ * A growable array of bytes; a zeroed struct is an empty one. If an allocation fails, the
+ * write is dropped and @failed is set, so a caller can make many writes and check once.
  */
 struct buffer {
 	char *data;
@@ -53,9 +53,13 @@ struct slice slice_trim(struct slice text);
 /* Returns @text without the UTF8_BOM at its start, if it has one. */
 struct slice slice_skip_bom(struct slice text);
 
+/* The slow path of buffer_reserve(). */
 bool buffer_grow(struct buffer *buffer, size_t extra);
 
-/* Makes room for @extra bytes after @len. Returns that room, or NULL. */
+/*
+ * Makes room for @extra bytes after @len, and returns where it starts, or NULL. The
+ * caller adds what it writes there to @len.
+ */
 static inline void *buffer_reserve(struct buffer *buffer, size_t extra)
 {
 	if (buffer->size - buffer->len <= extra && !buffer_grow(buffer, extra))

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Reading Redis's wire protocol. */
+/* Parsing RESP requests and RESP2 replies. */
 #include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -7,7 +7,7 @@
 #include "number.h"
 #include "parser.h"
 
-/* Enough for HELLO with AUTH and SETNAME. */
+/* Limits for a client that has not authenticated: enough for HELLO with AUTH and SETNAME. */
 #define UNAUTHENTICATED_ARGS_MAX	10
 #define UNAUTHENTICATED_BULK_MAX	(16 << 10)
 
@@ -41,8 +41,8 @@ static bool is_line_end(const char *at)
 }
 
 /*
- * Finds the text between the type at @line and the line's end. Returns the
- * line's length, 0 if it is unfinished, -EMSGSIZE or -EPROTO.
+ * Sets @text to what lies between the type byte at @line and the CRLF. Returns the line's
+ * length, 0 if it is unfinished, -EMSGSIZE or -EPROTO.
  */
 static ssize_t parse_line(const char *line, size_t len, struct slice *text)
 {
@@ -66,7 +66,10 @@ static ssize_t parse_number_slow(const char *line, size_t len, int64_t *number)
 	return used <= 0 || slice_to_int(text, number) ? used : -EPROTO;
 }
 
-/* As parse_line(), for a number. Most are short, and are read in one pass. */
+/*
+ * As parse_line(), for a line that holds a number, such as "$5". Nearly all are short and
+ * positive, and are read here in one pass. The rest go to parse_number_slow().
+ */
 static inline ssize_t parse_number_line(const char *line, size_t len, int64_t *number)
 {
 	int64_t sum = 0;
@@ -166,8 +169,10 @@ static ssize_t parse_arguments(struct resp_parser *parser, struct slice input, s
 }
 
 /*
- * A request that comes in pieces is checked as it comes, and cut up once it is
- * whole. So the work is linear, and no pointer into the input is kept.
+ * A request may arrive in many pieces. To parse it from its start each time would take
+ * quadratic time, and slices from an earlier call would dangle once the input moves. So
+ * each call only validates the new arguments, and @args is filled when the last one is
+ * there.
  */
 ssize_t resp_parse_request(struct resp_parser *parser, struct slice input, struct args *args)
 {

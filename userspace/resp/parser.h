@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* Reading Redis's wire protocol and redis-cli's command lines. */
+/* Parsing RESP requests, RESP2 replies, and command lines with redis-cli's quoting. */
 #ifndef RESP_PARSER_H
 #define RESP_PARSER_H
 
@@ -15,7 +15,7 @@
 #define RESP_ARGS_MAX		(1 << 20)
 #define RESP_REQUEST_MAX	(2 * RESP_BULK_MAX + (1 << 20))
 
-/* A list of arguments that grows; all zeroes is an empty one. */
+/* A growable list of arguments; a zeroed struct is an empty one. */
 struct args {
 	struct slice *argv;
 	size_t argc;
@@ -33,11 +33,11 @@ void args_release(struct args *args);
  */
 int split_line(const char *line, size_t len, char *out, struct args *args);
 
-/* All zeroes is a parser at the start of a request. */
+/* The state kept between the pieces of a request. Zero it to start. */
 struct resp_parser {
 	bool unauthenticated;	/* in: take only requests as small as AUTH's */
 	char error[64];		/* out: the cause of -EPROTO, in Redis's words */
-	size_t checked_bytes;	/* how far an unfinished request is known good */
+	size_t checked_bytes;	/* bytes of an unfinished request that are valid */
 	size_t missing_args;
 };
 
@@ -49,10 +49,12 @@ static inline ssize_t resp_fail(struct resp_parser *parser, const char *cause)
 }
 
 /*
- * Parses the array of bulk strings at the start of @input, and appends slices
- * of @input to @args; an empty array appends none. Returns the request's length
- * in bytes, -EPROTO, -ENOMEM, or 0 if it is unfinished: then call again with the
- * same bytes and more. They may have moved.
+ * Parses the array of bulk strings at the start of @input, and appends its elements to
+ * @args as slices of @input. An empty array appends none. Returns the request's length in
+ * bytes, -EPROTO or -ENOMEM.
+ *
+ * Returns 0 if the request is unfinished. Call again when more has arrived, with @input
+ * starting at the same request; its bytes may have moved in memory.
  */
 ssize_t resp_parse_request(struct resp_parser *parser, struct slice input, struct args *args);
 

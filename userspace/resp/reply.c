@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Writing Redis's wire protocol. */
+/* Writing replies in RESP2 or RESP3. */
 #include <inttypes.h>
 #include <stdio.h>
 
 #include "reply.h"
 
-/* A type, a sign, 20 digits and two line ends. */
+/* The most that framing adds to an item: a type byte, a sign, 20 digits and two CRLFs. */
 #define FRAME_MAX_BYTES	32
 
 static char *put_line_end(char *out)

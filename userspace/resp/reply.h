@@ -1,10 +1,14 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* Writing Redis's wire protocol. A request is an array of bulk strings. */
+/*
+ * Writing replies in RESP2 or RESP3, Redis's wire protocols. A request is an array of
+ * bulk strings, so these functions write requests too.
+ */
 #ifndef RESP_REPLY_H
 #define RESP_REPLY_H
 
 #include "buffer.h"
 
+/* Output so far. If memory runs out, @bytes.failed is set: no function here returns an error. */
 struct reply {
 	struct buffer bytes;
 	bool resp3;
@@ -21,10 +25,11 @@ void reply_bulk(struct reply *reply, struct slice bytes);
 void reply_string(struct reply *reply, const char *text);
 /* A bulk string of @number in decimal. */
 void reply_decimal(struct reply *reply, uint64_t number);
-/* Text for people, which RESP3 marks as such. */
+/* Text for people to read: a verbatim string in RESP3, and a bulk string in RESP2. */
 void reply_text(struct reply *reply, struct slice text);
 void reply_null(struct reply *reply);
 void reply_null_array(struct reply *reply);
+/* These write only a header. The caller then writes the elements. */
 void reply_array(struct reply *reply, size_t count);
 void reply_set(struct reply *reply, size_t count);
 void reply_map(struct reply *reply, size_t pairs);

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * Command lines with redis-cli's quoting. A word never comes out longer than it
- * went in, so the output may overwrite the line.
+ * Splitting a command line into words, with redis-cli's quoting. Unquoting never makes a
+ * word longer, so the output may overwrite the line.
  */
 #include <errno.h>
 
@@ -13,7 +13,7 @@ struct splitter {
 	char *out;
 };
 
-/* Other white space, such as a form feed, ends only a quoted word. */
+/* As in redis-cli, a form feed or vertical tab does not end an unquoted word. */
 static bool ends_word(char c)
 {
 	return c == ' ' || c == '\t' || c == '\r' || c == '\n';
@@ -58,7 +58,7 @@ static char take_escape(struct splitter *s)
 	}
 }
 
-/* The closing quote must end the word. */
+/* Copies up to the closing @quote. Returns false if there is none, or the word goes on after it. */
 static bool take_quoted(struct splitter *s, char quote)
 {
 	while (s->in < s->end) {

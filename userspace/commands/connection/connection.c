@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Commands on the session itself, and what clients send on connecting. */
+/* Commands on the connection itself: PING, AUTH, HELLO, CLIENT, QUIT and the like. */
 #include <time.h>
 
 #include "commands/render.h"
@@ -44,7 +44,10 @@ void run_reset(struct call *call)
 	reply_status(call->reply, "RESET");
 }
 
-/* The time depends on the length of @guess alone. @password is not empty. */
+/*
+ * Compares in a time that depends only on the length of @guess, so that timing reveals
+ * nothing of the password. @password must not be empty.
+ */
 static bool password_matches(struct slice password, struct slice guess)
 {
 	volatile size_t difference = password.len ^ guess.len;
@@ -197,7 +200,7 @@ void run_client_setname(struct call *call)
 	render_ok(call);
 }
 
-/* No command shows these, so they are checked and dropped. */
+/* No command reports a client library's name or version, so they are checked and dropped. */
 void run_client_setinfo(struct call *call)
 {
 	struct slice option = call->argv[2];

@@ -22,9 +22,9 @@ void run_time(struct call *call);
 void run_select(struct call *call);
 /* Fails the call unless argument @index is a database that is served. */
 bool call_database(struct call *call, size_t index, size_t *out);
-/* To be told of each SELECT that has failed. */
+/* The session calls this after each SELECT that fails. */
 void select_record_failure(const struct call *call);
-/* Fails a call on keys that follows a refused SELECT. */
+/* After a failed SELECT, fails any call that reads or writes keys. Returns whether it may run. */
 bool select_check_database(struct call *call);
 
 #endif

@@ -1,9 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * SELECT. Redis has 16 databases unless told otherwise, so many clients never look at
- * the reply to a SELECT of one of those. If such a client were left on the database
- * that it was on, it would read, overwrite and flush the keys of another application.
- * So after a refusal it gets no keys at all, until a SELECT succeeds.
+ * SELECT, and what follows a SELECT that fails.
+ *
+ * Redis has 16 databases by default, so many clients never look at the reply to a SELECT
+ * of one of those. If such a client stayed on its old database, it would read, overwrite
+ * and flush another application's keys. So after a failed SELECT, every command on keys
+ * fails until a SELECT succeeds.
  */
 #include "commands/render.h"
 #include "handlers.h"
@@ -46,7 +48,11 @@ void run_select(struct call *call)
 	render_ok(call);
 }
 
-/* Whatever the cause was: no such database, no password yet, MULTI or WATCH. */
+/*
+ * The cause makes no difference: it may be an unknown database, a missing password, MULTI
+ * or WATCH. A number that a default Redis would refuse as well is ignored, unless it is
+ * served here.
+ */
 void select_record_failure(const struct call *call)
 {
 	struct session *session = call->session;

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * DELPREFIX. It is one long system call, so a service that must not sleep makes
- * it on another thread. There is one such thread, and sessions take turns.
+ * DELPREFIX. It is one long system call, so a nonblocking service makes it on another
+ * thread. A service has one such thread at a time, and other sessions wait their turn.
  */
 #include "handlers.h"
 
@@ -37,6 +37,10 @@ static int start_job(struct delprefix_job *job, const struct call *call)
 	return -err;
 }
 
+/*
+ * The request is retried until it has a reply. Each time, this collects the result of the
+ * session's own job, or starts that job if the thread is free, or else waits.
+ */
 static void delete_on_thread(struct call *call)
 {
 	struct delprefix_job *job = &call->session->service->delprefix;
@@ -66,7 +70,7 @@ void run_delprefix(struct call *call)
 	uint64_t deleted = 0;
 	int err;
 
-	/* An empty one is most often a variable that was never set. */
+	/* An empty prefix most often comes from a variable that was never set. */
 	if (!prefix.len) {
 		call_fail(call, "ERR the prefix is empty: use FLUSHDB to delete every key");
 	} else if (prefix.len > KVCACHE_KEY_MAX) {

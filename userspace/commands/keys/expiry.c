@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Reading and changing deadlines. */
+/* Commands that read and change deadlines: the EXPIRE and TTL families, PERSIST and GETEX. */
 #include "commands/deadline.h"
 #include "commands/render.h"
 #include "handlers.h"
@@ -83,11 +83,16 @@ static bool parse_getex_deadline(struct call *call, struct kvcache_op *op)
 	return deadline_parse_positive(call, call->argc - 1, time_unit_of(call->argv[2]), op);
 }
 
-/* A bad time is an error only if the key exists: so read it, and let the render tell. */
+/*
+ * Redis reports a bad time in GETEX only if the key exists. So this parses it without
+ * replying. If it is bad, the command compiles to a plain GET, and render_getex() reports
+ * the error once it knows that the key was found.
+ */
 static bool getex_deadline_is_good(const struct call *call, struct kvcache_op *op)
 {
 	struct call silent = *call;
 
+	/* call_fail() writes nothing for a call that has failed already. */
 	silent.failed = true;
 	return parse_getex_deadline(&silent, op);
 }
@@ -116,7 +121,7 @@ void render_getex(struct call *call)
 		render_value(call);
 }
 
-/* To the nearest second. The negative values, which are codes, stay. */
+/* Rounds to the nearest second. -1 (no deadline) and -2 (no key) pass through unchanged. */
 static int64_t seconds_of(int64_t time_ms)
 {
 	return time_ms < 0 ? time_ms : (int64_t)(((uint64_t)time_ms + 500) / 1000);

@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Commands on keys, whatever their values. */
+/*
+ * Commands on keys, whatever their values: DEL, EXISTS, RENAME, COPY, FLUSHDB, OBJECT and
+ * the like.
+ */
 #include "commands/connection/handlers.h"
 #include "commands/render.h"
 #include "handlers.h"
@@ -146,7 +149,7 @@ void compile_flush(struct call *call)
 		call_fail_syntax(call);
 }
 
-/* The batch has flushed the session's own database. */
+/* The batch has flushed only the session's own database. This flushes the others. */
 void render_flushall(struct call *call)
 {
 	const struct service_config *config = &call->session->service->config;
@@ -179,7 +182,7 @@ void render_idletime(struct call *call)
 		reply_null(call->reply);
 }
 
-/* SAMPLES matters only to the data types that kvcache does not have. */
+/* MEMORY USAGE. SAMPLES is checked and ignored: it matters only to Redis's other types. */
 void compile_usage(struct call *call)
 {
 	for (size_t i = 3; i < call->argc; i += 2) {

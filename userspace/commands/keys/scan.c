@@ -7,17 +7,17 @@
 #include "resp/number.h"
 
 #define SCAN_DEFAULT_COUNT	10
-/* Keys to look at in one system call, and the room that they get at first. */
+/* How many keys one system call looks at, and the initial size of its buffer. */
 #define STEP_KEYS		1024
 #define STEP_BYTES		(128 << 10)
-/* SCAN may return fewer keys than COUNT, and does once it has this much. */
+/* SCAN stops short of COUNT, as Redis allows, once it has this many bytes of keys. */
 #define SCAN_ENOUGH_BYTES	(16 << 20)
 
 struct scan {
 	uint64_t cursor;
 	const struct slice *pattern;	/* NULL for every key */
 	int64_t budget;			/* keys still to look at */
-	bool other_type;		/* so no key matches */
+	bool other_type;		/* TYPE is not "string", so no key matches */
 	struct buffer keys;		/* as kvcache_scan() writes them */
 	size_t count;
 };
@@ -49,7 +49,7 @@ static int scan_step(struct kvcache *cache, struct scan *scan)
 	return 0;
 }
 
-/* Goes on to the end of the keys, of the budget, or of @max_bytes. */
+/* Scans until the cursor ends, the budget is spent or the keys exceed @max_bytes. */
 static bool collect_keys(struct call *call, struct scan *scan, size_t max_bytes)
 {
 	int err;
@@ -116,7 +116,7 @@ static int compare_keys(const void *left, const void *right)
 	return order ?: (a->len > b->len) - (a->len < b->len);
 }
 
-/* A scan may meet a key twice while the index shrinks, but KEYS lists it once. */
+/* A scan may return a key twice while the index shrinks. KEYS must not, so this removes repeats. */
 static void reply_distinct(struct call *call, const struct scan *scan)
 {
 	struct slice *keys = calloc(scan->count + 1, sizeof(*keys));

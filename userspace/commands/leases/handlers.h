@@ -8,6 +8,7 @@
 void run_fill(struct call *call);
 void run_getlease(struct call *call);
 void run_unlease(struct call *call);
+/* Gives up the leases of a session of a nonblocking service, by closing its handles. */
 void leases_release(struct session *session);
 
 #endif

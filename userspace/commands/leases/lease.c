@@ -1,8 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * Leases. The kernel knows a holder by its thread and descriptor. Sessions share
- * a thread, so each takes its leases on a descriptor of its own, and closing that
- * passes them on.
+ * GETLEASE, FILL and UNLEASE.
+ *
+ * The kernel identifies a lease's holder by its thread and file descriptor. The gateway's
+ * sessions all share one thread, so each takes its leases on a descriptor of its own.
+ * When the session ends, closing that descriptor passes its leases to the next waiters.
  */
 #include <errno.h>
 #include <stdio.h>
@@ -29,7 +31,10 @@ static int open_own_handle(struct session *session, struct kvcache **out)
 	return kvcache_open(out, path, O_RDWR);
 }
 
-/* Returns NULL after failing the call. A service that may sleep has one session. */
+/*
+ * Returns the handle that this session takes leases on, or NULL after failing the call. A
+ * blocking service has only one session, which can use the shared handle.
+ */
 static struct kvcache *lease_handle(struct call *call)
 {
 	struct session *session = call->session;
@@ -82,7 +87,7 @@ static bool parse_lease_options(struct call *call, struct lease_options *options
 	return true;
 }
 
-/* A value comes back in the plan's buffer, which no batch is using. */
+/* As kvcache_lease(). A value lands in plan->values, which is free as no batch is running. */
 static ssize_t get_or_lease(struct call *call, struct kvcache *cache, struct lease_options options,
 			    uint64_t *token)
 {
@@ -97,7 +102,7 @@ static ssize_t get_or_lease(struct call *call, struct kvcache *cache, struct lea
 		len = kvcache_lease(cache, call->argv[1].data, call->argv[1].len, value->data,
 				    value->size, options.wait_ms, options.hold_ms, token);
 	} while (len > (ssize_t)value->size);
-	/* The holder is another session on this thread. */
+	/* -EDEADLK means that another session on this thread holds the lease: wait as usual. */
 	return len == -EDEADLK ? -ETIMEDOUT : len;
 }
 
@@ -132,7 +137,7 @@ void run_getlease(struct call *call)
 	}
 }
 
-/* Replies whether the lease still stood. */
+/* Replies 1 if the caller still held the lease, and 0 if it had lost it. */
 static void reply_ended(struct call *call, int err)
 {
 	if (err && err != -ESTALE)

@@ -3,7 +3,7 @@
 #include "commands/render.h"
 #include "handlers.h"
 
-/* There are never any scripts or functions, and test harnesses clear them. */
+/* kvcache has no scripts or functions, but test harnesses flush them and expect OK. */
 void run_flush_scripts(struct call *call)
 {
 	if (call->argc == 2 || (call->argc == 3 && (slice_is(call->argv[2], "sync") ||

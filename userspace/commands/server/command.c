@@ -34,7 +34,7 @@ static void reply_flags(struct reply *reply, unsigned int flags)
 		reply_status(reply, names[i]);
 }
 
-/* All of an entry but the subcommands that end it. */
+/* Writes a COMMAND INFO entry up to the header of its last element, the list of subcommands. */
 static void reply_info_head(struct reply *reply, const struct command *command)
 {
 	reply_array(reply, 10);
@@ -57,7 +57,7 @@ static void reply_info(struct reply *reply, const struct command *command)
 		reply_info_head(reply, sub);
 }
 
-/* The whole syntax as one argument, which redis-cli shows as its hint. */
+/* Gives the whole syntax as the name of one argument, which redis-cli then shows as its hint. */
 static void reply_arguments(struct reply *reply, const char *syntax)
 {
 	reply_array(reply, !!syntax[0]);

@@ -7,12 +7,12 @@
 #include "commands/render.h"
 #include "handlers.h"
 
-/* More pairs than there are settings, so that a request past it repeats one. */
+/* The most pairs in one CONFIG SET. There are fewer settings, so a longer request repeats one. */
 #define SETTINGS_MAX	32
 
 struct settings {
 	struct buffer text;	/* names and values in turn, each ended by a NUL */
-	size_t kernel_bytes;	/* the rest cannot be changed */
+	size_t kernel_bytes;	/* the kernel's part of @text; the rest is read-only */
 };
 
 static const char *next_string(const char *string)
@@ -30,7 +30,7 @@ static void add_fixed_number(struct buffer *text, const char *name, uint64_t val
 	buffer_printf(text, "%s%c%" PRIu64 "%c", name, 0, value, 0);
 }
 
-/* What Redis's clients ask a server about. */
+/* Read-only settings that Redis's clients ask for, and that the kernel does not have. */
 static void add_gateway_settings(struct buffer *text, const struct service_config *config)
 {
 	add_fixed(text, "appendonly", "no");
@@ -74,7 +74,10 @@ static bool pattern_matches(struct slice pattern, const char *name)
 	return !fnmatch(text, name, FNM_CASEFOLD);
 }
 
-/* How the reply is to spell @name: as it was asked for. Empty if it was not. */
+/*
+ * Returns @name as the reply is to spell it, or an empty slice if no argument matches it.
+ * A name that was asked for exactly keeps the client's letter case, as in Redis.
+ */
 static struct slice asked_name(const struct call *call, const char *name)
 {
 	for (size_t i = 2; i < call->argc; i++) {
@@ -169,7 +172,7 @@ static bool resolve_names(struct call *call, const struct settings *settings, co
 	return true;
 }
 
-/* Makes strings of the values, in @room. */
+/* Copies each value to @room as a C string, and puts it in its place in @pairs. */
 static bool copy_values(struct call *call, char *room, size_t room_len, const char **pairs)
 {
 	for (size_t i = 1; i < call->argc - 2; i += 2) {
@@ -177,7 +180,10 @@ static bool copy_values(struct call *call, char *room, size_t room_len, const ch
 
 		if (value.len >= room_len)
 			return refuse_setting(call, call->argv[i + 1], "argument is too long");
-		/* No setting takes a '?' either, so the kernel gives the proper cause. */
+		/*
+		 * A NUL would cut the value short. It becomes '?', which no setting
+		 * accepts, so the kernel refuses the value and gives its usual reason.
+		 */
 		for (size_t at = 0; at < value.len; at++)
 			room[at] = (char)(value.data[at] ?: '?');
 		room[value.len] = '\0';

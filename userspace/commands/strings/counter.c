@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Counters. */
+/* Counters: the INCR and DECR families, INCRBYEX and INCRBYFLOAT. */
 #include <ctype.h>
 #include <errno.h>
 #include <math.h>
@@ -69,13 +69,13 @@ static bool parse_float(struct slice slice, long double *out)
 	text[slice.len] = '\0';
 	errno = 0;
 	*out = strtold(text, &end);
-	/* A number too small for full precision is taken, unless nothing is left of it. */
+	/* As in Redis, overflow and underflow to zero are errors, and a subnormal is not. */
 	if (errno == ERANGE && (isinf(*out) || *out == 0))
 		return false;
 	return end == text + slice.len && !isnan(*out);
 }
 
-/* Up to 17 decimals, with no exponent, no trailing zero and no "-0". */
+/* Writes @number as Redis does: up to 17 decimals, with no exponent, trailing zero or "-0". */
 static void store_float(struct snapshot *snapshot, long double number)
 {
 	char *text = snapshot->text;

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Reading and writing values. */
+/* Commands that read and write string values: the GET and SET families, APPEND and ranges. */
 #include <errno.h>
 
 #include "commands/deadline.h"
@@ -162,7 +162,7 @@ void compile_mset(struct call *call)
 		add_set(call, i, i + 1);
 }
 
-/* A check for each key, and any of them can cancel all the writes. */
+/* Checks first that each key is absent. If any check fails, the kernel skips all the writes. */
 void compile_msetnx(struct call *call)
 {
 	size_t end;

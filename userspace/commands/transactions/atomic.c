@@ -1,7 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * Running one command, or a transaction, in one atomic batch. The batch opens
- * with guards: a check for each watched key, then one for each snapshot.
+ * Running one command, or a transaction, in one atomic batch.
+ *
+ * The batch starts with guards, which are version checks: one for each watched key, then
+ * one for each snapshot. If a snapshot's guard fails, another writer has changed the key
+ * since it was read, and the whole batch is prepared and run again.
  */
 #include <errno.h>
 #include <stdlib.h>
@@ -34,7 +37,10 @@ static size_t find_last_write(const struct call *calls, size_t count)
 	return count ? count - 1 : 0;
 }
 
-/* A walk through the keys is no part of the batch, so one before the writes runs now. */
+/*
+ * KEYS and SCAN cannot be part of the batch. One that comes before a write must not see
+ * that write, so it runs now. One that comes after all the writes runs after the batch.
+ */
 static int prepare_calls(struct plan *plan, struct call *calls, size_t count)
 {
 	size_t last_write = find_last_write(calls, count);
@@ -76,7 +82,10 @@ static int attempt(struct session *session, struct call *calls, size_t count, bo
 		return err;
 	for (size_t i = conditional ? 0 : watch_count; i < plan->guard_count; i++)
 		plan_guard_rest(plan, i);
-	/* One operation is atomic as it is, but a transaction also fails as a whole. */
+	/*
+	 * A single operation is atomic even in a plain batch. EXEC still needs an atomic
+	 * one, so that an error such as a full cache aborts the transaction as a whole.
+	 */
 	atomic = conditional || plan->guard_count || plan->count > 1;
 	err = plan_run(plan, session->cache, atomic ? KVCACHE_BATCH_ATOMIC : 0);
 	if (err < 0)
@@ -124,7 +133,7 @@ static int run_part(struct call *part, const struct call *whole, size_t first, s
 {
 	int err;
 
-	/* The word before the keys is not read. */
+	/* Handlers take their keys from argv[1] on, and do not read argv[0]. */
 	*part = *whole;
 	part->argv += first - 1;
 	part->argc = count + 1;
@@ -134,7 +143,10 @@ static int run_part(struct call *part, const struct call *whole, size_t first, s
 	return err;
 }
 
-/* A command on more keys than a batch holds: MGET gives an array, and the rest a count. */
+/*
+ * Runs a command with more keys than fit in a batch, @part_keys at a time, and joins the
+ * results: an array for MGET, and a count for the others. Only each part is atomic.
+ */
 static void run_in_parts(struct call *call, size_t part_keys)
 {
 	bool gives_array = call->command->render == render_values;

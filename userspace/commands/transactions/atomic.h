@@ -6,12 +6,12 @@
 #include "commands/call.h"
 
 /*
- * Prepares @calls and runs their operations, along with a check of each watched
- * key. If @conditional, a watched key that has changed cancels them all.
+ * Prepares @calls and runs their operations, along with a check of each watched key. EXEC
+ * sets @conditional: a watched key that has changed then cancels all the calls.
  *
- * Returns 0, and then the calls can be rendered, or else nothing took effect:
- * -ESTALE for a watched key, -EOPNOTSUPP for a snapshot that cannot be known, or
- * an error that errno_to_reply() words. In any case atomic_end() must follow.
+ * Returns 0, after which the calls can be rendered. Otherwise nothing took effect, and it
+ * returns -ESTALE if a watched key changed, -EOPNOTSUPP if a snapshot's value cannot be
+ * predicted, or another negative errno value. Either way, call atomic_end() afterwards.
  */
 int atomic_run(struct session *session, struct call *calls, size_t count, bool conditional);
 void atomic_end(struct call *calls, size_t count);

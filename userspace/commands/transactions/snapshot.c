@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Knowing a key's value at some point in a batch, before the batch runs. */
+/* Taking a snapshot of a key, and predicting what a batch's earlier operations do to it. */
 #include <errno.h>
 #include <inttypes.h>
 #include <stdio.h>
@@ -9,7 +9,7 @@
 #include "resp/number.h"
 #include "snapshot.h"
 
-/* A deadline this far off has not passed by the time the batch runs. */
+/* A deadline at least this far off is assumed not to pass before the batch runs. */
 #define DEADLINE_MARGIN_MS	60000
 
 #define COMPARISONS	(KVCACHE_F_IF_EQUAL | KVCACHE_F_IF_VERSION)
@@ -35,6 +35,7 @@ int snapshot_take(struct call *call)
 
 	ran = kvcache_batch(call->session->cache, &read, &result, 1, 0, snapshot->text,
 			    sizeof(snapshot->text), NULL);
+	/* A value that does not fit is no number, so its length and version are enough. */
 	if (ran == -ENOBUFS) {
 		read.opcode = KVCACHE_OP_STAT;
 		ran = kvcache_batch(call->session->cache, &read, &result, 1, 0, NULL, 0, NULL);
@@ -88,7 +89,7 @@ static bool predict_incr(struct snapshot *snapshot, const struct kvcache_op *op)
 	return keeps_key_alive(op);
 }
 
-/* Returns whether the effect of @op, which names the key, is known. */
+/* Applies @op, which touches the key, to @snapshot. Returns false if its effect is unknown. */
 static bool predict(struct snapshot *snapshot, const struct kvcache_op *op)
 {
 	switch (op->opcode) {
@@ -103,7 +104,7 @@ static bool predict(struct snapshot *snapshot, const struct kvcache_op *op)
 		snapshot->found = false;
 		return !(op->flags & COMPARISONS);
 	default:
-		/* Reads come first among the opcodes. A check makes a write uncertain. */
+		/* Opcodes below CHECK only read. After a CHECK, a write may or may not happen. */
 		return op->opcode < KVCACHE_OP_CHECK;
 	}
 }

@@ -78,7 +78,7 @@ void transaction_queue(struct call *call)
 	reply_status(call->reply, "QUEUED");
 }
 
-/* Makes @calls of the queue. Their words are in @args. */
+/* Parses the queued requests into @calls, whose arguments are stored in @args. */
 static int parse_queue(struct session *session, struct call *calls, struct args *args)
 {
 	const struct transaction *transaction = &session->transaction;
@@ -97,7 +97,7 @@ static int parse_queue(struct session *session, struct call *calls, struct args 
 		rest = slice_from(rest, len);
 		calls[i].argc = args->argc - argc;
 	}
-	/* Only now do the words stay in place. */
+	/* args->argv may move while it grows, so the calls can point into it only now. */
 	for (size_t i = 0; i < transaction->queued; i++) {
 		struct request request = { args->argv + first, calls[i].argc };
 
@@ -107,7 +107,7 @@ static int parse_queue(struct session *session, struct call *calls, struct args 
 	return 0;
 }
 
-/* Commands that are no part of the batch run in their turn, after it. */
+/* Writes EXEC's array of replies. A command that was not in the batch, such as INFO, runs now. */
 static void reply_results(struct call *exec, struct call *calls, size_t count)
 {
 	size_t start = exec->reply->bytes.len;
@@ -204,7 +204,7 @@ void run_watch(struct call *call)
 		render_ok(call);
 		return;
 	}
-	/* A client that goes on regardless must not commit unguarded. */
+	/* The client may ignore this error. Its keys are unwatched, so its EXEC must fail. */
 	call->session->watches.changed = true;
 	if (err == -E2BIG)
 		call_fail(call, "ERR more than %d watched keys", WATCHES_MAX);

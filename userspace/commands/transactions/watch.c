@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* A session's watched keys. */
+/* Keeping the list of a session's watched keys. */
 #include <errno.h>
 
 #include "watch.h"

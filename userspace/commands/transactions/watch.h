@@ -1,10 +1,10 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * A session's watched keys, each with the version and deadline that it had.
+ * A session's watched keys, each with the version and deadline that it had at WATCH.
  *
- * A key that is made and deleted again looks untouched. So they are checked in
- * the same batch as every read, and not only at EXEC: whatever the client saw, it
- * saw while they were as they had been.
+ * An absent key has no version, so one that is created and deleted again looks untouched
+ * at EXEC. The client could have read it in between. To catch that, the watched keys are
+ * checked in every batch that the session runs after WATCH, and not only in EXEC's.
  */
 #ifndef COMMANDS_TRANSACTIONS_WATCH_H
 #define COMMANDS_TRANSACTIONS_WATCH_H
@@ -32,6 +32,7 @@ static inline size_t watches_count(const struct watches *watches)
 
 /* Returns 0, -E2BIG or -ENOMEM. A key that is watched already keeps its first state. */
 int watches_add(struct watches *watches, struct slice key, const struct kvcache_result *state);
+/* Adds to @plan a check that each key still has its version and deadline. */
 void watches_add_checks(const struct watches *watches, struct plan *plan);
 void watches_release(struct watches *watches);
 

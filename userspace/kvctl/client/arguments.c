@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* One command, from the arguments. */
+/* Running the one command that is given in kvctl's arguments. */
 #include <unistd.h>
 
 #include "client.h"

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
+/* Running command lines as redis-cli does, and printing their replies. */
 #include <ctype.h>
 #include <errno.h>
 #include <inttypes.h>
@@ -43,7 +44,10 @@ int fail_on_line(uint64_t line, struct slice cause)
 	return fail("line %" PRIu64 ": %.*s", line, (int)cause.len, cause.data);
 }
 
-/* The error is among the replies already. In a script, those may be many, or unread. */
+/*
+ * The error has been printed on stdout with the other replies. For commands from stdin,
+ * those may be many or unread, so it is repeated on stderr with its line number.
+ */
 static void note_failure(struct client *client, uint64_t line, struct slice cause)
 {
 	if (line)
@@ -158,8 +162,9 @@ static void run_repeatedly(struct client *client, struct request request, int64_
 }
 
 /*
- * Handles a line that is not simply one command for the cache, and returns
- * whether @request was such. It stays valid across client_flush().
+ * Handles the lines that are not simply queued: QUIT, CLEAR, HELP, a repeat count, and
+ * what kvctl cannot run. Returns false for any other. @request stays valid across
+ * client_flush(), which empties the list of words without freeing it.
  */
 static bool run_special(struct client *client, struct request request)
 {

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
+/* Tab completion at the prompt, through libedit's readline interface. */
 #include <ctype.h>
 #include <editline/readline.h>
 
@@ -20,7 +21,10 @@ static bool is_listed(struct slice word)
 	return false;
 }
 
-/* A match keeps what was typed, and goes on in the case of its last letter. */
+/*
+ * Adds @word if it starts with what was typed. The typed part stays as it is, and the
+ * rest takes the case of the last letter typed.
+ */
 static void add_match(struct slice word)
 {
 	size_t len = strlen(typed);
@@ -43,7 +47,7 @@ static void add_commands(const struct command *table)
 			add_match(slice_of(command_word(table)));
 }
 
-/* The words in capitals of a syntax such as "key value [NX|XX] [EX seconds]". */
+/* Adds the words in capitals of a syntax such as "key value [NX|XX] [EX seconds]". */
 static void add_keywords(const char *syntax)
 {
 	while (syntax && *syntax) {
@@ -102,7 +106,7 @@ static char *next_match(const char *text __attribute__((unused)), int index)
 	return strdup(match);
 }
 
-/* libedit counts positions in characters. */
+/* libedit gives a @position in characters. Returns it in bytes. */
 static size_t bytes_before(const char *line, int position)
 {
 	size_t len = 0;
@@ -124,9 +128,9 @@ static bool matches_agree(void)
 }
 
 /*
- * A tab may be part of the line, as it is in pasted text, and to drop it would join two
- * words or change a value. It is kept unless it completes a word, or has choices to
- * list and no text follows it.
+ * Pasted text may contain tabs, and dropping one would join two words or change a value.
+ * So a tab is kept as text when there is nothing to complete, or when it could only list
+ * choices and more input is already waiting behind it.
  */
 static bool tab_is_text(void)
 {

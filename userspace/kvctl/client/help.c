@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
+/* Printing HELP for commands, groups and tools. */
 #include "commands/lookup.h"
 #include "help.h"
 #include "kvctl/cli.h"

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
+/* Loading and saving the prompt's history, without the lines that hold passwords. */
 #include <editline/readline.h>
 #include <sys/stat.h>
 
@@ -35,8 +36,10 @@ static void stop_saving(const char *cause)
 }
 
 /*
- * To save, libedit overwrites the file and makes it private. So the path, or what it
- * links to, must be no device, such as /dev/null, and no file that holds anything else.
+ * When it saves, libedit overwrites the file and changes its mode to 600. That would
+ * damage a device such as /dev/null, or a file that holds something else. So saving is
+ * turned off unless the path is new, or leads to a regular file that is empty or a
+ * history.
  */
 void history_open(void)
 {
@@ -54,7 +57,7 @@ void history_open(void)
 		stop_saving("it is not a history that this user can read");
 }
 
-/* Looser than the parser: a line with a typing error may hold the password too. */
+/* Splits more loosely than split_line(): a line with bad quoting may hold a password too. */
 static struct slice next_word(const char **rest)
 {
 	const char *start = *rest + strspn(*rest, WORD_ENDS);

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
+/* Reading the prompt's input for libedit, one character at a time. */
 #include <editline/readline.h>
 #include <errno.h>
 #include <langinfo.h>
@@ -49,9 +50,10 @@ int keyboard_peek(void)
 }
 
 /*
- * libedit holds a line as characters, and by itself drops the bytes that form none. The
- * command would then run on another key or value than the one that was typed. Here they
- * become a mark on the screen, and a line that still has the mark is refused.
+ * libedit stores a line as wide characters, and silently drops bytes that are not valid
+ * in the locale. The command would then run on a different key or value from the one
+ * typed. This reader turns such bytes into U+FFFD, which shows on the screen, and
+ * keyboard_read_line() refuses a line that still contains it.
  */
 static int read_character(FILE *in __attribute__((unused)))
 {
@@ -66,7 +68,7 @@ static int read_character(FILE *in __attribute__((unused)))
 		if (byte == EOF)
 			return EOF;
 		len = mbrtowc(&character, &(char){ (char)byte }, 1, &state);
-		/* The byte that breaks off a character may start the next one. */
+		/* A byte that is invalid inside a character may still start the next one. */
 		if (len == (size_t)-1 && !is_first)
 			read_ahead = byte;
 	} while (len == (size_t)-2);
@@ -81,7 +83,10 @@ static bool has_replaced_bytes(const char *line)
 {
 	char mark[MB_LEN_MAX + 1] = "";
 
-	/* A locale that cannot write the mark has left it out. */
+	/*
+	 * If the locale cannot encode the mark, the line cannot show it: assume that it
+	 * is there.
+	 */
 	return bytes_replaced && (wctomb(mark, REPLACEMENT_CHARACTER) < 0 || strstr(line, mark));
 }
 
@@ -110,7 +115,7 @@ char *keyboard_read_line(const char *prompt)
 
 void keyboard_install(void)
 {
-	/* In an ASCII locale, no other byte would be text. */
+	/* In an ASCII locale, every other character would be refused. Use UTF-8 instead. */
 	if (!setlocale(LC_CTYPE, "") || !strcmp(nl_langinfo(CODESET), "ANSI_X3.4-1968"))
 		setlocale(LC_CTYPE, "C.UTF-8");
 	rl_readline_name = "kvctl";

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* Reading a line at the prompt, so that no byte of it goes missing unseen. */
+/* Reading a line at the prompt, without letting libedit drop any of its bytes. */
 #ifndef KVCTL_CLIENT_KEYBOARD_H
 #define KVCTL_CLIENT_KEYBOARD_H
 

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
+/* Printing replies as redis-cli does. */
 #include <inttypes.h>
 
 #include "kvctl/quote.h"
@@ -8,7 +9,7 @@
 struct printer {
 	struct slice *replies;
 	struct print_style style;
-	struct slice error;	/* the first */
+	struct slice error;	/* the first error in the reply */
 };
 
 static struct resp_item take_item(struct printer *printer)

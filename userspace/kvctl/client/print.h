@@ -7,7 +7,7 @@
 
 struct print_style {
 	bool raw;	/* bare bytes, with no quotes, types or numbering */
-	bool terminal;	/* an error must not carry control characters */
+	bool terminal;	/* escape the control characters in errors */
 };
 
 /*

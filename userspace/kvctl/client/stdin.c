@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Commands from a file or a pipe, one a line. */
+/* Running commands from a file or a pipe on stdin, one a line. */
 #include <inttypes.h>
 #include <unistd.h>
 
@@ -10,7 +10,7 @@
 /* Room for the longest value with every byte written as \xHH. */
 #define LINE_MAX_BYTES (4UL * KVCACHE_VALUE_MAX + (1 << 20))
 
-/* The search for a line's end, which goes on where it stopped when more comes. */
+/* The state of a search for a line's end, so that it can resume when more input arrives. */
 struct line_search {
 	size_t len;
 	char quote;

@@ -45,7 +45,7 @@ static int explain(const char *verb, const char *name, int err)
 	if (err == -EBUSY)
 		return fail("cannot %s %s: it is in use: stop the programs that have " NAMED_PREFIX "%s open or watch it",
 			    verb, label.text, name);
-	/* Whoever may only read the node needs root all the same. */
+	/* -EBADF means a read-only handle. Write access would not be enough, so ask for root. */
 	return fail("cannot %s %s: %s", verb, label.text,
 		    kvcache_strerror(err == -EBADF ? -EPERM : err));
 }

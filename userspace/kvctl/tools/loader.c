@@ -1,8 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * A write that succeeds may evict the ones before it, and the cache's statistics do not
- * say whose keys went. So each key that is stored goes into a log on disk, and at the end
- * each is looked up again.
+ * Storing keys in a cache, and counting what became of them.
+ *
+ * A write that succeeds may evict earlier ones, and the cache's statistics do not say
+ * whose keys went. So each stored key is logged in a temporary file, and looked up again
+ * at the end.
  */
 #include <errno.h>
 #include <inttypes.h>
@@ -13,7 +15,7 @@
 #include "kvctl/quote.h"
 #include "loader.h"
 
-/* The key follows it in the log. */
+/* A record of the log. The key's bytes follow it. */
 struct log_entry {
 	uint64_t version;
 	int64_t expire_at_ms;
@@ -79,7 +81,7 @@ int loader_store(struct loader *loader, struct slice key, struct slice value,
 	};
 	int err;
 
-	/* Sent to the cache, a dead key would delete a live one of that name. */
+	/* A SET with a past deadline would delete a live key of that name, so skip it. */
 	if (has_passed(expire_at_ms)) {
 		loader->expired++;
 		return EXIT_SUCCESS;
@@ -96,7 +98,7 @@ int loader_store(struct loader *loader, struct slice key, struct slice value,
 	return EXIT_SUCCESS;
 }
 
-/* Returns the count that a logged key now belongs to. */
+/* Returns the counter that a logged key belongs in, given its state @now. */
 static uint64_t *counter_for(struct loader *loader, const struct log_entry *entry,
 			     const struct kvcache_result *now, bool cache_evicted)
 {

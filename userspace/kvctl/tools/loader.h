@@ -11,7 +11,7 @@
 struct loader {
 	struct kvcache *cache;
 	bool keep_existing;	/* the caller may set this after loader_open() */
-	const char *cap_source;	/* and this, to the file that sets maxmemory */
+	const char *cap_source;	/* and this: the file that sets maxmemory, for advice */
 	FILE *log;		/* of the keys that were stored */
 	uint64_t evictions_before;
 
@@ -25,12 +25,15 @@ struct loader {
 
 /* These return an exit status, and say what went wrong. */
 int loader_open(struct loader *loader, const char *device);
-/* @expire_at_ms is Unix time or KVCACHE_NO_DEADLINE. A full cache is no error yet. */
+/*
+ * @expire_at_ms is Unix time or KVCACHE_NO_DEADLINE. A key that finds no room is only
+ * counted here; loader_close() fails for it.
+ */
 int loader_store(struct loader *loader, struct slice key, struct slice value,
 		 int64_t expire_at_ms);
 /*
- * Prints the counts, with the keys that the cache still holds under the name @verb.
- * Fails if any were refused or evicted.
+ * Prints the counts. @verb, such as "restored", labels the stored keys that the cache
+ * still holds. Fails if any key was refused or evicted.
  */
 int loader_close(struct loader *loader, const char *verb);
 

@@ -12,7 +12,7 @@
 #include "kvctl/quote.h"
 #include "tools.h"
 
-/* As env and timeout have them. */
+/* The same exit statuses as env(1) and timeout(1) use. */
 #define EXIT_MEMO_FAILED	125
 #define EXIT_CANNOT_RUN		126
 #define EXIT_NOT_FOUND		127
@@ -33,18 +33,18 @@ static ssize_t get_or_lease(struct memo *memo, void *buf, size_t size)
 {
 	ssize_t len;
 
-	/* Each holder's lease runs out, so this wait needs no limit of its own. */
+	/* Wait without limit: if the holder hangs, its lease expires and passes on. */
 	do {
 		len = kvcache_lease(memo->cache, memo->key.data, memo->key.len, buf, size,
 				    INT32_MAX, memo->lease_ms, &memo->token);
 	} while (len == -EINTR || len == -ETIMEDOUT);
-	/* A user who may only read gets the hits. */
+	/* A lease needs write access. A user who may only read can still get a hit. */
 	if (len == -EBADF)
 		len = kvcache_get(memo->cache, memo->key.data, memo->key.len, buf, size);
 	return len;
 }
 
-/* Prints the value and returns 0, or takes the lease, or returns an error. */
+/* Returns 0 after printing the value or taking the lease, or else a negative errno value. */
 static int print_cached(struct memo *memo)
 {
 	struct buffer value = {};
@@ -76,7 +76,7 @@ static int start(char **command, pid_t *pid)
 
 	if (pipe2(ends, O_CLOEXEC))
 		return -errno;
-	/* If it was left ignored, there would be no exit status to collect. */
+	/* If the parent left SIGCHLD ignored, waitpid() would get no exit status. */
 	signal(SIGCHLD, SIG_DFL);
 	if (posix_spawn_file_actions_init(&actions) ||
 	    posix_spawn_file_actions_adddup2(&actions, ends[1], STDOUT_FILENO))
@@ -90,8 +90,9 @@ static int start(char **command, pid_t *pid)
 }
 
 /*
- * Holds the output back while it may be cached, so that a slow reader of this
- * process delays no waiter. Returns 0 or a negative errno value.
+ * Reads the command's output. While it may still be cached, none is printed: a slow
+ * reader of our stdout would otherwise delay everyone who waits for the lease. Returns 0
+ * or a negative errno value.
  */
 static int collect(struct memo *memo, struct input *output)
 {

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
+/* Reading the statistics of caches, from sysfs or from a device. */
 #include <errno.h>
 #include <glob.h>
 #include <stdio.h>
@@ -146,7 +147,7 @@ int take_samples(struct samples *samples, const char *device)
 	glob(SYSFS_CACHE "{,-*}", GLOB_BRACE, NULL, &found);
 	status = sample_all(samples, &found);
 	globfree(&found);
-	/* A container may have the node and no sysfs. If not, this says what is wrong. */
+	/* A container may have the node but no sysfs. If it has neither, this reports why. */
 	if (!status && !samples->count)
 		return sample_device(samples, KVCACHE_DEVICE);
 	samples->has_all = true;

@@ -16,7 +16,7 @@ struct statistic {
 	const char *help;
 };
 
-/* Ended by one with no name. */
+/* It ends with an entry that has no name. */
 extern const struct statistic statistics[];
 
 struct sample {

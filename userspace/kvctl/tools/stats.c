@@ -25,7 +25,10 @@ static void print_text(FILE *out, const struct samples *samples)
 	}
 }
 
-/* A string that JSON and Prometheus read alike; they share no escape for most controls. */
+/*
+ * Quotes @text for both JSON and Prometheus. They share no escape for most control
+ * characters, so those become '?'.
+ */
 static void print_string(FILE *out, const char *text)
 {
 	fputc('"', out);

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
+/* The list of kvctl's tools, in the order that `kvctl --help` shows them. */
 #include <stdio.h>
 
 #include "tools.h"

@@ -37,7 +37,10 @@ static void subtract(__u64 *count, __u64 old)
 		*count -= old;
 }
 
-/* What each counter gained since @before; all of it, for a cache that is new or was reset. */
+/*
+ * Returns how much each counter has grown since @before. For a cache that is new, or a
+ * counter that was reset, that is its whole value.
+ */
 static struct kvcache_stats deltas(const struct sample *now, const struct samples *before)
 {
 	struct kvcache_stats delta = now->stats;
@@ -128,7 +131,7 @@ static void draw(struct view *view, const struct samples *now, const struct samp
 		print_line(view, "and %zu more", now->count - rows);
 }
 
-/* For each frame, since the shell resets the terminal after Ctrl-Z. */
+/* Turns off line editing and echo. It runs for each frame, as a shell undoes it after Ctrl-Z. */
 static void read_single_keys(const struct view *view)
 {
 	struct termios mode = view->saved;

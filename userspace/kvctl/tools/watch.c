@@ -55,7 +55,10 @@ static void print_event(const struct kvcache_event *event)
 	putchar('\n');
 }
 
-/* Returns false if stdout's reader has gone: a quiet watcher would keep the cache open. */
+/*
+ * Waits for events, and returns false if stdout's reader has gone. Without that check, a
+ * watcher that gets no events would never notice, and would keep the cache open.
+ */
 static bool wait_for_events(int fd)
 {
 	struct pollfd fds[] = { { fd, POLLIN, 0 }, { STDOUT_FILENO, 0, 0 } };

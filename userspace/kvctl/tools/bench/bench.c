@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
+/* kvctl bench: its options, the check that its keys fit, and its report. */
 #include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
@@ -96,8 +97,9 @@ static uint64_t bytes_needed(const struct workload *workload)
 }
 
 /*
- * Half of the free pages and page cache, which leaves the module its reserve. A cache
- * cannot use a movable zone, which MemAvailable would count.
+ * Returns the memory that the host can spare: half of its free pages and page cache,
+ * which leaves the module its reserve. MemAvailable would be too high, because it counts
+ * movable zones and CMA, which a cache cannot use.
  */
 static uint64_t host_room(void)
 {
@@ -135,7 +137,11 @@ static uint64_t cache_room(const struct kvcache_stats *stats)
 	return stats->maxmemory - MIN(stats->maxmemory, taken);
 }
 
-/* A cap harms only the keys under it; a host short of memory takes from every cache. */
+/*
+ * Refuses to start if the benchmark's keys could evict others. That happens if they pass
+ * the cap of a cache that holds keys, or if the host runs short of memory, which takes
+ * keys from every cache.
+ */
 static int check_room(const struct workload *workload, const struct kvcache_stats *stats,
 		      bool force)
 {

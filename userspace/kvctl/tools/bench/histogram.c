@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
+/* Counting values in logarithmic buckets, and reading quantiles from them. */
 #include <sys/param.h>
 
 #include "histogram.h"
@@ -6,7 +7,7 @@
 
 #define STEPS (1ULL << HISTOGRAM_STEP_BITS)
 
-/* A bucket is the number of low bits dropped, and the seven bits that remain. */
+/* A value keeps its top seven bits. Its bucket is those, plus STEPS for each bit dropped. */
 static size_t bucket_of(uint64_t value)
 {
 	int shift = 63 - __builtin_clzll(value | STEPS) - HISTOGRAM_STEP_BITS;

@@ -1,5 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* Latencies in constant memory: each power of two has 64 steps, so within 1.6%. */
+/*
+ * A latency histogram of fixed size. Each power of two has 64 buckets, so the error is
+ * under 1.6%.
+ */
 #ifndef KVCTL_TOOLS_BENCH_HISTOGRAM_H
 #define KVCTL_TOOLS_BENCH_HISTOGRAM_H
 

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
+/* The threads of kvctl bench, which send the requests and time them. */
 #include <errno.h>
 #include <pthread.h>
 #include <stdatomic.h>
@@ -13,7 +14,7 @@
 #define NS_PER_SECOND	1000000000ULL
 #define POLL_NS		20000000
 
-/* A thread with its own handle: threads that share one contend in the kernel. */
+/* One client. Each has its own handle, as threads that share one contend in the kernel. */
 struct worker {
 	const struct workload *workload;
 	pthread_t thread;
@@ -31,7 +32,7 @@ struct worker {
 	struct totals totals;
 };
 
-/* Held for writing until all workers exist. */
+/* Write-locked until all the threads exist, so that they start together. */
 static pthread_rwlock_t start_barrier = PTHREAD_RWLOCK_INITIALIZER;
 static atomic_bool aborted;
 
@@ -66,7 +67,7 @@ static void prepare(struct worker *worker, size_t slot, uint32_t number, bool is
 	};
 }
 
-/* Runs the first operation by its own ioctl, and answers as a batch would. */
+/* Runs ops[0] through the GET or SET ioctl, and fills in results[0] as a batch would. */
 static int call_one(struct worker *worker)
 {
 	size_t len = worker->workload->value_size;
@@ -159,7 +160,7 @@ static int worker_init(struct worker *worker, const struct workload *workload, u
 	worker->value = malloc((workload->batch + 1) * workload->value_size + 1);
 	if (!worker->keys || !worker->ops || !worker->results || !worker->value)
 		return fail("out of memory: choose a smaller --clients, --batch or --value-size");
-	/* The replies' room too, so that no timed call pays for a page fault. */
+	/* Touch the buffer for replies too, so that no timed call pays for a page fault. */
 	memset(worker->value, 'x', (workload->batch + 1) * workload->value_size);
 	worker->replies = worker->value + workload->value_size;
 	worker->cache = open_cache(workload->device, O_RDWR);

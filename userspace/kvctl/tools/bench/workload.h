@@ -33,8 +33,8 @@ struct totals {
 };
 
 /*
- * Writes every key, then runs the clients. Stops early if interrupted(). Says
- * why it fails, and returns an exit status. The keys stay in any case.
+ * Writes every key, then runs the clients, and stops early if interrupted(). Returns an
+ * exit status, and prints why it failed. The caller must remove the keys either way.
  */
 int workload_run(const struct workload *workload, struct totals *total);
 

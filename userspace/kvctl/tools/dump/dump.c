@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* kvctl dump: a live cache, as RESP. */
+/* kvctl dump: writes the keys of a live cache as RESP. */
 #include <errno.h>
 #include <stdio.h>
 #include <sys/stat.h>
@@ -44,7 +44,7 @@ static void emit_framing(struct dump *dump)
 	dump->framing.bytes.len = 0;
 }
 
-/* The value goes out from where it lies, so that a large one is held once. */
+/* The value is written straight from dump->values, so that a large one is never copied. */
 static void emit_key(struct dump *dump, struct slice key, const struct kvcache_result *result)
 {
 	struct reply *framing = &dump->framing;
@@ -171,7 +171,10 @@ int dump_write(struct kvcache *cache, FILE *out, uint64_t *keys)
 	return status;
 }
 
-/* The shell makes a file that everybody can read. If it is another user's, it stays so. */
+/*
+ * After `>FILE`, the shell has usually made a file that everybody can read, so make it
+ * private. That fails, and is ignored, if the file belongs to another user.
+ */
 static int dump_to_stdout(struct kvcache *cache, uint64_t *keys)
 {
 	struct stat file;
@@ -182,8 +185,8 @@ static int dump_to_stdout(struct kvcache *cache, uint64_t *keys)
 }
 
 /*
- * A file that is there may be the only copy of keys that the cache has lost since, and
- * nothing tells whether it has been restored. An empty one, as mktemp makes, may go.
+ * An existing file may be a dump with the only copy of keys that the cache has since
+ * lost, so it is never replaced. Only an empty one, such as mktemp makes, is removed.
  */
 static int remove_if_empty(const char *path)
 {

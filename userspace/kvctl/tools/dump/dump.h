@@ -19,8 +19,9 @@
 #define DUMP_TRAILER_MAX 80
 
 /*
- * These return an exit status, say what went wrong, and stop once interrupted(). The first
- * counts the @keys that it writes, and leaves the errors of @out to its caller.
+ * These return an exit status, print what went wrong, and stop once interrupted().
+ * dump_write() sets @keys to the number written, and leaves the caller to check @out for
+ * errors.
  */
 int dump_write(struct kvcache *cache, FILE *out, uint64_t *keys);
 /* Stores no key unless the whole dump is sound. */

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * kvctl restore. Only its last record shows that a dump is sound, so it is read twice:
- * once to check it, and once to store its keys.
+ * kvctl restore: loads a dump. Its checksum comes last, so it is read twice: once to
+ * check it, and once to store its keys.
  */
 #include <errno.h>
 #include <unistd.h>
@@ -52,7 +52,10 @@ static int reject_syntax(const struct restore *restore, const char *cause)
 		      quoted(input_pending(restore->input)).text);
 }
 
-/* A record's first line is '*', one digit and CRLF. Copying as text changes the last. */
+/*
+ * Whether a text-mode copy has converted the line ends. A record starts with '*', one
+ * digit and CRLF, and such a copy turns that CRLF into something else.
+ */
 static bool was_copied_as_text(struct slice record)
 {
 	return record.len > 3 && record.data[0] == '*' &&
@@ -64,7 +67,11 @@ static bool is_trailer(const struct args *words)
 	return words->argc == 2 && slice_is(words->argv[0], "echo");
 }
 
-/* Editors and shells drop the line end at the end of a file. That loses nothing. */
+/*
+ * The input has ended inside a record. If that is the trailer and only its last CRLF is
+ * missing, which editors and shells often drop, nothing is lost: put it back and parse
+ * again. Returns as read_record() does.
+ */
 static size_t read_unended_trailer(struct restore *restore)
 {
 	struct input *input = restore->input;

@@ -1,12 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0-only
+/* Computing a key's hash slot, and parsing the reply to CLUSTER NODES. */
 #include <stdlib.h>
 
 #include "cluster.h"
 
-/* The columns of a line of the table. Slots take all the rest. */
+/* The columns of a line of CLUSTER NODES. Every word from SLOTS on names slots. */
 enum { ID, ADDRESS, FLAGS, PRIMARY, PING, PONG, EPOCH, LINK, SLOTS };
 
-/* Only what stands between the first '{' and the next '}' counts, if that is anything. */
+/* Redis's hash tags: only the text between the first '{' and the next '}' is hashed, if any. */
 static struct slice hashed_part(struct slice key)
 {
 	const char *open = memchr(key.data, '{', key.len);

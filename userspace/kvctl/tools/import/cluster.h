@@ -19,7 +19,7 @@ struct cluster_member {
 
 unsigned int cluster_slot(struct slice key);
 
-/* Cuts the next member from the @table that @origin gave. Returns false at its end. */
+/* Parses the next line of @table, @origin's reply to CLUSTER NODES. Returns false at its end. */
 bool cluster_next_member(const struct redis *origin, char **table, struct cluster_member *member);
 
 #endif

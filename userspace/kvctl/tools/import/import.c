@@ -1,10 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * kvctl import: the strings of a running Redis, or of a whole cluster.
+ * kvctl import: copies the strings of a running Redis, or of a whole cluster.
  *
- * Each primary of a cluster is scanned for the slots that it owns. A key that is being
- * resharded may leave one node before its turn, and reach another after that one's. So a
- * second pass scans each primary for the slots that it has gained or is taking in, if any.
+ * A cluster takes four passes over its primaries. PASS_CONNECT reaches them all before
+ * any key is stored. PASS_OWNED scans each for the slots that it owns. During resharding,
+ * a key may leave one node before that is scanned and reach another afterwards, so
+ * PASS_GAINED scans each for the slots that it has gained or is importing. PASS_CHECK
+ * makes sure that no slot was missed.
  */
 #include <stdio.h>
 
@@ -24,7 +26,7 @@ struct job {
 	uint64_t seen;
 };
 
-/* Which keys of a node a scan takes, by slot. */
+/* Which keys a scan of one node copies, by slot. Keys in a @stray slot are counted as skipped. */
 struct slot_filter {
 	bool wanted[CLUSTER_SLOTS];
 	bool stray[CLUSTER_SLOTS];
@@ -129,7 +131,10 @@ static int copy_node(struct job *job, struct server *server, enum pass pass)
 	return any && self.is_primary ? copy_server(job, server, &filter) : EXIT_SUCCESS;
 }
 
-/* A node's table may be out of date, and then leave out the slot's present owner. */
+/*
+ * Fails if no node was scanned for one of @primary's slots. That happens when the table
+ * of @seed is out of date, and lacks the slot's present owner.
+ */
 static int check_covered(const struct job *job, const struct server *seed,
 			 const struct cluster_member *primary)
 {
@@ -158,7 +163,10 @@ static int visit_primary(struct job *job, struct server *seed,
 	return pass == PASS_CONNECT ? EXIT_SUCCESS : copy_node(job, server, pass);
 }
 
-/* A primary with no slots may be taking in its first. One that is down holds nothing. */
+/*
+ * Runs @pass on each primary that @seed knows. One with no slots may be importing its
+ * first, so it is skipped only if it is also down.
+ */
 static int visit_primaries(struct job *job, struct server *seed, enum pass pass)
 {
 	redisReply *table = node_table(seed);

@@ -1,13 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * A list of keys takes two round trips. The first asks for types and lengths, so that the
- * second fetches only what fits, in groups that keep the server's output buffer small.
+ * Copying a list of keys from Redis.
  *
- * A value must get its own TTL, and not that of the value before it. So PTTL, GET and PTTL
- * again run in one transaction. Where there can be none, as for a user with only +@read,
- * the two TTLs show whether the key was rewritten in between.
+ * It takes two steps. The first asks for types and lengths. The second fetches only the
+ * strings that fit, in groups that keep the server's output buffer small.
  *
- * A key that was rewritten so, or that a cluster has moved, is then tried again by itself.
+ * A key may be rewritten meanwhile, and the new value must not get the old one's TTL. So
+ * PTTL, GET and PTTL again run in one transaction. Where MULTI is refused, as for a user
+ * with only +@read, the two TTLs show whether the key was rewritten in between. Such a
+ * key, or one that a cluster has moved, is tried again by itself.
  */
 #include <inttypes.h>
 #include <unistd.h>
@@ -27,7 +28,7 @@ static const char *const skip_names[SKIP_REASONS] = {
 	"hash", "list", "set", "zset", "stream", "other", "long_key", "long_value", "stray",
 };
 
-/* Commands that each take the key, and nothing else. */
+/* Commands that are sent together about one key. Each takes the key as its only argument. */
 struct query {
 	const char *title;
 	const char *commands[COMMANDS_MAX];
@@ -43,7 +44,10 @@ struct response {
 	const struct redisReply *results[COMMANDS_MAX];
 };
 
-/* ASKING holds for one command, or for a whole transaction. */
+/*
+ * After a redirection by ASK, each command needs ASKING before it. A transaction needs
+ * only one, before MULTI.
+ */
 static void send_query(struct import_key *key, const struct query *query)
 {
 	struct redis *redis = &key->server->redis;
@@ -61,7 +65,11 @@ static void send_query(struct import_key *key, const struct query *query)
 		redis_send(redis, "EXEC");
 }
 
-/* Follows "MOVED SLOT HOST:PORT" or "ASK SLOT HOST:PORT", and fails at any other error. */
+/*
+ * Handles an error in a response. After a redirection, such as "MOVED SLOT HOST:PORT", or
+ * an error that a retry can avoid, the key is left to be tried again. Any other fails the
+ * import.
+ */
 static int handle_error(struct import *import, struct import_key *key,
 			const struct query *query, const redisReply *error)
 {
@@ -133,7 +141,7 @@ static enum skip_reason reason_for_type(struct slice type)
 	return reason;
 }
 
-/* The key may have changed between TYPE and STRLEN. */
+/* Handles the replies to TYPE and STRLEN. The key may have changed its type between the two. */
 static int handle_type_and_len(struct import *import, struct import_key *key,
 			       const redisReply *type, const redisReply *len)
 {
@@ -151,7 +159,7 @@ static int handle_type_and_len(struct import *import, struct import_key *key,
 	return EXIT_SUCCESS;
 }
 
-/* Whether two TTLs that were read since @asked_ms can be of one deadline. */
+/* Whether two TTLs, both read since @asked_ms, can belong to the same deadline. */
 static bool is_same_deadline(int64_t ttl_ms, int64_t later_ttl_ms, int64_t asked_ms)
 {
 	if (ttl_ms < 0 || later_ttl_ms < 0)
@@ -161,8 +169,9 @@ static bool is_same_deadline(int64_t ttl_ms, int64_t later_ttl_ms, int64_t asked
 }
 
 /*
- * The TTL counts from @asked_ms on this host's clock, so the server's need not agree, and
- * no key outlives its original.
+ * Handles the replies to PTTL, GET and PTTL, and stores the key. Its TTL is counted from
+ * @asked_ms, when the request was sent, on this host's clock. So the server's clock need
+ * not agree, and the copy never outlives the original.
  */
 static int handle_value(struct import *import, struct import_key *key,
 			const redisReply *const *results, int64_t asked_ms)

@@ -12,7 +12,7 @@ enum skip_reason {
 	SKIP_SET,
 	SKIP_ZSET,
 	SKIP_STREAM,
-	SKIP_OTHER,	/* type */
+	SKIP_OTHER,	/* any other type */
 	SKIP_LONG_KEY,
 	SKIP_LONG_VALUE,
 	SKIP_STRAY,	/* on a node that does not serve its slot, where no client sees it */
@@ -30,8 +30,8 @@ struct import_key {
 	struct slice name;
 	bool done;		/* copied, skipped or gone */
 	int64_t value_len;	/* negative unless it is a string to fetch */
-	struct server *server;	/* where to ask next, if it is not settled */
-	bool in_multi;		/* the last question about it was */
+	struct server *server;	/* where to send the next query about it */
+	bool in_multi;		/* the last query was sent in a transaction */
 	bool asking;		/* that server takes the key only after ASKING */
 };
 

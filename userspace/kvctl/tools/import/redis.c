@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
+/* Talking to one Redis through hiredis, and explaining its failures. */
 #include <errno.h>
 #include <signal.h>
 #include <stdio.h>
@@ -7,7 +8,10 @@
 #include "kvctl/cli.h"
 #include "redis.h"
 
-/* Call it straight after the failure. A socket's timeout comes back under these names. */
+/*
+ * This reads errno, so call it straight after the failure. hiredis reports a timeout as
+ * EAGAIN or ETIMEDOUT, whose own texts would not help the user.
+ */
 static const char *describe(const redisContext *context)
 {
 	if (context->err == REDIS_ERR_IO && (errno == EAGAIN || errno == ETIMEDOUT))
@@ -20,7 +24,7 @@ int redis_connect(struct redis *redis, int64_t timeout_ms)
 	struct timeval timeout = { timeout_ms / 1000, timeout_ms % 1000 * 1000 };
 	const struct redis_address *address = &redis->address;
 
-	/* hiredis would raise it by writing to a server that has gone. */
+	/* hiredis would raise SIGPIPE by writing to a server that has gone. */
 	signal(SIGPIPE, SIG_IGN);
 	if (address->socket) {
 		snprintf(redis->name, sizeof(redis->name), "%s", address->socket);
@@ -52,7 +56,10 @@ void redis_send(struct redis *redis, const char *format, ...)
 	va_end(args);
 }
 
-/* A server that turns a client away says why and hangs up, perhaps before it is asked. */
+/*
+ * A server that refuses a client, as in protected mode, sends an error and closes at
+ * once. Our write may fail first, so look for that error in the socket.
+ */
 static void explain_hangup(const struct redis *redis)
 {
 	char reason[1536] = "";

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* A connection to Redis, through hiredis, that says in words what goes wrong. */
+/* A connection to Redis through hiredis, with error messages that name the next step. */
 #ifndef KVCTL_TOOLS_IMPORT_REDIS_H
 #define KVCTL_TOOLS_IMPORT_REDIS_H
 
@@ -21,8 +21,8 @@ struct redis {
 };
 
 /*
- * Set @address first. @timeout_ms is for each wait on the server. Returns an exit status;
- * close it in any case.
+ * Set @address first. @timeout_ms limits each wait for the server. Returns an exit
+ * status. Call redis_close() even after a failure.
  */
 int redis_connect(struct redis *redis, int64_t timeout_ms);
 void redis_close(struct redis *redis);
@@ -31,7 +31,7 @@ void redis_close(struct redis *redis);
 void redis_send(struct redis *redis, const char *format, ...);
 /* These return a reply for freeReplyObject(), or say why not and return NULL. */
 redisReply *redis_read(struct redis *redis);
-/* It must be of @type. @command is what it answers. */
+/* The reply must be of @type. @command names the request, for the error message. */
 redisReply *redis_expect(struct redis *redis, const char *command, int type);
 
 /* Says why @reply will not do as the answer to @command. Returns EXIT_FAILURE. */

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
+/* Connecting to each server of an import, and finding out its role and what it allows. */
 #include <stdio.h>
 
 #include "kvctl/cli.h"
@@ -29,7 +30,7 @@ static int log_in(struct redis *redis, const struct source *source)
 	return expect_ok(redis, "AUTH");
 }
 
-/* @field is as in "\nrole:". */
+/* Returns the number after @field in INFO's text, or 0. @field is written "\nNAME:". */
 static long info_number(const char *info, const char *field)
 {
 	const char *found = strstr(info, field);
@@ -86,7 +87,7 @@ static void parse_info(struct source *source, struct server *server, char *info)
 	}
 }
 
-/* Every user may send HELLO, and its reply holds the server's mode and role. */
+/* For a user who may not run INFO. Every user may run HELLO, which gives the mode and role. */
 static int probe_by_hello(struct server *server)
 {
 	redisReply *hello;
@@ -123,8 +124,9 @@ static int probe(struct source *source, struct server *server)
 }
 
 /*
- * Either may be refused. NO-TOUCH, from Redis 7.2 on, leaves the server's order of eviction
- * alone. An empty transaction shows whether this user may have one.
+ * Tries two things that the server may refuse. CLIENT NO-TOUCH, from Redis 7.2 on, keeps
+ * the import's reads from changing which keys the server evicts. An empty transaction
+ * shows whether this user may use MULTI.
  */
 static int probe_optional_commands(struct server *server)
 {

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* The servers that an import reads: logging in to them, and judging whether they will do. */
+/* The servers that an import reads: logging in to them, and checking that they are in sync. */
 #ifndef KVCTL_TOOLS_IMPORT_SOURCE_H
 #define KVCTL_TOOLS_IMPORT_SOURCE_H
 
@@ -9,7 +9,7 @@ struct server {
 	struct redis redis;
 	bool in_cluster;
 	bool is_replica;
-	bool info_allowed;		/* from this user */
+	bool info_allowed;		/* this user may run INFO */
 	bool multi_allowed;
 	bool scanned[CLUSTER_SLOTS];	/* the slots whose keys it has been asked for */
 	struct server *next;
@@ -21,7 +21,7 @@ struct source {
 	int64_t timeout_ms;
 
 	struct server *servers;
-	uint64_t keys;			/* in the primaries so far, if they tell */
+	uint64_t keys;			/* total of the primaries so far, from INFO */
 };
 
 /* Connects at the first call for each @address. Says why before it returns NULL. */

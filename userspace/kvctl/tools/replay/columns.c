@@ -1,8 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
+ * Working out the layout of a trace from its first lines.
+ *
  * A key may hold commas, so one line cannot tell a table from a list of keys. A table is
  * known by a header that names its key column, or else by the same number of fields in
- * each of the first lines. If nothing then shows which column holds the keys, the user
+ * most of the first lines. If nothing then shows which column holds the keys, the user
  * must say: a wrong guess would give a hit ratio that looks real.
  */
 #include <ctype.h>
@@ -120,7 +122,10 @@ static size_t column_by_number(const char *option)
 	return option && slice_to_uint(slice_of(option), &number) ? number : 0;
 }
 
-/* Returns the column with the title @option or else, in order of merit, one of @usual; or 0. */
+/*
+ * Returns the column, from 1, whose title is @option, or 0. If @option is no title, it
+ * looks for each of @usual in turn.
+ */
 static size_t column_by_title(const struct row *row, const char *option, const char *const *usual)
 {
 	const char *const given[] = { option, NULL };
@@ -156,7 +161,10 @@ static bool try_header(struct layout *layout, const struct sample *sample, size_
 	if (has_numeric_field(sample->lines[index], separator))
 		return false;
 	key = column_by_title(&row, options.key, key_titles);
-	/* With titles that mean nothing here, it stands out by the figures below it. */
+	/*
+	 * If no title is a known one, take the line for a header only if the user gave
+	 * --key-column, it is the first line, and the line below it has numbers.
+	 */
 	if (!key && !column_by_title(&row, options.size, size_titles) &&
 	    (!options.key || index || sample->count < 2 ||
 	     !has_numeric_field(sample->lines[1], separator)))
@@ -173,7 +181,11 @@ static bool try_header(struct layout *layout, const struct sample *sample, size_
 	return true;
 }
 
-/* Keys hold spaces too often for those to mark a table, unless each row starts with a time. */
+/*
+ * Tries to read the sample as a table with no header. Keys often hold spaces, so a space
+ * counts as a separator only with --key-column, or if the first field is a number or a
+ * time.
+ */
 static bool try_bare_table(struct layout *layout, const struct sample *sample, char separator,
 			   struct column_options options)
 {
@@ -199,7 +211,7 @@ static void guess_layout(struct layout *layout, const struct sample *sample,
 			return;
 }
 
-/* Three columns of which the first and the last are figures, as most published traces have. */
+/* Whether the rows are a number, anything and a number, as in most published traces. */
 static bool is_time_key_size(const struct layout *layout, const struct sample *sample)
 {
 	struct row row;
@@ -221,7 +233,10 @@ static bool has_spaced_words(const struct sample *sample)
 	return 2 * spaced > sample->count;
 }
 
-/* The sample's lines lie in the window of @lines, of which it reads a copy. */
+/*
+ * Reads the first lines through a copy of @lines, so that they stay unread in the
+ * original. The sample points into the buffer that the two share.
+ */
 static int take_sample(struct sample *sample, struct lines *lines)
 {
 	enum line_result got = LINE_OK;
@@ -235,7 +250,7 @@ static int take_sample(struct sample *sample, struct lines *lines)
 	while (sample->count < SAMPLE_LINES &&
 	       (got = lines_next(&start, &sample->lines[sample->count])) == LINE_OK)
 		sample->numbers[sample->count++] = start.number;
-	/* The window may end inside the last line. */
+	/* The buffer may end in the middle of the last line, so drop that one. */
 	sample->count -= got == LINE_EOF && !lines->input.ended && sample->count;
 	return got == LINE_ERROR ? EXIT_FAILURE : EXIT_SUCCESS;
 }

@@ -31,8 +31,8 @@ struct row {
 bool row_split(struct row *row, struct slice line, char separator);
 
 /*
- * Judges by the first lines of @lines, and leaves them unread. Returns an exit status, and
- * says what it assumes or cannot tell.
+ * Works out @layout from the first lines of @lines, and leaves them unread. Returns an
+ * exit status, and prints what it assumes or cannot tell.
  */
 int layout_find(struct layout *layout, struct lines *lines, struct column_options options);
 

@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
+/* kvctl replay: plays a trace of keys, for its hit ratio in one cache or at several caps. */
 #include <errno.h>
 #include <inttypes.h>
 #include <stdio.h>
@@ -119,7 +120,7 @@ static void print_outcome(const struct outcome *outcome)
 		       kvcache_strerror(-ENOSPC));
 }
 
-/* An application would take the filler for its own values. */
+/* Refuses a cache that holds keys: its application would take our filler for real values. */
 static int check_unused(struct kvcache *cache)
 {
 	struct kvcache_stats stats;

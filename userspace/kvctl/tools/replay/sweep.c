@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
+/* kvctl replay --sizes: a table of hit ratios, by cap and policy. */
 #include <errno.h>
 #include <inttypes.h>
 #include <stdio.h>
@@ -13,7 +14,7 @@
 
 static const char *const inherited[] = { "maxmemory-samples", "lfu-log-factor", "lfu-decay-time" };
 
-/* A named cache that lives for one play, so that no policy starts with a history. */
+/* A named cache that is made afresh for each play, so that no policy starts with a history. */
 struct scratch {
 	struct kvcache *control;
 	char name[KVCACHE_NAME_MAX + 1];
@@ -79,7 +80,10 @@ static int try_settings(struct scratch *scratch, const char *size, const char *p
 	return status;
 }
 
-/* The module judges the sizes and policies, all before the first play. */
+/*
+ * Only the module can validate a size or a policy. Make and remove a cache with each, so
+ * that a typing error shows before the first play.
+ */
 static int check_lists(struct scratch *scratch, const struct sweep *sweep)
 {
 	int status = EXIT_SUCCESS;

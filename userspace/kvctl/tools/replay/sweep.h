@@ -17,7 +17,7 @@ struct sweep {
 	struct word_list policies;
 };
 
-/* @device lends its sampling and LFU settings, and is only read. Returns an exit status. */
+/* The caches copy @device's sampling and LFU settings. Returns an exit status. */
 int replay_sizes(const char *device, const struct sweep *sweep, const struct trace_options *trace);
 
 #endif

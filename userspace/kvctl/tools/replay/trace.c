@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
+/* Parsing the requests of a trace, and playing them into a cache. */
 #include <errno.h>
 #include <inttypes.h>
 #include <sys/param.h>
@@ -25,7 +26,11 @@ static bool is_blank(const struct row *row)
 	return true;
 }
 
-/* Spreadsheets write 350 as "350.0" or "3.5E+02" too. "1.000" may mean a thousand. */
+/*
+ * Parses a whole number of bytes. Spreadsheets may write 350 as "350.0" or "3.5E+02", so
+ * those are taken. Three decimals are refused, since "1.000" is a thousand in some
+ * locales.
+ */
 static bool parse_size_field(struct slice field, uint64_t *size)
 {
 	char text[32], *end;
@@ -49,7 +54,7 @@ static int parse_row(struct trace *trace, struct slice line, struct access *acce
 	struct row *row = &trace->row;
 	struct slice size;
 
-	/* Files that were joined have a header in the middle too. */
+	/* Skip the lines up to the header, and its repeats in files that were concatenated. */
 	if (lines->number < layout->header_line ||
 	    (layout->header && slice_equal(line, slice_of(layout->header))))
 		return EXIT_SUCCESS;
@@ -157,7 +162,10 @@ void trace_close(struct trace *trace)
 	free(trace->layout.header);
 }
 
-/* A GET that finds a longer value than @value counts no access, so TOUCH does. */
+/*
+ * Plays one request: a GET, and a SET after a miss. If the stored value is longer than
+ * the buffer, the kernel does not count the GET as an access, so a TOUCH follows it.
+ */
 static int request(struct kvcache *cache, struct slice key, struct slice value, char *room,
 		   struct outcome *outcome)
 {

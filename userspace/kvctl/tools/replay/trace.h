@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* Reading a trace, and playing it. What fails here says why. */
+/* Reading a trace, and playing it. Each function that fails prints why. */
 #ifndef KVCTL_TOOLS_REPLAY_TRACE_H
 #define KVCTL_TOOLS_REPLAY_TRACE_H
 
@@ -32,8 +32,8 @@ struct outcome {
 };
 
 /*
- * Checks the trace to its end, so that a bad one plays no key. These return an exit
- * status; close the trace whatever it is.
+ * Opens the trace and checks it to its end, so that a bad one plays no key. Returns an
+ * exit status, as trace_play() does. Call trace_close() even after a failure.
  */
 int trace_open(struct trace *trace, const struct trace_options *options);
 /* A GET for each key, and a SET after a miss. Stops early if interrupted(). */

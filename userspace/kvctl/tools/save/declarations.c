@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Reading and writing declarations. The module judges the settings, when they are applied. */
+/* Reading and writing caches.conf. The module validates the settings later, as they are applied. */
 #include <endian.h>
 #include <grp.h>
 #include <linux/limits.h>
@@ -21,7 +21,7 @@
 struct parser {
 	struct lines lines;
 	struct declarations *all;
-	struct declaration *cache;	/* that the lines are about; NULL after a bad heading */
+	struct declaration *cache;	/* the current section; NULL after a bad heading */
 	bool seen_heading;
 };
 
@@ -74,7 +74,7 @@ static int parse_heading(struct parser *parser, char *line)
 	return EXIT_SUCCESS;
 }
 
-/* These return -1 if @text is none. */
+/* These return -1 if @text is not valid. */
 static id_t parse_id(const char *text)
 {
 	uint64_t number;
@@ -195,7 +195,7 @@ int declarations_read(struct declarations *all, const char *path)
 		return fail("cannot read %s: %m", path);
 	while ((got = lines_next(&parser.lines, &line)) == LINE_OK)
 		status |= parse_line(&parser, line);
-	/* The rest of its lines are unread. */
+	/* After a read error, the current cache may lack some of its lines. */
 	if (got == LINE_ERROR && parser.cache)
 		parser.cache->failed = true;
 	close(parser.lines.input.fd);
@@ -210,7 +210,10 @@ void declarations_release(struct declarations *all)
 			free(*text);
 }
 
-/* By name, which another boot or host may give another number. */
+/*
+ * Prefers the name, since another boot or host may give it another number. A name with
+ * '#' or ';' would be read as a comment, so that is written as a number.
+ */
 static void write_id(FILE *out, const char *field, const char *name, id_t id)
 {
 	if (name && !strpbrk(name, "#;"))
@@ -220,8 +223,10 @@ static void write_id(FILE *out, const char *field, const char *name, id_t id)
 }
 
 /*
- * With an ACL, the group's bits of @mode are a limit on all the ACL's entries. Without the
- * ACL, they would grant the group what only some other user had.
+ * ACLs are not saved. On a file that has one, the group bits of @mode are the ACL's mask,
+ * and not the group's own rights. Restored as a plain mode, they could give the group
+ * access that only some other user had. So cut them down to the ACL's entry for the
+ * group.
  */
 static mode_t mode_without_acl(const char *device, int fd, mode_t mode)
 {

@@ -14,7 +14,7 @@
 struct declaration {
 	char device[DEVICE_PATH_SIZE];
 	uint64_t line;
-	bool failed;		/* which has been reported */
+	bool failed;		/* it has an error, which has been reported */
 	bool skipped;		/* the caller may set this: it is not to be applied */
 
 	/* Each is -1 unless it is given. */
@@ -34,8 +34,8 @@ struct declarations {
 };
 
 /*
- * These return an exit status, and say what went wrong. A mistake names its line, and
- * makes that one cache faulty.
+ * These return an exit status, and print what went wrong. An error in the file is
+ * reported with its line, and marks only that cache as @failed.
  */
 int declarations_read(struct declarations *all, const char *path);
 /* Makes each cache that is missing, and gives each its settings, owner and mode. */
@@ -43,7 +43,7 @@ int declarations_apply(struct declarations *all);
 /* Writes the declaration of an open cache. */
 int declaration_write(FILE *out, const char *device, struct kvcache *cache);
 
-/* Call it after declarations_read() in any case. */
+/* Call this after declarations_read(), even a failed one. */
 void declarations_release(struct declarations *all);
 
 #endif

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Making the caches of a host what their declarations say. */
+/* Creating and configuring the caches that caches.conf declares. */
 #include <errno.h>
 #include <spawn.h>
 #include <sys/stat.h>
@@ -24,7 +24,7 @@ static int explain(const char *path, const struct declaration *cache, int err,
 			    cache->device, kvcache_strerror(err));
 }
 
-/* To lower the cap of a cache that is in use would evict its keys. */
+/* Refuses a maxmemory below what an existing cache holds, since that would evict its keys. */
 static int check_cap(const char *path, const struct declaration *cache, struct kvcache *existing)
 {
 	struct kvcache_stats stats;
@@ -36,7 +36,11 @@ static int check_cap(const char *path, const struct declaration *cache, struct k
 	for (size_t i = 0; i < cache->setting_count; i++) {
 		const char *value = cache->settings[2 * i + 1];
 
-		/* The module takes leading zeroes. Without them, 0 for no cap is no size. */
+		/*
+		 * The module accepts leading zeroes and slice_to_bytes() does not, so
+		 * skip them. That also leaves nothing to parse of "0", which means no
+		 * cap.
+		 */
 		value += strspn(value, "0");
 		if (!strcasecmp(cache->settings[2 * i], "maxmemory") &&
 		    slice_to_bytes(slice_of(value), &cap) && stats.keys && stats.used_memory > cap)
@@ -80,7 +84,10 @@ static void wait_for_udev(void)
 		waitpid(pid, NULL, 0);
 }
 
-/* On the way, the node grants nobody more than it did before or will afterwards. */
+/*
+ * Narrows the mode before changing the owner, and widens it afterwards, so that at no
+ * point does anybody have more access than the old or the new settings give.
+ */
 static int set_access(const struct declaration *cache)
 {
 	struct stat node;

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* kvctl load: the caches of a save. One that fails does not stop the others. */
+/* kvctl load: sets up and fills the caches of a save. One that fails does not stop the others. */
 #include <errno.h>
 #include <sys/param.h>
 #include <sys/stat.h>
@@ -16,7 +16,7 @@
 #define POLICY		"maxmemory-policy"
 #define EXTRA_CAP_SHARE	64	/* one part of the cap in this many */
 
-/* A save says who may use each cache, so a stranger must not be able to write one. */
+/* A save sets who may use each cache, so refuse one that another user could have written. */
 static int check_folder(const char *path)
 {
 	struct stat folder;
@@ -63,13 +63,13 @@ static int set_limits(struct kvcache *cache, uint64_t maxmemory, const char *pol
 }
 
 /*
- * A key that the cache holds is as new as the save, or newer. It is neither overwritten
- * nor evicted to make room, so the cache has no eviction while the old keys go in.
+ * Restores a dump without harming the keys that the cache holds, which are at least as
+ * new as the save: they are not overwritten, and eviction is off while the dump goes in.
  *
- * The same keys take a few pages more or less each time, as they hash differently, so those
- * of a cache that was full may not quite fit. They get half of the headroom that the module
- * keeps under the cap, by a cap that is that much higher for now. Putting it back may
- * evict, so this is for a cache with no newer keys to lose.
+ * The same keys take a few pages more or fewer each time, as they hash differently, so
+ * the keys of a cache that was full may not quite fit. The cap is therefore raised during
+ * the load, by half of the headroom that the module keeps under it. Lowering it again may
+ * evict, so that is done only for a cache that starts empty.
  */
 static int add_keys(struct loader *loader, struct input *dump)
 {
@@ -89,7 +89,7 @@ static int add_keys(struct loader *loader, struct input *dump)
 	loader->cap_source = SAVE_DECLARATIONS;
 	interrupt_defer();
 	status = set_limits(cache, cap + extra_bytes, "noeviction") ?: dump_restore(dump, loader);
-	/* The cap first: if it is passed, compaction may then meet it with no key lost. */
+	/* Restore the cap before the policy, so that compaction can meet it without evicting. */
 	status |= set_limits(cache, cap, "noeviction");
 	status |= set_limits(cache, cap, policy);
 	interrupt_allow();
@@ -115,8 +115,8 @@ static int load_keys(const char *folder, const char *device)
 }
 
 /*
- * To load a cache twice would bring back the keys that were deleted in between, and undo
- * changes to its settings. Returns how many caches are left to load.
+ * Marks as skipped the caches that an earlier run loaded. Loading one again would bring
+ * back keys deleted since, and undo changes to its settings. Returns how many are left.
  */
 static size_t skip_loaded(const char *folder, struct declarations *all)
 {

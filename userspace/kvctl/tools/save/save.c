@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * kvctl save: every cache, into a folder.
+ * kvctl save: writes every cache to a folder.
  *
- * The save is written to a private folder beside that one, and takes its name in one
- * rename. A folder can be renamed only over an empty one, so a save that is there goes
- * only if it has been looked at and emptied, even when two saves race.
+ * The save is written to a private folder beside the target, and then renamed to it.
+ * rename() replaces a folder only if that is empty. So an older save is lost only after
+ * this process has checked and emptied it, even when two saves race.
  */
 #include <dirent.h>
 #include <errno.h>
@@ -25,7 +25,10 @@
 #define DUMP_FILES	"kvcache*" SAVE_DUMP
 #define LOADED_FILES	"kvcache*" SAVE_LOADED
 
-/* In the order of removal: what an interruption leaves must still count as loaded. */
+/*
+ * The files of a save, in the order to remove them. The marks of loading go last, so that
+ * a save that is partly removed still counts as loaded.
+ */
 static const char *const save_files[] = { DUMP_FILES, SAVE_DECLARATIONS, LOADED_FILES };
 
 const char *take_save_folder(const char *device, int argc, char **argv)
@@ -122,7 +125,7 @@ static int check_replaceable(DIR *folder, const char *path)
 	return EXIT_SUCCESS;
 }
 
-/* What stays, for any reason, shows when the folder is to be removed or replaced. */
+/* Errors are ignored here: a file that stays makes the later rename() or rmdir() fail. */
 static void remove_save_files(DIR *folder)
 {
 	for (size_t i = 0; i < ARRAY_SIZE(save_files); i++)
@@ -153,7 +156,7 @@ static int save_cache(const char *tmp_dir, FILE *declarations, const char *devic
 	return status;
 }
 
-/* Puts each cache's count of keys in its sample. */
+/* Writes the save into @tmp_dir, and records in @samples how many keys each dump got. */
 static int write_save(const char *tmp_dir, struct samples *samples)
 {
 	char *path = format_text("%s/" SAVE_DECLARATIONS, tmp_dir);

@@ -1,7 +1,9 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
+ * The layout of a save, which `kvctl save` and `kvctl load` share.
+ *
  * A save is a folder. It holds SAVE_DECLARATIONS and, for each cache, a dump that is
- * named after its node. An empty file beside a dump tells that it has been loaded.
+ * named after its node. An empty SAVE_LOADED file beside a dump marks it as loaded.
  */
 #ifndef KVCTL_TOOLS_SAVE_SAVE_H
 #define KVCTL_TOOLS_SAVE_SAVE_H
@@ -16,7 +18,7 @@ const char *take_save_folder(const char *device, int argc, char **argv);
 /* The path of @device's file with this @suffix. The caller frees it. */
 char *save_file(const char *folder, const char *device, const char *suffix);
 
-/* The name of a dump in the folder @path that has not been loaded, to free, or NULL. */
+/* Returns the name of a dump in @path that has not been loaded, or NULL. The caller frees it. */
 char *save_unloaded_dump(const char *path);
 
 #endif
