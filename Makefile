@@ -13,7 +13,7 @@ export PATH := $(PATH):$(KVCACHE_CACHE)/programs/usr/bin:$(KVCACHE_CACHE)/progra
 KSELFTEST := $(LINUX_SOURCE)/tools/testing/selftests
 
 CFLAGS ?= -O2 -g
-BASE_CFLAGS := -Iuserspace/libkvcache -Iuserspace -D_GNU_SOURCE -Wall -Wextra -Werror
+BASE_CFLAGS := -Iuserspace/libkvcache -Iuserspace -iquote . -D_GNU_SOURCE -Wall -Wextra -Werror
 FUZZ_CC := clang
 FUZZ_CFLAGS := -O1 -g -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all
 COMPILE = $(BASE_CFLAGS) $(CPPFLAGS) -MMD -MP -c -o $@ $<

@@ -32,7 +32,8 @@ TABLE_MACROS := COMPLEX_MACRO MACRO_ARG_REUSE MACRO_ARG_UNUSED MACRO_ARG_PRECEDE
 	TRAILING_SEMICOLON MULTISTATEMENT_MACRO_USE_DO_WHILE
 $(foreach file,base/config.h base/config.c base/stats.h base/stats.c ops/table.h ops/table.c \
 	dev/admin.c dev/sysfs.c main.c,$(eval allow.kmod/$(file) := $(TABLE_MACROS)))
-allow.uapi/statistics.h := $(TABLE_MACROS)
+$(foreach file,uapi/statistics.h userspace/commands/server/info.c userspace/kvctl/tools/sample.c, \
+	$(eval allow.$(file) := $(TABLE_MACROS)))
 # A loop macro names its variable more than once.
 $(foreach header,keyspace/index keyspace/shard keyspace/keyspace txn/txn, \
 	$(eval allow.kmod/$(header).h := MACRO_ARG_REUSE MACRO_ARG_PRECEDENCE))

@@ -6,6 +6,7 @@ COMMANDS_CFLAGS := -DKVCACHE_VERSION='"$(VERSION)"'
 LINT_CFLAGS += $(COMMANDS_CFLAGS)
 
 %/commands/server/info.o: BASE_CFLAGS += $(COMMANDS_CFLAGS)
+$(B)/obj/userspace/commands/server/info.o: Makefile
 
 $(B)/lib/libcommands.a: $(COMMANDS_OBJS)
 	@mkdir -p $(@D)

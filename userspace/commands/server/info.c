@@ -10,6 +10,7 @@
 
 #include "handlers.h"
 #include "resp/number.h"
+#include "uapi/statistics.h"
 
 struct report {
 	struct buffer text;
@@ -39,6 +40,24 @@ static void put_size(struct report *report, const char *name, uint64_t bytes)
 	format_number(human, sizeof(human), bytes, &as_redis);
 	put_number(report, name, bytes);
 	buffer_printf(&report->text, "%s_human:%s\r\n", name, human);
+}
+
+enum statistic_section { IN_NONE, IN_MEMORY, IN_STATS };
+
+#define STATISTIC(field, section, ...) { #field, IN_##section, report->stats.field },
+
+/* The module's statistics that INFO shows under their own names. */
+static void put_statistics(struct report *report, enum statistic_section section)
+{
+	const struct {
+		const char *name;
+		enum statistic_section section;
+		uint64_t value;
+	} rows[] = { KVCACHE_STATISTICS(STATISTIC) };
+
+	for (size_t i = 0; i < ARRAY_SIZE(rows); i++)
+		if (rows[i].section == section)
+			put_number(report, rows[i].name, rows[i].value);
 }
 
 static void put_setting(struct report *report, const char *name, const char *setting)
@@ -100,11 +119,6 @@ static void put_memory(struct report *report)
 	put_number(report, "used_memory_overhead", overhead);
 	put_number(report, "used_memory_startup", stats->used_memory_fixed);
 	put_number(report, "used_memory_dataset", stats->used_memory_payload);
-	put_number(report, "used_memory_payload", stats->used_memory_payload);
-	put_number(report, "used_memory_index", stats->used_memory_index);
-	put_number(report, "used_memory_slack", stats->used_memory_slack);
-	put_number(report, "used_memory_pending", stats->used_memory_pending);
-	put_number(report, "used_memory_fixed", stats->used_memory_fixed);
 	put_size(report, "total_system_memory", (uint64_t)host.totalram * host.mem_unit);
 	put_size(report, "maxmemory", stats->maxmemory);
 	put_setting(report, "maxmemory_policy", "maxmemory-policy");
@@ -113,10 +127,7 @@ static void put_memory(struct report *report)
 	put_number(report, "mem_fragmentation_bytes", stats->used_memory_slack);
 	if (report->gateway)
 		put_number(report, "mem_clients_normal", report->gateway->client_bytes);
-	put_number(report, "compacted_pages", stats->compacted_pages);
-	put_number(report, "compacted_entries", stats->compacted_entries);
-	put_number(report, "pressure_events", stats->pressure_events);
-	put_number(report, "pressure_evicted_keys", stats->pressure_evicted_keys);
+	put_statistics(report, IN_MEMORY);
 }
 
 static void put_persistence(struct report *report)
@@ -139,14 +150,8 @@ static void put_stats(struct report *report)
 		put_number(report, "evicted_clients", gateway->evicted_clients);
 	}
 	put_number(report, "total_commands_processed", stats->operations);
-	put_number(report, "expired_keys", stats->expired_keys);
-	put_number(report, "expire_cycles", stats->expire_cycles);
 	put_number(report, "expire_cycle_cpu_milliseconds", stats->expire_cycle_us / 1000);
-	put_number(report, "evicted_keys", stats->evicted_keys);
-	put_number(report, "keyspace_hits", stats->keyspace_hits);
-	put_number(report, "keyspace_misses", stats->keyspace_misses);
-	put_number(report, "rejected_writes", stats->rejected_writes);
-	put_number(report, "write_stalls", stats->write_stalls);
+	put_statistics(report, IN_STATS);
 }
 
 static void put_replication(struct report *report)

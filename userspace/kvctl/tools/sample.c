@@ -8,45 +8,14 @@
 #include "kvctl/cli.h"
 #include "resp/buffer.h"
 #include "sample.h"
+#include "uapi/statistics.h"
 
 #define SYSFS_CACHE "/sys/class/misc/kvcache"
 
-#define STATISTIC(name, ...) { #name, offsetof(struct kvcache_stats, name), __VA_ARGS__ }
+#define STATISTIC(field, section, ...) \
+	{ #field, offsetof(struct kvcache_stats, field), __VA_ARGS__ },
 
-const struct statistic statistics[] = {
-	STATISTIC(keys, "keys", 0, "Keys held, with dead ones that are not yet removed."),
-	STATISTIC(expires, "expiring_keys", 0, "Keys that have a deadline."),
-	STATISTIC(maxmemory, "memory_max_bytes", 0, "The cap, or 0 for none."),
-	STATISTIC(used_memory, "memory_used_bytes", 0, "RAM held."),
-	STATISTIC(used_memory_payload, "memory_payload_bytes", 0,
-		  "RAM in keys, values and their headers."),
-	STATISTIC(used_memory_index, "memory_index_bytes", 0, "RAM in indexes."),
-	STATISTIC(used_memory_slack, "memory_slack_bytes", 0, "Unused room in pages held."),
-	STATISTIC(used_memory_pending, "memory_pending_bytes", 0, "RAM that waits to be freed."),
-	STATISTIC(used_memory_fixed, "memory_fixed_bytes", 0, "RAM that an empty cache takes."),
-	STATISTIC(used_memory_peak, "memory_peak_bytes", 0, "The most RAM held."),
-	STATISTIC(uptime_ms, "uptime_seconds", 3, "The cache's age."),
-	STATISTIC(operations, "operations_total", 0, "Operations run."),
-	STATISTIC(keyspace_hits, "keyspace_hits_total", 0, "Reads that found their key."),
-	STATISTIC(keyspace_misses, "keyspace_misses_total", 0, "Reads that found no key."),
-	STATISTIC(expired_keys, "expired_keys_total", 0, "Keys removed after their deadline."),
-	STATISTIC(evicted_keys, "evicted_keys_total", 0, "Live keys removed to make room."),
-	STATISTIC(rejected_writes, "rejected_writes_total", 0, "Writes refused for lack of room."),
-	STATISTIC(expire_cycles, "expire_cycles_total", 0, "Rounds of background expiry."),
-	STATISTIC(expire_cycle_us, "expire_cycle_seconds_total", 6, "Time in background expiry."),
-	STATISTIC(compacted_pages, "compacted_pages_total", 0, "Pages emptied by compaction."),
-	STATISTIC(compacted_entries, "compacted_entries_total", 0, "Entries moved by compaction."),
-	STATISTIC(pressure_events, "pressure_events_total", 0,
-		  "Times that the host asked for memory back."),
-	STATISTIC(pressure_evicted_keys, "pressure_evicted_keys_total", 0,
-		  "Keys evicted for the host's sake."),
-	STATISTIC(write_stalls, "write_stalls_total", 0,
-		  "Times that a writer waited for memory to be freed."),
-	{}
-};
-
-_Static_assert(ARRAY_SIZE(statistics) - 1 == sizeof(struct kvcache_stats) / sizeof(uint64_t),
-	       "each member of struct kvcache_stats needs a row");
+const struct statistic statistics[] = { KVCACHE_STATISTICS(STATISTIC) {} };
 
 uint64_t statistic_value(const struct sample *sample, const struct statistic *statistic)
 {
