@@ -14,6 +14,8 @@ core := $(filter-out kmod/main.o kmod/registry.o kmod/dev/%,$(kvcache-y))
 
 obj-m += kvcache_kunit.o
 kvcache_kunit-y := $(core:kmod/%=tests/kunit/core/%) $(call objects,tests/kunit/*.c)
+# See kmod/base/iobuf.h.
+$(foreach object,$(kvcache_kunit-y),$(eval CFLAGS_$(object) := -DKVC_KERNEL_IOBUFS))
 
 $(obj)/tests/kunit/core/%.o: $(src)/kmod/%.c FORCE
 	$(call if_changed_rule,cc_o_c)

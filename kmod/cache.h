@@ -30,8 +30,8 @@ struct kvcache {
 	struct kvc_cleanup cleanup;
 	struct kvc_pressure pressure;
 	struct kvc_turn turn ____cacheline_aligned;
-	/* Held by transactions that are writing large values: see set_building_bytes(). */
-	atomic_long_t building_bytes ____cacheline_aligned;
+	/* The memory of large values that are being built: see txn/change.c. */
+	atomic_long_t announced_bytes ____cacheline_aligned;
 	struct mutex config_lock;	/* makes a change of several settings one step */
 	u64 created_ms;
 };

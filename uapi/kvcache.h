@@ -27,7 +27,7 @@
  * ENAMETOOLONG	a key, prefix, pattern or name is past its limit
  * EFBIG	a value is, or would become, longer than KVCACHE_VALUE_MAX
  * E2BIG	too many operations or settings, or an unknown nonzero field
- * ENOSPC	no room under maxmemory, or on the host, and nothing to evict
+ * ENOSPC	no room under maxmemory, or on the host, that eviction could make
  * ENOMEM	a kernel allocation failed
  * ENOBUFS	the output buffer is too small; the needed size is reported
  * EBUSY	other writers kept changing the request's keys, for five seconds
@@ -144,8 +144,8 @@ struct kvcache_set {
  * @KVCACHE_OP_FLUSH: Delete every key at once. Takes no key. The call returns
  *	when the memory is free or, with ASYNC, straight away.
  *
- * An operation needs write access unless it says "Read access". The flags GET and
- * IF_EQUAL need read access as well.
+ * The operations marked "Read access" need only that. The others need write
+ * access. INCR, and the flags GET and IF_EQUAL, need both.
  */
 enum kvcache_opcode {
 	KVCACHE_OP_GET = 1,
@@ -401,8 +401,9 @@ struct kvcache_lease {
  *
  * Returns a close-on-exec descriptor for poll() and read(), which keeps the
  * cache open. read() gives whole &struct kvcache_event records, and fails with
- * EINVAL if the first does not fit; KVCACHE_WATCH_BUF_MIN bytes always do. Fails
- * with EUSERS past KVCACHE_WATCHERS_MAX. Read access.
+ * EINVAL if the first does not fit; KVCACHE_WATCH_BUF_MIN bytes always do. A
+ * record that read() could not copy stays queued. The ioctl fails with EUSERS
+ * past KVCACHE_WATCHERS_MAX. Read access.
  */
 struct kvcache_watch {
 	__aligned_u64 prefix;
@@ -492,9 +493,9 @@ struct kvcache_config {
  * @compacted_entries: entries, or parts of them, that it moved
  * @pressure_events: times that the host asked for memory back
  * @pressure_evicted_keys: those of @evicted_keys that went for the host's sake
- * @write_stalls: times that a writer waited for memory to be freed
+ * @write_stalls: allocations that waited for memory to be freed
  *
- * Read access. KVCACHE_IOC_RESET_STATS zeroes @operations and all after it, and
+ * Read access. KVCACHE_IOC_RESET_STATS zeroes the counts of events and
  * restarts the peak; it needs write access and CAP_SYS_ADMIN.
  */
 struct kvcache_stats {

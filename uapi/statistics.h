@@ -5,7 +5,8 @@
  * programs use struct kvcache_stats.
  *
  * A new statistic needs a row here and a field at the end of that structure. The
- * build fails if it has only one of them.
+ * build fails if it has only one of them. Then count it with kvc_stats_add() or, for a
+ * gauge, have kvc_admin_stats() work it out.
  *
  * X(field, INFO section, metric, decimal places from the field's unit to the metric's, help)
  *

@@ -4,6 +4,7 @@
 #define KVC_COMPAT_H
 
 #include <linux/kasan.h>
+#include <linux/kfifo.h>
 #include <linux/shrinker.h>
 #include <linux/slab.h>
 #include <linux/uaccess.h>
@@ -70,10 +71,15 @@ static inline void kvc_shrinker_destroy(struct shrinker *shrinker)
 }
 #endif
 
+/* Linux 6.1 has this only under a name that is meant for DMA. */
+#ifndef kfifo_skip_count
+#define kfifo_skip_count kfifo_dma_out_finish
+#endif
+
 /*
  * User copies without the checks of CONFIG_HARDENED_USERCOPY, for callers that have
  * a tighter check of their own. With copy_to_user() and copy_from_user() in their
- * place a GET costs a tenth more. No one call does this on every kernel: from 6.12,
+ * place a GET costs 15% more. No one call does this on every kernel: from 6.12,
  * an architecture that inlines its copies, such as arm64, may lack these two.
  */
 #ifdef INLINE_COPY_FROM_USER

@@ -2,12 +2,14 @@
 /*
  * Bytes that come from the caller, or go to it.
  *
- * Values are copied straight between a process and the store, with no buffer in
- * between. This type lets the core do that without handling user addresses: dev/
- * wraps each address in one, and the functions here are all that unwrap it. The
- * KUnit tests pass kernel memory in the same way.
+ * Large values are copied straight between a process and the store. This type lets the
+ * core do that without handling user addresses: dev/ wraps each address in one, and the
+ * functions here are all that unwrap it. They do not check @len: that is the caller's job.
+ * A copy may fault and sleep, so hold no spinlock.
  *
- * A copy may fault and sleep, so hold no spinlock, and keep within @len.
+ * The KUnit tests pass kernel memory in the same way. Only their build of the core has the
+ * code for that. In the real module, a mispredicted branch could otherwise make the CPU
+ * read from a process's address as if it were the kernel's own.
  */
 #ifndef KVC_IOBUF_H
 #define KVC_IOBUF_H
@@ -32,9 +34,16 @@ static inline struct kvc_iobuf kvc_iobuf_user(u64 address, u32 len)
 	return (struct kvc_iobuf){ .user = u64_to_user_ptr(address), .len = len };
 }
 
+#ifdef KVC_KERNEL_IOBUFS
 static inline struct kvc_iobuf kvc_iobuf_kernel(void *bytes, u32 len)
 {
 	return (struct kvc_iobuf){ .kernel = bytes, .len = len, .in_kernel = true };
+}
+#endif
+
+static __always_inline bool kvc_iobuf_is_user(struct kvc_iobuf buf)
+{
+	return !__is_defined(KVC_KERNEL_IOBUFS) || !buf.in_kernel;
 }
 
 /* The @len bytes that start @offset bytes into @buf. */
@@ -48,7 +57,7 @@ static inline struct kvc_iobuf kvc_iobuf_slice(struct kvc_iobuf buf, u64 offset,
 /* This and the three below return the number of bytes not copied, as copy_from_user() does. */
 static __always_inline u32 kvc_iobuf_read(void *to, struct kvc_iobuf from, u32 offset, u32 len)
 {
-	if (likely(!from.in_kernel))
+	if (kvc_iobuf_is_user(from))
 		return copy_from_user(to, from.user + offset, len);
 	memcpy(to, from.kernel + offset, len);
 	return 0;
@@ -57,7 +66,7 @@ static __always_inline u32 kvc_iobuf_read(void *to, struct kvc_iobuf from, u32 o
 static __always_inline u32 kvc_iobuf_write(struct kvc_iobuf to, u32 offset, const void *from,
 					   u32 len)
 {
-	if (likely(!to.in_kernel))
+	if (kvc_iobuf_is_user(to))
 		return copy_to_user(to.user + offset, from, len);
 	memcpy(to.kernel + offset, from, len);
 	return 0;
@@ -66,7 +75,7 @@ static __always_inline u32 kvc_iobuf_write(struct kvc_iobuf to, u32 offset, cons
 /* For the hottest paths. The caller must itself have checked that @from.len bytes fit in @to. */
 static __always_inline u32 kvc_iobuf_read_bounded(void *to, struct kvc_iobuf from)
 {
-	if (likely(!from.in_kernel))
+	if (kvc_iobuf_is_user(from))
 		return kvc_copy_from_user_bounded(to, from.user, from.len);
 	memcpy(to, from.kernel, from.len);
 	return 0;
@@ -76,7 +85,7 @@ static __always_inline u32 kvc_iobuf_read_bounded(void *to, struct kvc_iobuf fro
 static __always_inline u32 kvc_iobuf_write_bounded(struct kvc_iobuf to, u32 offset,
 						   const void *from, u32 len)
 {
-	if (likely(!to.in_kernel))
+	if (kvc_iobuf_is_user(to))
 		return kvc_copy_to_user_bounded(to.user + offset, from, len);
 	memcpy(to.kernel + offset, from, len);
 	return 0;
@@ -85,12 +94,16 @@ static __always_inline u32 kvc_iobuf_write_bounded(struct kvc_iobuf to, u32 offs
 /* These two bring the buffer's pages into memory, or fail with EFAULT. */
 static inline int kvc_iobuf_fault_in_readable(struct kvc_iobuf buf)
 {
-	return !buf.in_kernel && fault_in_readable(buf.user, buf.len) ? -EFAULT : 0;
+	if (kvc_iobuf_is_user(buf) && fault_in_readable(buf.user, buf.len))
+		return -EFAULT;
+	return 0;
 }
 
 static inline int kvc_iobuf_fault_in_writeable(struct kvc_iobuf buf)
 {
-	return !buf.in_kernel && fault_in_subpage_writeable(buf.user, buf.len) ? -EFAULT : 0;
+	if (kvc_iobuf_is_user(buf) && fault_in_subpage_writeable(buf.user, buf.len))
+		return -EFAULT;
+	return 0;
 }
 
 #endif

@@ -18,7 +18,7 @@ void kvc_pace_start(struct kvc_pace *pace)
 
 /*
  * cond_resched() alone would keep the CPU for a whole scheduler slice, which is
- * milliseconds. Urgent work, which must not sleep here, passes a NULL @pace.
+ * milliseconds. Urgent work passes a NULL @pace, to skip the rest. It may still sleep.
  */
 void kvc_pace(struct kvc_pace *pace)
 {

@@ -1,8 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
  * Pacing of long jobs, such as freeing a million keys. A job calls kvc_pace()
- * between its steps. After each 100 us of work it sleeps briefly if another task
- * wants the CPU, so a client on that CPU never waits for longer than that.
+ * between its steps. Once it has worked for 100 us, it rests briefly if another task
+ * wants the CPU. So a client on that CPU waits for about that long, plus one step.
  */
 #ifndef KVC_PACE_H
 #define KVC_PACE_H

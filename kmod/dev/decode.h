@@ -10,6 +10,7 @@
 
 #include "ops/op.h"
 
+/* A field that is added to the structure needs a test here, and a line in kvc_decode_op(). */
 static inline bool kvc_op_has_only(const struct kvcache_op *op, u32 fields)
 {
 	return !(op->reserved || ((op->key | op->key_len) && !(fields & KVC_KEY)) ||

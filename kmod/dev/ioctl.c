@@ -71,13 +71,19 @@ static noinline long any_ioctl(struct file *file, unsigned int command, void __u
 	return ioctl->handler(&call);
 }
 
-/* A shortcut for GET. It does as kvc_ioctl_get() does, but reads the fields into registers. */
+/*
+ * A shortcut for GET, which reads the fields straight into registers. It serves only the
+ * structure as first released, so that it cannot overlook a field that is added later.
+ */
+#define USUAL_GET_SIZE	UP_TO(get, buf_len)
+#define USUAL_GET	((KVCACHE_IOC_GET & ~IOCSIZE_MASK) | USUAL_GET_SIZE << _IOC_SIZESHIFT)
+
 static __always_inline long usual_get(struct file *file, const struct kvcache_get __user *get)
 {
 	u32 key_len, buf_len;
 	u64 key, buf;
 
-	if (!user_read_access_begin(get, sizeof(*get)))
+	if (!user_read_access_begin(get, USUAL_GET_SIZE))
 		return -EFAULT;
 	unsafe_get_user(key, &get->key, fault);
 	unsafe_get_user(buf, &get->buf, fault);
@@ -93,7 +99,7 @@ fault:
 
 long kvc_ioctl(struct file *file, unsigned int command, unsigned long arg)
 {
-	if (command == KVCACHE_IOC_GET && file->f_mode & FMODE_READ)
+	if (command == USUAL_GET && file->f_mode & FMODE_READ)
 		return usual_get(file, (void __user *)arg);
 	return any_ioctl(file, command, (void __user *)arg);
 }

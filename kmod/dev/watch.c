@@ -12,6 +12,7 @@
 #include <linux/poll.h>
 #include <linux/slab.h>
 
+#include "base/compat.h"
 #include "dev/ioctl.h"
 
 #define ALL_KINDS (KVCACHE_EVENT_SET | KVCACHE_EVENT_DELETED | KVCACHE_EVENT_EXPIRED | \
@@ -135,8 +136,9 @@ static ssize_t read_records(struct watch *watch, char __user *buf, size_t buf_le
 		if (copy_to_user(buf + done, watch->bounce, step))
 			return done ?: -EFAULT;
 		spin_lock(&watch->lock);
-		done += kfifo_out(&watch->ring, (u8 *)watch->bounce, step);
+		kfifo_skip_count(&watch->ring, step);
 		spin_unlock(&watch->lock);
+		done += step;
 	}
 	return done ?: -EINVAL;
 }

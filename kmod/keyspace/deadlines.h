@@ -4,7 +4,7 @@
  * next. Being an array, it also gives a uniform sample of those keys, however few of all
  * keys they are. Every function here needs the shard's lock.
  *
- * lib/min_heap would not do, because it needs one contiguous array.
+ * <linux/min_heap.h> would not do, because it needs one contiguous array.
  */
 #ifndef KVC_DEADLINES_H
 #define KVC_DEADLINES_H

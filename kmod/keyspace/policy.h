@@ -98,6 +98,7 @@ static inline void kvc_policy_touch(const struct kvc_policy *policy, struct kvc_
 
 	if (kvc_policy_scheme(policy) == KVC_SCHEME_LRU) {
 		access = kvc_stamp(now);
+		/* True if the two stamps differ by less than the slack, either way. */
 		if (access - old + KVC_STAMP_SLACK < 2 * KVC_STAMP_SLACK)
 			return;
 	} else {

@@ -9,12 +9,13 @@
  * - Used bytes are the RAM that the cache holds. An allocation fails if it would take
  *   them past the ceiling, which is maxmemory or, if less, what the host can spare.
  * - Live bytes are what the keys and tables need, with the entries that writers are
- *   still building. They fall as soon as a key is removed. Writers evict to keep them
- *   under the limit.
+ *   still building. An expired key counts until it is removed, and then at once no
+ *   longer does. Writers evict to keep the live bytes under the limit.
  *
  * The limit is the ceiling less a headroom: 1/32 of it, and more in a small cache. The
  * headroom is for the gap between the accounts, which is unused room in pages (slack)
- * and memory that waits to be freed (pending).
+ * and memory that waits to be freed (pending). Some writes may also borrow from it, and so
+ * take the live bytes past the limit: see kvc_budget_max_credit().
  *
  * Live bytes change with every write, so they are a per-CPU counter. Reading it cheaply
  * can be off by 0.1% of the ceiling.
@@ -92,6 +93,15 @@ static inline s64 kvc_budget_ceiling(const struct kvc_budget *budget)
 static inline s64 kvc_budget_headroom(const struct kvc_budget *budget)
 {
 	return READ_ONCE(budget->headroom_bytes);
+}
+
+/*
+ * How far a write may take the live bytes past the limit, if it should work in a full cache:
+ * one that replaces a value, renames a key or gives it a deadline, or a page for the index.
+ */
+static inline s64 kvc_budget_max_credit(const struct kvc_budget *budget)
+{
+	return kvc_budget_headroom(budget) / 2;
 }
 
 /* The bound on live bytes. */

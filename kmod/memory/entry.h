@@ -3,8 +3,8 @@
  * An entry: one key with its value, as laid out in the store.
  *
  * Readers take no lock, so an entry in the index never changes, and a write makes a
- * new one. The exceptions are single words: the access word (keyspace/policy.h), the
- * deadline, and the addresses of the pieces, which compaction may move.
+ * new one. The exceptions are single words: the link to the next entry, the access word
+ * (keyspace/policy.h), the struct kvc_expiry, and the addresses of the pieces.
  *
  * Most entries are one chunk, the head:
  *
@@ -28,8 +28,9 @@
 #define KVC_PIECES (KVC_SPANS - 1)
 
 /*
- * The bits of @identity. Each value that a shard stores gets a higher version than the
- * last. They last for 14 years at five million writes a second.
+ * The bits of @identity. A version is unique in its shard. It is drawn from a counter when
+ * the entry is built, so racing writes may commit out of that order. The counter is enough
+ * for 14 years at five million writes a second.
  */
 #define KVC_ENTRY_KEY_LEN	GENMASK_ULL(12, 0)
 #define KVC_ENTRY_VERSION	GENMASK_ULL(63, 13)

@@ -171,7 +171,7 @@ size_t kvc_retire_free_batch(struct kvc_retire *retire)
 
 	if (!atomic_long_read(&retire->staged_bytes))
 		return 0;
-	/* This protects no data. It lets kvc_retire_flush() wait for a batch that is in hand. */
+	/* This protects no data. It lets kvc_retire_free_all() wait until the batch is freed. */
 	rcu_read_lock();
 	bytes = free_batch(retire);
 	rcu_read_unlock();
@@ -204,9 +204,9 @@ static void expedite(struct kvc_retire *retire)
 
 /*
  * Waits until all that has been retired is ready to be freed, or for a fatal signal. If
- * a sync starts while the caller waits for the mutex, that one serves the caller too.
+ * another caller starts on that while this one waits for the mutex, it serves them both.
  */
-void kvc_retire_sync(struct kvc_retire *retire)
+void kvc_retire_make_ready(struct kvc_retire *retire)
 {
 	unsigned long nr_syncs;
 
@@ -223,12 +223,12 @@ void kvc_retire_sync(struct kvc_retire *retire)
 }
 
 /* Frees as many bytes as are pending now, and no more, so busy writers cannot prolong it. */
-void kvc_retire_flush(struct kvc_retire *retire, struct kvc_pace *pace)
+void kvc_retire_free_all(struct kvc_retire *retire, struct kvc_pace *pace)
 {
 	ssize_t left;
 	size_t bytes;
 
-	kvc_retire_sync(retire);
+	kvc_retire_make_ready(retire);
 	left = atomic_long_read(&retire->staged_bytes);
 	while (left > 0 && (bytes = kvc_retire_free_batch(retire))) {
 		left -= bytes;
@@ -272,7 +272,7 @@ int kvc_retire_init(struct kvc_retire *retire, struct kvc_store *store,
 void kvc_retire_destroy(struct kvc_retire *retire)
 {
 	cancel_delayed_work_sync(retire->cleanup);
-	kvc_retire_flush(retire, NULL);
+	kvc_retire_free_all(retire, NULL);
 	mutex_destroy(&retire->sync_lock);
 	kfree(retire->lanes);
 }

@@ -14,10 +14,13 @@
  *   a lane -> next -> waiting (for a grace period) -> ready -> freed
  *
  * Writers free what is ready whenever they need memory, and the cleanup worker
- * (reclaim/cleanup.c) frees the rest. Memory leaves the budget's live bytes when it is
- * retired, and the used bytes only after it is freed. In between it is called pending.
- * A grace period can take many milliseconds, so a writer that cannot wait calls
- * kvc_retire_sync(), at the price of interrupting the other CPUs.
+ * (reclaim/cleanup.c) frees the rest. A grace period can take many milliseconds, so a
+ * writer that is out of memory calls kvc_retire_make_ready(), which hurries one at the
+ * price of interrupting the other CPUs.
+ *
+ * Memory leaves the budget's live bytes when it is retired, and is then called pending. A
+ * chunk that is freed becomes slack, for any entry of its size to reuse. The used bytes fall
+ * only when a whole page is free.
  */
 #ifndef KVC_RETIRE_H
 #define KVC_RETIRE_H
@@ -54,7 +57,7 @@ struct kvc_retire {
 	struct kvc_retire_stage next, waiting, ready;
 	unsigned long cookie;	/* names the grace period that @waiting waits for */
 	atomic_long_t staged_bytes;	/* pending, and no longer in a lane */
-	struct mutex sync_lock;	/* held while kvc_retire_sync() has memory off the stages */
+	struct mutex sync_lock;	/* held while expedite() has memory off the stages */
 	unsigned long nr_syncs;	/* begun so far; written under @sync_lock */
 };
 
@@ -67,8 +70,8 @@ void kvc_retire_page(struct kvc_retire *retire, struct page *page);
 void kvc_retire_queue_cleanup(struct kvc_retire *retire);
 void kvc_retire_collect(struct kvc_retire *retire);
 size_t kvc_retire_free_batch(struct kvc_retire *retire);
-void kvc_retire_sync(struct kvc_retire *retire);
-void kvc_retire_flush(struct kvc_retire *retire, struct kvc_pace *pace);
+void kvc_retire_make_ready(struct kvc_retire *retire);
+void kvc_retire_free_all(struct kvc_retire *retire, struct kvc_pace *pace);
 size_t kvc_retire_pending(struct kvc_retire *retire);
 
 #endif

@@ -8,7 +8,7 @@
 
 /*
  * uapi/kvcache.h says what each field means to each operation. Whoever makes one has checked
- * it against its type, as dev/decode.c does for a process.
+ * it against its type, as dev/decode.h does for a process.
  */
 struct kvc_op {
 	const struct kvc_op_type *type;
@@ -47,7 +47,7 @@ struct kvc_step {
 	const struct kvc_op *op;
 	struct kvc_slot *slot;		/* of the operation's key, if it takes one */
 	struct kvc_output *output;
-	struct kvc_result *result;	/* zeroed; the caller sets @status, @found and @view */
+	struct kvc_result *result;	/* request.c sets @status, @view, and a key's @found */
 	u64 nr_to_skip;			/* operations that a failed CHECK cancels */
 	bool frees_now;			/* the request is to wait for a flush's memory */
 };

@@ -178,7 +178,7 @@ static int return_random_key(struct kvc_step *step, u8 *bytes)
 			if (!slot || kvc_slot_exists(slot))
 				return return_key(step, &key);
 			/* The transaction saw it absent, so another writer has added it. */
-			if (!slot->seen.version)
+			if (!slot->before.version)
 				return -EAGAIN;
 		}
 		kvc_for_each_slot(own, txn)

@@ -86,7 +86,7 @@ static int check_room(struct kvc_txn *txn, const struct kvc_request *request, u3
 	}
 	/* Slots that share a blob each count it in full, so their sum may be too high. */
 	bytes -= min(replaced_bytes, txn->built_bytes);
-	return kvc_room_check(txn->cache, bytes, txn->built_bytes, &txn->now);
+	return kvc_room_check_total(txn->cache, bytes, txn->built_bytes, &txn->now);
 }
 
 /* Runs each operation once, in the step's transaction, which is then ready to commit. */
@@ -108,7 +108,9 @@ static int attempt(struct kvc_request *request, struct kvc_step *step)
 		if (!err || concerns_one_op(err))
 			err = report(request, i, step, err);
 	}
-	return err ?: request->output->used > request->output->len ? -ENOBUFS : 0;
+	if (!err && request->output->used > request->output->len)
+		return -ENOBUFS;
+	return err;
 }
 
 static bool only_reads(const struct kvc_request *request)

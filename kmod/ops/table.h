@@ -3,7 +3,12 @@
  * The one table that describes the operations.
  *
  * To add one, give it an opcode in uapi/kvcache.h, a row here, and a function in read.c or
- * write.c. Decoding, access checks and dispatch all follow from the row.
+ * write.c. Decoding, access checks and dispatch all follow from the row. A write that reveals
+ * anything of a value needs KVC_READS too.
+ *
+ * The function gets a struct kvc_step (op.h). It calls kvc_step_touch() if the policy is to see
+ * a use of the key. A read calls count_read(), for the hits and misses. A write that stores a
+ * value starts with begin_write(), and any write ends with mark_applied() if it took effect.
  */
 #ifndef KVC_OPS_TABLE_H
 #define KVC_OPS_TABLE_H
@@ -32,8 +37,9 @@ enum kvc_op_field {
 	KVC_VERSION = BIT(6),
 };
 
-/* An operation may have at most one flag from each of the last four groups. */
 #define KVC_F_TIMES		(KVCACHE_F_TTL | KVCACHE_F_EXPIRE_AT)
+
+/* An operation may have at most one flag from each of these groups. */
 #define KVC_F_DEADLINES		(KVC_F_TIMES | KVCACHE_F_KEEP_TTL | KVCACHE_F_PERSIST)
 #define KVC_F_CONDITIONS	(KVCACHE_F_NX | KVCACHE_F_XX | KVCACHE_F_IF_EQUAL | \
 				 KVCACHE_F_IF_VERSION | KVCACHE_F_IF_LEASE)

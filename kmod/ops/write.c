@@ -9,7 +9,8 @@
 /* A value this long is checked for a bad pointer before any key is evicted to make room. */
 #define PROBE_BYTES SZ_64K
 
-static int applied(struct kvc_step *step, int err)
+/* Passes @err on. After an error the result is not used. */
+static int mark_applied(struct kvc_step *step, int err)
 {
 	step->result->applied = true;
 	return err;
@@ -35,15 +36,20 @@ int kvc_write_deadline(const struct kvc_op *op, struct kvc_now *now, u64 *deadli
 	return named_deadline(op, now, deadline_ms);
 }
 
-/* The checks that come first in any operation that may store a value. */
+/*
+ * The checks that come first in any operation that may store a value. One that can set a
+ * deadline passes @deadline_ms, and gets the one that its flags name, or KVC_NEVER.
+ */
 static int begin_write(struct kvc_step *step, u64 *deadline_ms)
 {
 	const struct kvc_op *op = step->op;
+	int err = 0;
 
 	if (op->value.len >= PROBE_BYTES && kvc_iobuf_fault_in_readable(op->value))
 		return -EFAULT;
-	return kvc_write_deadline(op, &step->txn->now, deadline_ms) ?:
-	       kvc_room_admit(step->txn->cache, &step->txn->now);
+	if (deadline_ms)
+		err = kvc_write_deadline(op, &step->txn->now, deadline_ms);
+	return err ?: kvc_room_check_ceiling(step->txn->cache, &step->txn->now);
 }
 
 static int return_old_value(struct kvc_step *step)
@@ -117,13 +123,13 @@ int kvc_op_set(struct kvc_step *step)
 		write.deadline_ms = step->slot->view.deadline_ms;
 	if (kvc_is_due(write.deadline_ms, &step->txn->now)) {
 		kvc_txn_delete(step->txn, step->slot);
-		return applied(step, 0);
+		return mark_applied(step, 0);
 	}
 	ret = kvc_txn_write(step->txn, step->slot, &write, &value);
 	if (ret)
 		return ret;
 	cursor = kvc_cursor_start(&value);
-	return applied(step, kvc_cursor_from_iobuf(&cursor, op->value));
+	return mark_applied(step, kvc_cursor_from_iobuf(&cursor, op->value));
 }
 
 int kvc_op_del(struct kvc_step *step)
@@ -135,7 +141,7 @@ int kvc_op_del(struct kvc_step *step)
 	if (ret <= 0)
 		return ret;
 	if (kvc_slot_exists(step->slot))
-		applied(step, 0);
+		mark_applied(step, 0);
 	kvc_txn_delete(step->txn, step->slot);
 	return 0;
 }
@@ -165,7 +171,7 @@ int kvc_op_expire(struct kvc_step *step)
 		kvc_txn_delete(step->txn, slot);
 	else
 		err = kvc_txn_set_deadline(step->txn, slot, deadline_ms);
-	return applied(step, err);
+	return mark_applied(step, err);
 }
 
 static int read_number(struct kvc_step *step, s64 *number)
@@ -205,7 +211,7 @@ int kvc_op_incr(struct kvc_step *step)
 		write.deadline_ms = step->slot->view.deadline_ms;
 	if (kvc_is_due(write.deadline_ms, &step->txn->now)) {
 		kvc_txn_delete(step->txn, step->slot);
-		return applied(step, 0);
+		return mark_applied(step, 0);
 	}
 	write.value_len = scnprintf(text, sizeof(text), "%lld", step->result->number);
 	err = kvc_txn_write(step->txn, step->slot, &write, &value);
@@ -213,7 +219,7 @@ int kvc_op_incr(struct kvc_step *step)
 		return err;
 	cursor = kvc_cursor_start(&value);
 	kvc_cursor_write(&cursor, text, write.value_len);
-	return applied(step, 0);
+	return mark_applied(step, 0);
 }
 
 static int fill_spliced(struct kvc_value *value, const struct kvc_value *old, u32 old_len,
@@ -252,20 +258,17 @@ static int splice(struct kvc_step *step, u64 offset)
 	err = kvc_txn_write(step->txn, step->slot, &write, &value) ?:
 	      fill_spliced(&value, &snapshot.value, old.value_len, offset, step->op);
 	kvc_txn_release(step->txn, &snapshot);
-	return applied(step, err);
+	return mark_applied(step, err);
 }
 
 int kvc_op_append(struct kvc_step *step)
 {
-	u64 deadline_ms;
-
-	return begin_write(step, &deadline_ms) ?: splice(step, step->slot->view.value_len);
+	return begin_write(step, NULL) ?: splice(step, step->slot->view.value_len);
 }
 
 int kvc_op_setrange(struct kvc_step *step)
 {
-	u64 deadline_ms;
-	int err = begin_write(step, &deadline_ms);
+	int err = begin_write(step, NULL);
 
 	return err || !step->op->value.len ? err : splice(step, step->op->number);
 }
@@ -305,7 +308,7 @@ static int rename_or_copy(struct kvc_step *step, bool rename)
 	if (IS_ERR(target))
 		return PTR_ERR(target);
 	if (!rename) {
-		err = kvc_room_admit(txn->cache, &txn->now);
+		err = kvc_room_check_ceiling(txn->cache, &txn->now);
 		if (err)
 			return err;
 		kvc_txn_count_read(txn, step->slot);
@@ -314,8 +317,8 @@ static int rename_or_copy(struct kvc_step *step, bool rename)
 	if (!kvc_slot_exists(step->slot) || (op->flags & KVCACHE_F_NX && kvc_slot_exists(target)))
 		return 0;
 	if (target == step->slot)
-		return applied(step, 0);
-	return applied(step, move_value(txn, step->slot, target, rename));
+		return mark_applied(step, 0);
+	return mark_applied(step, move_value(txn, step->slot, target, rename));
 }
 
 int kvc_op_rename(struct kvc_step *step)
@@ -332,5 +335,5 @@ int kvc_op_flush(struct kvc_step *step)
 {
 	kvc_txn_flush(step->txn);
 	step->frees_now |= !(step->op->flags & KVCACHE_F_ASYNC);
-	return applied(step, 0);
+	return mark_applied(step, 0);
 }

@@ -71,5 +71,5 @@ void kvc_cleanup_now(struct kvcache *cache)
 	sweep(cache, &pace);
 	/* Another sweeper may have counted off the last stale entry, but not yet retired it. */
 	kvc_keyspace_cycle_locks(&cache->keyspace);
-	kvc_retire_flush(&cache->retire, &pace);
+	kvc_retire_free_all(&cache->retire, &pace);
 }

@@ -19,14 +19,14 @@
 /* Small, so that several caches share a shortage and stop when it is over. */
 #define STEP_BYTES SZ_2M
 
-static s64 held_bytes(struct kvcache *cache)
+static s64 returnable_bytes(struct kvcache *cache)
 {
 	return kvc_budget_used(&cache->budget) - cache->budget.fixed_bytes;
 }
 
 static bool should_give(struct kvcache *cache)
 {
-	return held_bytes(cache) > 0 && kvc_host_is_low();
+	return returnable_bytes(cache) > 0 && kvc_host_is_low();
 }
 
 static s64 give_step(struct kvcache *cache)
@@ -75,7 +75,7 @@ static unsigned long count_pages(struct shrinker *shrinker, struct shrink_contro
 {
 	struct kvcache *cache = kvc_shrinker_data(shrinker);
 
-	return should_give(cache) ? held_bytes(cache) / PAGE_SIZE : 0;
+	return should_give(cache) ? returnable_bytes(cache) / PAGE_SIZE : 0;
 }
 
 static unsigned long scan_pages(struct shrinker *shrinker, struct shrink_control *control)
@@ -98,7 +98,7 @@ static int before_oom_kill(struct notifier_block *block, unsigned long unused, v
 	unsigned long *freed_pages = data;
 
 	kvc_budget_freeze(&cache->budget);
-	if (held_bytes(cache) > 0)
+	if (returnable_bytes(cache) > 0)
 		give_back(cache);
 	*freed_pages += atomic_long_xchg(&cache->pressure.unreported_bytes, 0) / PAGE_SIZE;
 	return NOTIFY_OK;

@@ -10,8 +10,9 @@
  *    dead keys and then evicts live ones. It fails with ENOSPC, before any eviction, if the
  *    write could not fit even after all that the policy allows.
  * 2. alloc_parts() gets the RAM: a free chunk, or one whose grace period is over, or a new
- *    page. The headroom between the limit and the ceiling usually has one. If not, the writer
- *    stalls: it waits for a grace period, then compacts, and as a last resort evicts more.
+ *    page. So in a steady flow of writes, each reuses the chunk of an earlier write's victim,
+ *    not that of its own. If there is none, and the used bytes are at the ceiling, the writer
+ *    stalls: see stall().
  *
  * No lock is held, so another writer may take the room that this one made, and a stall gives
  * up with ENOSPC after many rounds. A value that is replaced is freed only at the commit, so
@@ -26,34 +27,37 @@
 /* These two bound the work of one round of a stall. */
 #define STALL_FREE_BATCHES	16
 #define STALL_COMPACT_CHUNKS	256
-/* After the first of these each round evicts, and after the second the write fails. */
-#define STALL_ROUNDS_PATIENT	16
+/* Once a stall has had this many rounds, each further one evicts. */
+#define STALL_EVICT_AFTER	16
+/* After this many, the write fails. */
 #define STALL_ROUNDS_MAX	256
 
-/* Returns how much of the goal is left, which is more than 0 if the victims ran out. */
+/* Returns the bytes evicted, which are fewer than the goal if the victims ran out. */
 static s64 evict(struct kvcache *cache, s64 goal_bytes, struct kvc_now *now)
 {
-	while (goal_bytes > 0 && !fatal_signal_pending(current)) {
+	s64 bytes = 0;
+
+	while (bytes < goal_bytes && !fatal_signal_pending(current)) {
 		u32 cost = kvc_evict_one(cache, now);
 
 		if (!cost)
 			break;
-		goal_bytes -= cost;
+		bytes += cost;
 		cond_resched();
 	}
-	return goal_bytes;
+	return bytes;
 }
 
-/* Dead keys go before any live one. Returns whether any key went. */
-static bool remove_some(struct kvcache *cache, s64 goal_bytes, struct kvc_now *now)
+/* Dead keys go before any other. Returns the bytes removed. */
+static s64 remove_keys(struct kvcache *cache, s64 goal_bytes, struct kvc_now *now)
 {
-	s64 left_bytes = goal_bytes - kvc_expire_reclaim(cache, goal_bytes, now);
+	s64 bytes = kvc_expire_reclaim(cache, goal_bytes, now);
 
-	return evict(cache, left_bytes, now) < goal_bytes;
+	return bytes + evict(cache, goal_bytes - bytes, now);
 }
 
-/* Whether the write would fit if all that the policy allows were evicted. */
-static bool could_fit(struct kvcache *cache, s64 bytes, const struct kvc_claim *claim)
+/* Whether the policy evicts at all, and the write would fit if it evicted all that it may. */
+static bool eviction_can_help(struct kvcache *cache, s64 bytes, const struct kvc_claim *claim)
 {
 	enum kvc_policy_id id = kvc_policy_id(kvc_policy(cache));
 	struct kvc_budget *budget = &cache->budget;
@@ -81,6 +85,7 @@ static bool could_fit(struct kvcache *cache, s64 bytes, const struct kvc_claim *
  */
 static s64 excess(struct kvcache *cache, s64 bytes, s64 credit_bytes)
 {
+	/* A refusal must rest on an exact count. An eviction can go by a rough one. */
 	bool exact = kvc_policy_id(kvc_policy(cache)) == KVC_NOEVICTION;
 	s64 over_bytes = kvc_budget_excess(&cache->budget, bytes - credit_bytes, exact);
 
@@ -93,7 +98,8 @@ static s64 excess(struct kvcache *cache, s64 bytes, s64 credit_bytes)
 
 /*
  * Evicts @goal_bytes, and returns whether the write now has its room. Other writers may be
- * evicting for the same excess, so after each page's worth this asks how much is left.
+ * evicting for the same excess, so after each page's worth this asks how much is left. The
+ * write is in the live bytes by now, so only its credit is passed to the budget.
  */
 static bool evict_excess(struct kvcache *cache, s64 goal_bytes, s64 credit_bytes,
 			 struct kvc_now *now)
@@ -101,14 +107,14 @@ static bool evict_excess(struct kvcache *cache, s64 goal_bytes, s64 credit_bytes
 	struct kvc_budget *budget = &cache->budget;
 
 	while (goal_bytes > (s64)PAGE_SIZE) {
-		s64 left_bytes = evict(cache, PAGE_SIZE, now);
+		s64 bytes = evict(cache, PAGE_SIZE, now);
 
-		if (left_bytes > 0)
+		if (bytes < (s64)PAGE_SIZE)
 			break;
-		goal_bytes -= (s64)PAGE_SIZE - left_bytes;
+		goal_bytes -= bytes;
 		goal_bytes = min(goal_bytes, kvc_budget_excess(budget, -credit_bytes, true));
 	}
-	return evict(cache, goal_bytes, now) <= 0 ||
+	return evict(cache, goal_bytes, now) >= goal_bytes ||
 	       kvc_budget_excess(budget, -credit_bytes, true) <= 0;
 }
 
@@ -126,7 +132,7 @@ static int reserve(struct kvcache *cache, s64 bytes, const struct kvc_claim *cla
 	if (goal_bytes > 0)
 		goal_bytes -= kvc_expire_reclaim(cache, goal_bytes, now);
 	/* Before refusing, look again: another writer may have removed dead keys meanwhile. */
-	if (goal_bytes > 0 && !could_fit(cache, bytes, claim) &&
+	if (goal_bytes > 0 && !eviction_can_help(cache, bytes, claim) &&
 	    kvc_budget_excess(budget, bytes - claim->credit_bytes, true) > 0)
 		return -ENOSPC;
 
@@ -140,31 +146,34 @@ static int reserve(struct kvcache *cache, s64 bytes, const struct kvc_claim *cla
 }
 
 /*
- * The first check of any write. A lowered cap can leave the live bytes above the ceiling. If
- * no key can be removed then, this fails with ENOSPC. As in Redis, that holds even for a write
- * that would have changed nothing, such as SET with NX on a key that exists.
+ * A cap that is lowered under noeviction can leave the live bytes above the ceiling itself.
+ * Each operation that may add data calls this first, and then fails with ENOSPC unless at least
+ * one key can be removed. As in Redis, that holds even if it would have changed nothing, such
+ * as SET with NX on a key that exists. In a cache that is merely full, this does nothing.
  */
-int kvc_room_admit(struct kvcache *cache, struct kvc_now *now)
+int kvc_room_check_ceiling(struct kvcache *cache, struct kvc_now *now)
 {
-	if (likely(kvc_budget_live_roughly(&cache->budget) <= kvc_budget_ceiling(&cache->budget)))
+	struct kvc_budget *budget = &cache->budget;
+
+	if (likely(kvc_budget_live_roughly(budget) <= kvc_budget_ceiling(budget)))
 		return 0;
-	if (excess(cache, 0, kvc_budget_headroom(&cache->budget)) <= 0 ||
-	    remove_some(cache, 1, now))
+	/* With the whole headroom as credit, the excess is that over the ceiling. */
+	if (excess(cache, 0, kvc_budget_headroom(budget)) <= 0 || remove_keys(cache, 1, now))
 		return 0;
 	return -ENOSPC;
 }
 
 /* Fails with ENOSPC if several writes of @bytes in all could not fit. Evicts nothing. */
-int kvc_room_check(struct kvcache *cache, s64 bytes, s64 held_bytes, struct kvc_now *now)
+int kvc_room_check_total(struct kvcache *cache, s64 bytes, s64 held_bytes, struct kvc_now *now)
 {
-	struct kvc_claim claim = { kvc_budget_headroom(&cache->budget) / 2, held_bytes };
+	struct kvc_claim claim = { kvc_budget_max_credit(&cache->budget), held_bytes };
 	s64 over_bytes = excess(cache, bytes, claim.credit_bytes);
 
-	if (over_bytes <= 0 || could_fit(cache, bytes, &claim))
+	if (over_bytes <= 0 || eviction_can_help(cache, bytes, &claim))
 		return 0;
 	kvc_expire_reclaim(cache, over_bytes, now);
 	return excess(cache, bytes, claim.credit_bytes) <= 0 ||
-	       could_fit(cache, bytes, &claim) ? 0 : -ENOSPC;
+	       eviction_can_help(cache, bytes, &claim) ? 0 : -ENOSPC;
 }
 
 struct stall {
@@ -174,40 +183,45 @@ struct stall {
 };
 
 /*
- * One round of waiting for RAM. The cheapest remedies come first: a grace
- * period, then compaction, and only then more keys than the write reserved for.
+ * One round of a writer's wait for RAM. Every round ends by hurrying a grace period, so that
+ * the next try can free what is pending. In the first round that is all, if anything is pending.
+ * Later rounds also compact. More keys are removed than the write reserved for only if waiting
+ * cannot help, or has not helped for many rounds.
  */
 static int stall(struct kvcache *cache, struct stall *stall, struct kvc_now *now)
 {
 	struct kvc_budget *budget = &cache->budget;
 	s64 used_bytes = kvc_budget_used(budget);
 	s64 over_bytes = kvc_budget_live_roughly(budget) - kvc_budget_ceiling(budget);
-	bool pending = kvc_retire_pending(&cache->retire);
+	bool will_free = kvc_retire_pending(&cache->retire);
+	bool stuck, overdue;
 
 	if (fatal_signal_pending(current))
 		return -EINTR;
 	if (!stall->rounds)
 		kvc_stats_add(&cache->stats, write_stalls, 1);
-	/* While the cache is coming down to a lowered cap, the rounds do not count. */
+	/* Coming down to a lowered cap may take long, so progress goes back to the second round. */
 	if (used_bytes > kvc_budget_ceiling(budget) && used_bytes < stall->used_bytes)
 		stall->rounds = 1;
 	stall->used_bytes = used_bytes;
 
 	kvc_store_drain(&cache->store);
-	if (stall->rounds || !pending)
-		pending |= kvc_compact(cache, STALL_COMPACT_CHUNKS);
-	stall->idle_rounds = pending ? 0 : stall->idle_rounds + 1;
+	if (stall->rounds || !will_free)
+		will_free |= kvc_compact(cache, STALL_COMPACT_CHUNKS) > 0;
+	stall->idle_rounds = will_free ? 0 : stall->idle_rounds + 1;
 	if (++stall->rounds > STALL_ROUNDS_MAX)
 		return -ENOSPC;
-	if (over_bytes > 0 || stall->idle_rounds > 1 || stall->rounds > STALL_ROUNDS_PATIENT) {
-		if (!remove_some(cache, clamp_t(s64, over_bytes, PAGE_SIZE, SZ_256K), now) &&
-		    stall->idle_rounds > 1)
+
+	stuck = stall->idle_rounds > 1;
+	overdue = stall->rounds > STALL_EVICT_AFTER;
+	if (over_bytes > 0 || stuck || overdue) {
+		if (!remove_keys(cache, clamp_t(s64, over_bytes, PAGE_SIZE, SZ_256K), now) && stuck)
 			return -ENOSPC;
 		/* Another task may be about to free the pending memory, and need this CPU. */
-		if (pending && stall->rounds > STALL_ROUNDS_PATIENT)
+		if (will_free && overdue)
 			schedule_timeout_killable(1);
 	}
-	kvc_retire_sync(&cache->retire);
+	kvc_retire_make_ready(&cache->retire);
 	return 0;
 }
 
@@ -265,7 +279,7 @@ static int attempt_page(struct kvcache *cache, void *pages)
 	return 0;
 }
 
-static int attempt_segment(struct kvcache *cache, void *table)
+static int attempt_table_page(struct kvcache *cache, void *table)
 {
 	struct page *page = kvc_budget_alloc_page(&cache->budget);
 
@@ -325,8 +339,8 @@ int kvc_room_alloc(struct kvcache *cache, struct kvc_layout *layout, const struc
 }
 
 /*
- * Adds a page to the shard's heap of deadlines. It may use most of the headroom, so that
- * EXPIRE works in a full cache that may not evict.
+ * Adds a page to the shard's heap of deadlines. This gets more credit than other writes, so
+ * that EXPIRE still works when the entries that it rebuilt have used up the usual credit.
  */
 int kvc_room_grow_heap(struct kvcache *cache, struct kvc_shard *shard, struct kvc_now *now)
 {
@@ -335,7 +349,7 @@ int kvc_room_grow_heap(struct kvcache *cache, struct kvc_shard *shard, struct kv
 
 	if (err)
 		return err;
-	err = obtain(cache, attempt_segment, &shard->deadlines.table, now);
+	err = obtain(cache, attempt_table_page, &shard->deadlines.table, now);
 	/* On success kvc_table_grow() has counted the page as live, so it is there twice. */
 	kvc_budget_add_live(&cache->budget, -(s64)PAGE_SIZE);
 	return err;
@@ -352,9 +366,10 @@ void kvc_room_grow_index(struct kvcache *cache, struct kvc_shard *shard)
 
 	if (likely(!table))
 		return;
-	credit_bytes = kvc_budget_headroom(&cache->budget) / 2;
+	credit_bytes = kvc_budget_max_credit(&cache->budget);
 	if (kvc_budget_excess(&cache->budget, PAGE_SIZE - credit_bytes, false) > 0)
 		return;
-	if (attempt_segment(cache, table) == -ENOSPC)
+	/* At the ceiling, start to empty a page, so that a later write finds one. */
+	if (attempt_table_page(cache, table) == -ENOSPC)
 		kvc_compact(cache, 1);
 }

@@ -13,8 +13,8 @@ struct kvc_claim {
 	s64 held_bytes;
 };
 
-int kvc_room_admit(struct kvcache *cache, struct kvc_now *now);
-int kvc_room_check(struct kvcache *cache, s64 bytes, s64 held_bytes, struct kvc_now *now);
+int kvc_room_check_ceiling(struct kvcache *cache, struct kvc_now *now);
+int kvc_room_check_total(struct kvcache *cache, s64 bytes, s64 held_bytes, struct kvc_now *now);
 int kvc_room_alloc(struct kvcache *cache, struct kvc_layout *layout, const struct kvc_claim *claim,
 		   struct kvc_now *now);
 int kvc_room_grow_heap(struct kvcache *cache, struct kvc_shard *shard, struct kvc_now *now);

@@ -52,9 +52,9 @@ u64 kvc_shrink_to(struct kvcache *cache, s64 target_bytes, struct kvc_pace *pace
 	for (int pass = 0; pass < PASSES_MAX && bytes_over(budget, target_bytes) > 0; pass++) {
 		s64 over_bytes;
 
-		kvc_retire_flush(&cache->retire, pace);
+		kvc_retire_free_all(&cache->retire, pace);
 		if (kvc_compact_bytes(cache, bytes_over(budget, target_bytes), pace))
-			kvc_retire_flush(&cache->retire, pace);
+			kvc_retire_free_all(&cache->retire, pace);
 		over_bytes = bytes_over(budget, target_bytes);
 		if (over_bytes <= 0 ||
 		    !remove_keys(cache, round_up(over_bytes, PAGE_SIZE), &nr_evicted, pace))

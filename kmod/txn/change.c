@@ -8,19 +8,19 @@
  * other, they would evict every key before one of them failed. So each tells the cache how
  * much it is building. Returns how much the other transactions are.
  */
-static s64 set_building_bytes(struct kvc_txn *txn, s64 bytes)
+static s64 announce_bytes(struct kvc_txn *txn, s64 bytes)
 {
-	s64 change = bytes - txn->building_bytes;
+	s64 change = bytes - txn->announced_bytes;
 
-	txn->building_bytes = bytes;
-	return atomic_long_add_return(change, &txn->cache->building_bytes) - bytes;
+	txn->announced_bytes = bytes;
+	return atomic_long_add_return(change, &txn->cache->announced_bytes) - bytes;
 }
 
 static void sub_built_bytes(struct kvc_txn *txn, u32 bytes)
 {
 	txn->built_bytes -= bytes;
-	if (txn->building_bytes > txn->built_bytes)
-		set_building_bytes(txn, txn->built_bytes);
+	if (txn->announced_bytes > txn->built_bytes)
+		announce_bytes(txn, txn->built_bytes);
 }
 
 /*
@@ -42,8 +42,8 @@ void kvc_txn_drop_new_entries(struct kvc_txn *txn)
 {
 	kvc_for_each_slot(slot, txn)
 		drop_new_entry(txn, slot);
-	if (txn->building_bytes)
-		set_building_bytes(txn, 0);
+	if (txn->announced_bytes)
+		announce_bytes(txn, 0);
 }
 
 static s64 blob_bytes(const struct kvc_blob *blob)
@@ -116,16 +116,16 @@ void kvc_txn_release(struct kvc_txn *txn, struct kvc_snapshot *snapshot)
 /*
  * An old value is retired only at the commit, so until then it is live beside the new one.
  * A full cache should not evict, or refuse, for an overwrite, a RENAME or an EXPIRE that
- * leaves it no fuller. So a write may pass the limit by as much as it replaces, up to half
- * of the headroom.
+ * leaves it no fuller. So a write may pass the limit by as much as it replaces, up to the
+ * budget's most credit. If the live bytes are past the limit already, it must still make room.
  */
 static struct kvc_claim claim_for(struct kvc_txn *txn, const struct kvc_write *write, u32 cost)
 {
-	s64 credit_bytes = kvc_budget_headroom(&txn->cache->budget) / 2;
+	s64 credit_bytes = kvc_budget_max_credit(&txn->cache->budget);
 	s64 held_bytes = txn->built_bytes + txn->pinned_bytes;
 
 	if (cost >= KVC_LARGE_VALUE)
-		held_bytes += set_building_bytes(txn, txn->built_bytes + cost);
+		held_bytes += announce_bytes(txn, txn->built_bytes + cost);
 	if (!write->on_headroom && !txn->flushes)
 		credit_bytes = min(credit_bytes, txn->replaced_bytes);
 	return (struct kvc_claim){ credit_bytes, held_bytes };

@@ -29,7 +29,7 @@ static void make_plan(struct kvc_txn *txn, struct plan *plan)
 		plan->shards |= BIT(slot->shard->id);
 		plan->earliest_ms = min(plan->earliest_ms, slot->view.deadline_ms);
 		if (slot->view.deadline_ms != KVC_NEVER &&
-		    (slot->seen.deadline_ms == KVC_NEVER || slot->unchecked || txn->flushes))
+		    (slot->before.deadline_ms == KVC_NEVER || slot->unchecked || txn->flushes))
 			plan->new_deadlines[slot->shard->id]++;
 	}
 }
@@ -40,16 +40,19 @@ static bool is_as_seen(struct kvc_txn *txn, struct kvc_slot *slot)
 	struct kvc_entry *entry = link ? kvc_shard_at(slot->shard, link) : NULL;
 
 	if (!entry)
-		return !slot->seen.version;
-	return kvc_entry_version(entry) == slot->seen.version &&
-	       kvc_entry_deadline(entry) == slot->seen.deadline_ms;
+		return !slot->before.version;
+	return kvc_entry_version(entry) == slot->before.version &&
+	       kvc_entry_deadline(entry) == slot->before.deadline_ms;
 }
 
 static bool is_valid(struct kvc_txn *txn, struct kvc_slot *slot)
 {
 	struct kvc_shard *shard = slot->shard;
 
-	/* An entry whose version dates from before a flush would be stale once linked. */
+	/*
+	 * An entry whose version dates from before a flush would be stale once linked. If this
+	 * transaction flushes, that will set flushed_version to newest_version.
+	 */
 	if (slot->new_entry &&
 	    slot->view.version <= (txn->flushes ? shard->newest_version : shard->flushed_version))
 		return false;
@@ -58,7 +61,10 @@ static bool is_valid(struct kvc_txn *txn, struct kvc_slot *slot)
 	return slot->unchecked || is_as_seen(txn, slot);
 }
 
-/* Fails with EAGAIN after a conflict, or with ENOBUFS and a shard whose heap must grow. */
+/*
+ * Fails with EAGAIN after a conflict, or with ENOBUFS and a shard whose heap must grow. That
+ * ENOBUFS never leaves this file.
+ */
 static int validate(struct kvc_txn *txn, const struct plan *plan, struct kvc_shard **full_heap)
 {
 	kvc_for_each_slot(slot, txn) {
@@ -116,7 +122,7 @@ static void apply_slot(struct kvc_txn *txn, struct kvc_slot *slot)
 	} else if (link) {
 		struct kvc_entry *entry = kvc_shard_at(shard, link);
 
-		if (slot->view.deadline_ms != slot->seen.deadline_ms)
+		if (slot->view.deadline_ms != slot->before.deadline_ms)
 			kvc_shard_set_deadline(shard, entry, slot->view.deadline_ms);
 		touch(txn, entry, slot->touches);
 	}

@@ -63,10 +63,10 @@ static void observe(struct kvc_txn *txn, struct kvc_slot *slot)
 		slot->cost = 0;
 		if (slot->view.value_len >= KVC_LARGE_VALUE &&
 		    !kvc_config_get(&cache->config, KVC_SETTING_LAZYFREE))
-			kvc_retire_flush(&cache->retire, NULL);
+			kvc_retire_free_all(&cache->retire, NULL);
 		/*
-		 * If the clock was first read just now, forget the reading. Time has passed,
-		 * and by it a new value of the key could seem alive after its deadline.
+		 * If the clock was first read just now, forget the reading. It is old by now,
+		 * and could make a newer value of the key look unexpired.
 		 */
 		txn->now.boot_ms = boot_ms;
 	}
@@ -103,7 +103,7 @@ static void add_slot(struct kvc_txn *txn, struct kvc_slot *slot)
 		slot->view = KVC_ABSENT;
 	else
 		observe(txn, slot);
-	slot->seen = slot->view;
+	slot->before = slot->view;
 }
 
 /* Returns the key's slot, which is made if the key is new to the transaction, or an error. */
@@ -150,7 +150,7 @@ void kvc_txn_count_read(struct kvc_txn *txn, struct kvc_slot *slot)
 u64 kvc_txn_access(struct kvc_txn *txn, const struct kvc_slot *slot)
 {
 	const struct kvc_policy *policy = kvc_policy(txn->cache);
-	bool inherits = slot->renamed || (slot->seen.version && !txn->flushes);
+	bool inherits = slot->renamed || (slot->before.version && !txn->flushes);
 	u64 access = inherits ? slot->access : kvc_policy_new_access(policy, &txn->now);
 
 	return slot->touches ? kvc_policy_accessed(policy, access, &txn->now) : access;
@@ -178,6 +178,6 @@ u64 kvc_txn_count_keys(struct kvc_txn *txn)
 	s64 count = txn->flushes ? 0 : kvc_keyspace_totals(&txn->cache->keyspace).keys;
 
 	kvc_for_each_slot(slot, txn)
-		count += kvc_slot_exists(slot) - (slot->seen.version && !txn->flushes);
+		count += kvc_slot_exists(slot) - (slot->before.version && !txn->flushes);
 	return max_t(s64, count, 0);
 }

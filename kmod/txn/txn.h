@@ -3,9 +3,9 @@
  * Operations run in optimistic transactions.
  *
  * A transaction notes each key that it meets in a slot (txn.c), and builds its changes
- * there, where nobody else sees them (change.c). All that can sleep or fail happens at that
- * stage, with no lock held: allocation, eviction, and copies from and to the caller. Then
- * the commit makes the changes visible (commit.c).
+ * there, where nobody else sees them (change.c). It holds no lock meanwhile, so it may
+ * allocate, evict, and copy from and to the caller. Then the commit makes the changes visible
+ * (commit.c).
  *
  * If another writer has changed a key meanwhile, the commit or an earlier step returns
  * -EAGAIN, and the caller starts again (retry.h).
@@ -40,7 +40,7 @@ struct kvc_slot {
 	struct rb_node node;
 	struct kvc_slot *next;
 	struct kvc_shard *shard;
-	struct kvc_view seen;		/* the key when the transaction first met it */
+	struct kvc_view before;		/* the key when the transaction first met it */
 	struct kvc_view view;		/* the key as the transaction has left it */
 	struct kvc_entry *new_entry;	/* built by the transaction, and not yet in the index */
 	u64 access;			/* the access word that was seen */
@@ -49,9 +49,9 @@ struct kvc_slot {
 	u32 built_bytes;		/* what was allocated for @new_entry */
 	u32 planned_bytes;		/* scratch for check_room() in ops/request.c */
 	u16 touches;			/* accesses for the commit to tell the policy of */
-	bool own_blob;			/* the transaction allocated @new_entry's blob */
+	bool own_blob;			/* @new_entry shares no blob with a stored entry */
 	bool has_expiry;		/* the entry behind @view has room for a deadline */
-	bool unchecked;			/* nothing depends on @seen, so the commit ignores it */
+	bool unchecked;			/* nothing depends on @before: do not check it */
 	bool written;			/* set or deleted, which cancels a lease on the key */
 	bool renamed;			/* @access is that of the key that it was renamed from */
 	struct kvc_key_copy copy;
@@ -65,7 +65,7 @@ struct kvc_txn {
 	s64 built_bytes;		/* what it has allocated, and still holds */
 	s64 pinned_bytes;		/* blobs of other entries that its snapshots hold */
 	s64 replaced_bytes;		/* entries that the commit will retire */
-	s64 building_bytes;		/* its part of the cache's building_bytes */
+	s64 announced_bytes;		/* its part of the cache's announced_bytes */
 	u32 hits, misses;		/* for the statistics, once it has committed */
 	bool changes;			/* it does more than read */
 	bool flushes;			/* it empties the cache before its slots apply */
@@ -86,12 +86,12 @@ struct kvc_write {
 	u64 deadline_ms;
 	u64 version;				/* 0 for a new one */
 	const struct kvc_snapshot *source;	/* the bytes, or NULL if the caller fills them in */
-	bool on_headroom;			/* it adds no data, so must work in a full cache */
+	bool on_headroom;			/* it adds no data, so it gets the most credit */
 };
 
 /*
  * Values from this size get extra care. A caller that finds one expired waits until it is
- * freed, unless lazyfree is on. A writer adds it to building_bytes, so that other writers
+ * freed, unless lazyfree is on. A writer adds it to announced_bytes, so that other writers
  * know that the room is spoken for.
  */
 #define KVC_LARGE_VALUE SZ_256K

@@ -87,7 +87,7 @@ void rig_audit(struct rig *rig)
 	s64 used_bytes, unexplained_bytes;
 
 	disable_delayed_work_sync(&cache->cleanup.work);
-	kvc_retire_flush(&cache->retire, NULL);
+	kvc_retire_free_all(&cache->retire, NULL);
 	kvc_for_each_shard(shard, &cache->keyspace)
 		live_bytes += audit_shard(rig->test, shard);
 	KUNIT_EXPECT_EQ(rig->test, live_bytes, kvc_budget_live(&cache->budget));

@@ -149,7 +149,7 @@ bool rig_del(struct rig *rig, u32 id)
 
 	kvc_txn_delete(&txn, slot);
 	KUNIT_EXPECT_EQ(rig->test, end(rig, &txn, 0), 0);
-	return slot->seen.version;
+	return slot->before.version;
 }
 
 void rig_flush(struct rig *rig)

@@ -164,6 +164,21 @@ TEST(a_slow_reader_is_told_how_many_it_lost)
 	EXPECT_EQ(3003, drain(large)->counts[KVCACHE_EVENT_SET]);
 }
 
+TEST(a_fault_in_a_long_read_loses_no_record)
+{
+	const size_t record_size = sizeof(struct kvcache_event) + 8;
+	int fd = fresh_cache("");
+	int events = watch(fd, "", ALL_KINDS, 0);
+	ssize_t len;
+
+	for (int i = 0; i < 1000; i++)
+		put(fd, "k", "v");
+	len = read(events, map_before_hole(3 * PAGE), 1000 * record_size);
+	ASSERT_GT(len, 0);
+	EXPECT_EQ(0, len % record_size);
+	EXPECT_EQ(1000, len / record_size + drain(events)->counts[KVCACHE_EVENT_SET]);
+}
+
 TEST(a_read_gives_whole_records_and_loses_none)
 {
 	static char key[KVCACHE_KEY_MAX + 1];

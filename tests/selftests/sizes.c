@@ -16,10 +16,12 @@ static void *at_edge(const void *bytes, size_t size)
 TEST(keys_are_written_read_listed_and_deleted)
 {
 	char buf[16] = "";
-	struct kvcache_get *read = AT_EDGE(kvcache_get, KEY("k"), .buf = address(buf), .buf_len = 1);
+	struct kvcache_get *read = AT_EDGE(kvcache_get, KEY("k"), .buf = address(buf),
+					   .buf_len = 1);
 	struct kvcache_scan *scan = AT_EDGE(kvcache_scan, .buf = address(buf), .buf_len = 16,
 					    .count = 1000);
-	struct kvcache_delprefix *delete = AT_EDGE(kvcache_delprefix, address("k"), .prefix_len = 1);
+	struct kvcache_delprefix *delete = AT_EDGE(kvcache_delprefix, address("k"),
+						   .prefix_len = 1);
 	int fd = fresh_cache("");
 
 	EXPECT_EQ(0, call(fd, KVCACHE_IOC_SET, AT_EDGE(kvcache_set, KEY("k"), VALUE("v"))));
@@ -62,7 +64,8 @@ TEST(leases_and_watches_are_taken)
 	EXPECT_EQ(0, call(fd, KVCACHE_IOC_LEASE, lease));
 	EXPECT_NE(0, lease->token);
 	EXPECT_EQ(0, call(fd, KVCACHE_IOC_UNLEASE, lease));
-	EXPECT_LE(0, call(fd, KVCACHE_IOC_WATCH, AT_EDGE(kvcache_watch, .kinds = KVCACHE_EVENT_SET)));
+	EXPECT_LE(0, call(fd, KVCACHE_IOC_WATCH,
+			  AT_EDGE(kvcache_watch, .kinds = KVCACHE_EVENT_SET)));
 }
 
 TEST(features_statistics_and_settings_are_served)
