@@ -29,6 +29,15 @@ define newline
 
 endef
 
+# With these two, a suite finds its tests, and a new test needs no line in a list.
+#
+# $(call scripts_in,FOLDER,HELPERS): every file of FOLDER, except build files, C
+# sources, editors' backups and the names or patterns in HELPERS.
+scripts_in = $(filter-out $(addprefix $1/,build.mk Kbuild %.c %.h %~ $2) \
+	$(patsubst %/.,%,$(wildcard $1/*/.)),$(sort $(wildcard $1/*)))
+# $(call not_run_by,SUITES,TESTS): the TESTS that no command of SUITES names.
+not_run_by = $(filter-out $(subst ', ,$(foreach s,$1,$($s.run))),$2)
+
 include $(wildcard userspace/*/build.mk tests/*/build.mk)
 include $(wildcard scripts/*.mk)
 

@@ -16,6 +16,6 @@ $(B)/abi/library: $(B)/lib/libkvcache.so
 	LC_ALL=C nm --dynamic --defined-only --just-symbols $< >>$@
 
 SUITES += abi
-abi.run := 'bash tests/abi/check'
+abi.run := $(call scripts_in,tests/abi,%.awk)
 abi.options := --program bash
 abi.files := tests/abi tests/vm/tap.sh $(addprefix $(B)/abi/,describe describe32 library)

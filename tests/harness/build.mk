@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-only
-# Outside "make test", since it tests no part of the product. CI runs it.
+# Tests of tests/vm, and not of the product, so they run only when named. CI names them.
 
-harness.run := tests/harness/run
+harness.run := $(call scripts_in,tests/harness)
 harness.kernels := host
 harness.files := $(B)/harness/6.12/faulty.ko $(B)/harness/debug/faulty.ko
 

@@ -1,12 +1,10 @@
 # SPDX-License-Identifier: GPL-2.0-only
 
-from-clone.run := tests/install/from-clone
-from-clone.kernels := host
-
-packages.run := tests/install/packages
-packages.kernels := host
+# Each script is a host suite of the same name.
+INSTALL_SUITES := $(notdir $(call scripts_in,tests/install,disk guest readme-example test.service))
+$(foreach s,$(INSTALL_SUITES),$(eval $s.run := tests/install/$s)$(eval $s.kernels := host))
 
 .PHONY: test-install
 test-install:
 	@scripts/setup package
-	@$(MAKE) test SUITE='from-clone packages'
+	@$(MAKE) test SUITE='$(INSTALL_SUITES)'

@@ -7,11 +7,10 @@ $(KVCTL_PTY): $(B)/obj/tests/kvctl/pty.o
 TEST_PROGRAMS += $(KVCTL_PTY)
 
 SUITES += kvctl kvctl-host
-KVCTL_TESTS := commands tenants memo watch dump save import cluster monitor terminal
-kvctl.run := $(addprefix tests/kvctl/,$(KVCTL_TESTS))
+kvctl-host.run := tests/kvctl/host
+kvctl-host.kernels := host
+
+kvctl.run := $(call not_run_by,kvctl-host,$(call scripts_in,tests/kvctl,lib.sh %.dump))
 kvctl.files := tests/kvctl tests/vm/tap.sh $(KVCTL_PTY) /usr/lib/locale/C.utf8 \
 	/lib/terminfo/v/vt100 docs/install.md
 kvctl.options := $(addprefix --program ,bash setfacl setpriv redis-server redis-cli) --timeout 900
-
-kvctl-host.run := tests/kvctl/host
-kvctl-host.kernels := host

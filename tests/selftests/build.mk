@@ -1,6 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0-only
-# Each C file here is one test program. Static linking makes the harness's
-# forks cheap under emulation, and spares the guest a 32-bit libc.
+# Each C file here is one test program. A program that needs a special guest has a
+# suite of its own. All others run in "selftests" and "compat", at the end of this file.
+#
+# Static linking makes forks cheap under emulation, and spares the guest a 32-bit libc.
 
 SELFTEST_CFLAGS := -isystem $(KSELFTEST) -Wno-unused-parameter -Wno-missing-field-initializers
 LINT_CFLAGS += $(SELFTEST_CFLAGS)
@@ -17,22 +19,16 @@ $(B)/selftests/%: $(B)/obj/tests/selftests/%.o $(call selftest_lib,obj)
 $(B)/selftests32/%: $(B)/obj32/tests/selftests/%.o $(call selftest_lib,obj32)
 	$(LINK) -static -s -m32
 
-SELFTESTS_CONTRACT := ioctl decoding strings keyspace batch scan settings expiry clock \
-	tenants leases events tracepoints permissions buffers stalls disclosure
-SELFTESTS_MEMORY := policies eviction batch_room memory pressure lifecycle
-SELFTESTS_RACES := races atomicity
-SELFTESTS_ALL := $(basename $(notdir $(wildcard tests/selftests/*.c)))
+SELFTESTS := $(call selftests,$(sort $(basename $(notdir $(wildcard tests/selftests/*.c)))))
+SELFTESTS_MEMORY := $(call selftests,policies eviction batch_room memory pressure lifecycle)
+SELFTESTS_RACES := $(call selftests,races atomicity)
 # A small guest, so that the tests of host pressure have little to use up.
 SELFTEST_GUEST := --ram 384
 
-TEST_PROGRAMS += $(call selftests,$(SELFTESTS_ALL))
+TEST_PROGRAMS += $(SELFTESTS)
 
-SUITES += selftests
-selftests.run := $(call selftests,$(SELFTESTS_CONTRACT) $(SELFTESTS_MEMORY) $(SELFTESTS_RACES))
-selftests.kernels := 6.1 6.12 rt debug
-selftests.options := $(SELFTEST_GUEST) --timeout 1500
-
-# Most of these guests' memory is of no use to the kernel.
+# In these guests, most of the memory is of a kind that the kernel cannot allocate
+# for itself: ZONE_MOVABLE, or a CMA area.
 SUITES += movable movable-cma
 movable.run := $(call selftests,movable)
 movable.kernels := 6.1 6.12
@@ -50,30 +46,24 @@ SUITES += timing
 timing.run := $(call selftests,timing)
 timing.options := $(SELFTEST_GUEST) --icount
 
-# On waking, QEMU loads an ELF kernel afresh over the sleeping one, but not a bzImage.
-# With two CPUs, QEMU 7.2 now and then wakes the first with garbage in its flags,
-# and the kernel dies, with or without the module.
+# This guest boots the compressed kernel: when a guest wakes, QEMU loads the usual ELF
+# image again, over the sleeping kernel. It has one CPU: with two, QEMU 7.2 now and then
+# wakes the first with garbage in its flags, and the kernel dies, module or no module.
 SUITES += suspend
 suspend.run := $(call selftests,suspend)
 suspend.options := $(SELFTEST_GUEST) --cpus 1 --append no_console_suspend \
 	--qemu "-kernel $$(echo $(KVCACHE_CACHE)/$(or $(KERNEL),6.12)/root/boot/vmlinuz-*)"
 
-# Outside "make test": it restarts a CPU, as waking from a suspend does.
+# Runs only when named. It restarts a CPU, and so can meet the same fault of QEMU.
 hotplug.run := $(call selftests,hotplug)
 hotplug.kernels := 6.1 6.12 rt debug
 hotplug.options := $(SELFTEST_GUEST)
 
-SUITES += compat
-compat.run := $(addprefix $(B)/selftests32/,$(SELFTESTS_CONTRACT)) \
-	'tests/selftests/guard $(B)/selftests/*'
-compat.files := $(call selftests,$(SELFTESTS_ALL))
-compat.options := $(SELFTEST_GUEST)
-
 KCSAN_SUITES += races
-races.run := $(call selftests,$(SELFTESTS_RACES) leases events)
+races.run := $(SELFTESTS_RACES) $(call selftests,leases events)
 races.options := $(SELFTEST_GUEST) --timeout 1500 --env KVCACHE_RACE_MS=$(or $(RACE_MS),5000)
 
-# The cases that "make test" runs on a smaller scale.
+# Tests that the other suites run on a smaller scale.
 soak.run := $(call selftests,memory pressure reloads)
 soak.options := $(SELFTEST_GUEST) --timeout 1500 --env KVCACHE_SOAK=1
 soak-init.run := $(call selftests,init_faults)
@@ -85,3 +75,21 @@ FUZZ_SUITES += fuzz-ioctl
 fuzz-ioctl.run = '$(B)/selftests/fuzz $(or $(CALLS),1000000) $(or $(SEED),$(shell date +%s)) 2'
 fuzz-ioctl.kernels := debug
 fuzz-ioctl.options = $(SELFTEST_GUEST) --timeout $(shell expr 300 + $(or $(CALLS),1000000) / 100)
+
+# What no special guest has taken. The suites "races" and "soak" are not named here,
+# because they repeat tests that must also run in the usual way.
+SELFTESTS_USUAL := $(call not_run_by,movable faults timing suspend hotplug,$(SELFTESTS))
+# The tests of the ioctl interface, whose structures a 32-bit program could get wrong.
+SELFTESTS_INTERFACE := $(filter-out $(SELFTESTS_MEMORY) $(SELFTESTS_RACES),$(SELFTESTS_USUAL))
+
+SUITES += compat
+compat.run := $(SELFTESTS_INTERFACE:$(B)/selftests/%=$(B)/selftests32/%) \
+	'tests/selftests/guard $(B)/selftests/*'
+compat.files := $(SELFTESTS)
+compat.options := $(SELFTEST_GUEST)
+
+SUITES += selftests
+selftests.run := $(SELFTESTS_INTERFACE) $(SELFTESTS_MEMORY) $(SELFTESTS_RACES) \
+	$(call not_run_by,compat,$(call scripts_in,tests/selftests))
+selftests.kernels := 6.1 6.12 rt debug
+selftests.options := $(SELFTEST_GUEST) --timeout 1500
