@@ -1,33 +1,59 @@
 # SPDX-License-Identifier: GPL-2.0-only
+# The targets that run tests. The suites are declared in tests/*/build.mk, in the way
+# that docs/contributing.md describes.
 
-SUITE ?= $(SUITES)
-ALL_SUITES = $(sort $(basename $(filter %.run,$(.VARIABLES))))
 JOBS := $(shell nproc)
 RESULTS := $(B)/results
+DEFAULT_KERNEL := 6.12
+ALL_SUITES = $(sort $(basename $(filter %.run,$(.VARIABLES))))
 
-# A run is SUITE@KERNEL. KERNEL= moves guest suites to other kernels.
-kernels_of = $(if $(filter host,$($1.kernels)),host,$(or $(KERNEL),$($1.kernels),6.12))
-RUNS = $(foreach s,$(SUITE),$(addprefix $s@,$(call kernels_of,$s)))
+# A run is one suite on one kernel, written SUITE@KERNEL. The kernel "host" stands
+# for this machine, with no guest.
 suite = $(firstword $(subst @, ,$1))
 kernel = $(lastword $(subst @, ,$1))
-# The words under $(B) that a suite names. A pattern is left to the guest's shell.
+declared_kernels = $(or $($1.kernels),$(DEFAULT_KERNEL))
+# $(call suites_on,KERNELS): the members of SUITES that declare one of KERNELS.
+suites_on = $(foreach s,$(SUITES),$(if $(filter $1,$(call declared_kernels,$s)),$s))
+
+# KERNEL= moves the guest suites to that kernel. Unless SUITE= asks for it, a suite
+# that needs some other kernel, as KUnit needs "debug", is then left out.
+SUITE ?= $(if $(KERNEL),$(call suites_on,host $(DEFAULT_KERNEL) $(KERNEL)),$(SUITES))
+SUITE_IS_NAMED := $(filter-out file,$(origin SUITE))
+kernels_of = $(or $(filter host,$($1.kernels)),$(KERNEL),$(call declared_kernels,$1))
+runs_of = $(addprefix $1@,$(call kernels_of,$1))
+
+# "make test" keeps to the default kernel, the host and KERNEL=. If SUITE= names a
+# suite that runs on none of them, it runs on the kernels that it declares.
+quick_runs_of = $(or $(filter $(addprefix %@,host $(DEFAULT_KERNEL) $(KERNEL)),$(call runs_of,$1)), \
+	$(if $(SUITE_IS_NAMED),$(call runs_of,$1)))
+QUICK_RUNS = $(foreach s,$(SUITE),$(call quick_runs_of,$s))
+ALL_RUNS = $(foreach s,$(SUITE),$(call runs_of,$s))
+
+test: RUNS = $(QUICK_RUNS)
+test-rest: RUNS = $(filter-out $(QUICK_RUNS),$(ALL_RUNS))
+test-all: RUNS = $(ALL_RUNS)
+
+# The files to build for a suite: the paths under $(B) in its commands and its files.
+# A path with a "*" is no file, but a pattern for the guest's shell to expand.
 built_for = $(foreach w,$(filter $(B)/%,$(subst ', ,$($1.run)) $($1.files)), \
 	$(if $(findstring *,$w),,$w))
 
-.PHONY: test test-build test-programs test-kcsan fuzz coverage demo shell
+.PHONY: test test-rest test-all test-build test-programs test-kcsan fuzz coverage demo shell
 test-programs: userspace $(TEST_PROGRAMS)
 
 test-build: userspace $(foreach s,$(SUITE),$(call built_for,$s)) \
-	$(if $(filter file,$(origin SUITE)),$(TEST_PROGRAMS))
+	$(if $(SUITE_IS_NAMED),,$(TEST_PROGRAMS))
 	@:
 
+# $(call run_suite,RUN,SUITE). The empty line makes each run a recipe line of its own.
 define run_suite
 	@tests/vm/suite $(RESULTS)/$1.tap $(call kernel,$1) $($2.options) \
 		$(addprefix --file ,$($2.files)) -- $($2.run)
 
 endef
 
-test:
+# A failed run does not stop the others. The last line reads all their logs, and decides.
+test test-rest test-all:
 	$(foreach s,$(SUITE),$(if $($s.run),,$(error no suite is named $s; try one of: $(ALL_SUITES))))
 	@scripts/setup test
 	@tests/vm/kernel source $(filter-out host,$(sort $(foreach r,$(RUNS),$(call kernel,$r))))
@@ -37,18 +63,18 @@ test:
 	@awk -f tests/vm/tap.awk $(RUNS:%=$(RESULTS)/%.tap) </dev/null
 
 test-kcsan:
-	@$(MAKE) test SUITE='$(KCSAN_SUITES)' KERNEL=kcsan
+	@$(MAKE) test-all SUITE='$(KCSAN_SUITES)' KERNEL=kcsan
 
 fuzz:
-	@$(MAKE) test SUITE='$(FUZZ_SUITES)'
+	@$(MAKE) test-all SUITE='$(FUZZ_SUITES)'
 
-COVERAGE_SUITES += $(foreach s,$(SUITES),$(if $(filter debug,$($s.kernels)),$s))
+COVERAGE_SUITES += $(call suites_on,debug)
 COVERAGE_MIN_PERCENT := 90
 
 coverage:
 	@scripts/setup coverage
 	@rm -rf $(RESULTS)/*@gcov.out
-	@$(MAKE) test SUITE='$(sort $(COVERAGE_SUITES))' KERNEL=gcov
+	@$(MAKE) test-all SUITE='$(sort $(COVERAGE_SUITES))' KERNEL=gcov
 	@scripts/coverage $(COVERAGE_MIN_PERCENT) $(RESULTS)/*@gcov.out
 
 demo:
