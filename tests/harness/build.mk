@@ -1,9 +1,9 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # Tests of tests/vm, and not of the product, so they run only when named. CI names them.
 
-harness.run := $(call scripts_in,tests/harness)
+harness.run := $(call scripts_in,tests/harness,lib.sh guest-clock)
 harness.kernels := host
-harness.files := $(B)/harness/6.12/faulty.ko $(B)/harness/debug/faulty.ko
+harness.files := $(B)/tests/tsc_khz $(B)/harness/6.12/faulty.ko $(B)/harness/debug/faulty.ko
 
 KCSAN_SUITES += harness-kcsan
 harness-kcsan.run := 'tests/harness/run kcsan'

@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # shellcheck shell=bash disable=SC2034
-# Shared by the host's scripts.
+# Paths, QEMU's settings and helpers for the scripts that run on the host.
 
 root=$(realpath "$(dirname "${BASH_SOURCE[0]}")/../..")
 cache=${KVCACHE_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/kvcache}
@@ -10,10 +10,15 @@ accel=${ACCEL:-tcg,thread=multi}
 cpu=qemu64,+smap,+smep,+rdrand,+popcnt,+ssse3,+sse4.1,+sse4.2
 [ "$accel" != kvm ] || cpu=host
 
-# The first report ends the guest. Checks that time the hardware are skipped,
-# since an emulator on a busy host fails them.
+# The first warning or oops panics the kernel, and a panic ends QEMU.
 kernel_args='console=ttyS0 quiet panic=-1 panic_on_warn=1 oops=panic printk.devkmsg=on'
+# Skip the boot-time checks that time the hardware, which an emulator on a busy host
+# fails, and the slow self-tests of the ciphers.
 kernel_args+=' no_timer_check tsc=reliable lpj=10000000 cryptomgr.notests'
+# Boot on one CPU, and let the guest start the others later. The kernel patches its own
+# code as it boots. In QEMU 7.2 a second CPU may go on running a translation of the
+# half-patched code, and then dies with an "int3" oops.
+kernel_args+=' maxcpus=1'
 
 die()
 {
@@ -37,8 +42,40 @@ unpack()
 	done
 }
 
-# Guests that compete for the host's CPUs time out, so they take turns. The lock
-# lasts until this process and its children have ended, and they all share it.
+# clock_args QEMU-ARGUMENT...
+# Prints the kernel argument that makes an emulated guest's clock run at the right rate.
+#
+# Linux learns the rate of the time-stamp counter (TSC) by timing it for some milliseconds
+# as it boots. If the host deschedules QEMU just then, the result can be many times off,
+# and it stays: the kernel discards a later calibration that differs by more than 1%.
+# An emulated TSC is the host's own, so we give the guest the host's rate instead.
+#
+# Two kinds of guest must calibrate for themselves. Under -icount, the TSC counts
+# instructions, whatever the host's rate or load. Under KVM, kvm-clock gives the rate.
+clock_args()
+{
+	local rate_khz
+
+	[[ $accel == tcg* && " $* " != *' -icount '* ]] || return 0
+	rate_khz=$("$root/build/tests/tsc_khz") || die "cannot measure the host's TSC rate"
+	echo "tsc_early_khz=$rate_khz"
+}
+
+# exec_qemu TIMEOUT_S KERNEL-ARGUMENTS QEMU-ARGUMENT...
+# Replaces this shell with QEMU. The exit status is 124 if the time runs out.
+exec_qemu()
+{
+	local clock
+
+	clock=$(clock_args "${@:3}") || exit
+	exec timeout --foreground --kill-after=5 "$1" qemu-system-x86_64 \
+		-accel "$accel" -cpu "$cpu" -nodefaults -display none -no-reboot \
+		-append "$kernel_args${clock:+ $clock} $2" "${@:3}"
+}
+
+# Guests that compete for the host's CPUs time out, so they take turns. The lock is
+# held until this process and its children have ended. A child that asks for it too
+# goes ahead without waiting.
 take_guest_lock()
 {
 	[ -n "${KVCACHE_GUEST_LOCKED:-}" ] && return
