@@ -18,4 +18,4 @@ $(B)/abi/library: $(B)/lib/libkvcache.so
 SUITES += abi
 abi.run := $(call scripts_in,tests/abi,%.awk)
 abi.options := --program bash
-abi.files := tests/abi tests/vm/tap.sh $(addprefix $(B)/abi/,describe describe32 library)
+abi.files := tests/abi $(addprefix $(B)/abi/,describe describe32 library)

@@ -1,5 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-only
 """A guest with the module, which the tests reach through ports on loopback."""
+import contextlib
 import os
 import shlex
 import socket
@@ -22,11 +23,24 @@ def free_ports(count):
     return ports
 
 
-def wait_until(condition, what):
+def wait_until(condition, what, retry_on=()):
+    """Returns the first true result of condition(), which may raise retry_on until then."""
     deadline = time.monotonic() + TIMEOUT_S
-    while not condition():
+    while True:
+        with contextlib.suppress(retry_on):
+            if result := condition():
+                return result
         assert time.monotonic() < deadline, f"waited in vain for {what}"
         time.sleep(0.02)
+
+
+def shell_wait(condition):
+    """Returns a command for the guest's shell that waits until another one succeeds."""
+    return f"until {condition}; do sleep 0.02; done"
+
+
+def shell_wait_for_port(port):
+    return shell_wait(f"netstat -ltn | grep -q :{port}")
 
 
 class Guest:
@@ -39,7 +53,7 @@ class Guest:
              *forwards, *options, "--console", f"build/console/{name}.log",
              "--file", "tests/gateway/remote-shell", "--program", "redis-cli",
              f"nc -ll -p {SHELL_PORT} -e tests/gateway/remote-shell & "
-             f"until netstat -ltn | grep -q :{SHELL_PORT}; do sleep 0.1; done; echo ready; wait"],
+             f"{shell_wait_for_port(SHELL_PORT)}; echo ready; wait"],
             stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, text=True)
 
     def wait_for_boot(self):
@@ -78,8 +92,9 @@ class Guest:
         return output
 
     def start_gateway(self, options, wrapper=""):
-        """Returns its process ID, once it has made its socket, which it does last."""
+        """Returns the gateway's process ID once it is ready: its Unix socket listens last."""
         path = shlex.split(options.split("--unixsocket ")[1])[0]
+        # In /proc/net/unix, the flags 00010000 mark a socket that listens.
         return int(self.sh(
             f"{wrapper} kvcache-gateway {options} </dev/null >{path}.log 2>&1 & "
             f"until grep -q ' 00010000 .* {path}$' /proc/net/unix; do "
@@ -90,8 +105,7 @@ class Guest:
             f"--bind 10.0.2.15 --port {port} --password-file /tmp/password {options}", wrapper)
 
     def end_process(self, pid, signal="TERM"):
-        self.sh(f"kill -{signal} {pid} 2>/dev/null; "
-                f"while [ -e /proc/{pid}/exe ]; do sleep 0.02; done")
+        self.sh(f"kill -{signal} {pid} 2>/dev/null; " + shell_wait(f"[ ! -e /proc/{pid}/exe ]"))
 
 
 shared: list[Guest] = []
@@ -136,6 +150,11 @@ class GatewayTest(unittest.TestCase):
             SPARE_PORT, f"{options} --unixsocket /tmp/spare.sock", wrapper)
         self.addCleanup(self.guest.end_process, pid)
         return pid
+
+    def start_on_host(self, *command, **options):
+        """Starts a server on the host, and stops it when the test ends."""
+        server = self.enterContext(subprocess.Popen(command, **options))
+        self.addCleanup(server.terminate)
 
     def assertError(self, reply, text):
         self.assertIn(text, getattr(reply, "text", repr(reply)))

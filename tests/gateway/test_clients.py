@@ -109,22 +109,16 @@ class Others(ClientTest):
         self.client.pipeline([["SET", "a", 1, "EX", 1000], ["SET", "b", 1], ["GET", "a"],
                               ["CONFIG", "SET", "maxmemory", 5000000]])
         address = f"127.0.0.1:{free_ports(1)[0]}"
-        exporter = self.enterContext(subprocess.Popen(
-            ["prometheus-redis-exporter", "-web.listen-address", address,
-             "-redis.addr", f"redis://127.0.0.1:{self.guest.port}", "-redis.password", PASSWORD],
-            stderr=subprocess.DEVNULL))
-        self.addCleanup(exporter.terminate)
+        self.start_on_host(
+            "prometheus-redis-exporter", "-web.listen-address", address,
+            "-redis.addr", f"redis://127.0.0.1:{self.guest.port}", "-redis.password", PASSWORD,
+            stderr=subprocess.DEVNULL)
         opener = urllib.request.build_opener(urllib.request.ProxyHandler({}))
-        metrics = []
 
         def scrape():
-            try:
-                with opener.open(f"http://{address}/metrics") as page:
-                    metrics.extend(page.read().decode().splitlines())
-            except urllib.error.URLError:
-                pass
-            return metrics
-        wait_until(scrape, "the exporter")
+            with opener.open(f"http://{address}/metrics") as page:
+                return page.read().decode().splitlines()
+        metrics = wait_until(scrape, "the exporter", urllib.error.URLError)
         for line in ["redis_up 1", 'redis_db_keys{db="db0"} 2', 'redis_db_keys_expiring{db="db0"} 1',
                      "redis_keyspace_hits_total 1", "redis_memory_max_bytes 5e+06"]:
             self.assertIn(line, metrics)

@@ -65,10 +65,8 @@ class Differential(GatewayTest):
     def setUp(self):
         super().setUp()
         self.path = os.path.join(self.enterContext(tempfile.TemporaryDirectory()), "redis.sock")
-        server = self.enterContext(subprocess.Popen(
-            [redis_program("redis-server"), "--port", "0", "--unixsocket", self.path, "--save", "",
-             "--proto-max-bulk-len", "64mb"], stdout=subprocess.DEVNULL))
-        self.addCleanup(server.terminate)
+        self.start_on_host(redis_program("redis-server"), "--port", "0", "--unixsocket", self.path,
+                           "--save", "", "--proto-max-bulk-len", "64mb", stdout=subprocess.DEVNULL)
         wait_until(lambda: os.path.exists(self.path), "redis-server")
         self.redis = Client(self.path)
         self.addCleanup(self.redis.close)

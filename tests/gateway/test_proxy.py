@@ -1,7 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-only
 """Two guests behind twemproxy, with the configuration that is shipped."""
 import os
-import subprocess
 import tempfile
 
 from guest import MAIN_PORT, PASSWORD, SOCKET, GatewayTest, Guest, free_ports, wait_until
@@ -25,22 +24,12 @@ class Proxy(GatewayTest):
 
     def start_proxy(self, second):
         port, stats_port = free_ports(2)
-        proxy = self.enterContext(subprocess.Popen(
-            ["nutcracker", "-c", self.write_configuration(port, second),
-             "-a", "127.0.0.1", "-s", str(stats_port), "-o", os.devnull]))
-        self.addCleanup(proxy.terminate)
-        clients = []
-
-        def connect():
-            try:
-                clients.append(Client(port))
-            except ConnectionRefusedError:
-                pass
-            return clients
-        wait_until(connect, "nutcracker")
-        self.addCleanup(clients[0].close)
-        self.assertEqual(clients[0]("AUTH", PASSWORD), OK)
-        return clients[0]
+        self.start_on_host("nutcracker", "-c", self.write_configuration(port, second),
+                           "-a", "127.0.0.1", "-s", str(stats_port), "-o", os.devnull)
+        client = wait_until(lambda: Client(port), "nutcracker", ConnectionRefusedError)
+        self.addCleanup(client.close)
+        self.assertEqual(client("AUTH", PASSWORD), OK)
+        return client
 
     def test_keys_spread_and_one_host_outlives_the_other(self):
         second = Guest("gateway-second", ["--cpus", "1", "--ram", "256"])

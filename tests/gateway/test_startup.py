@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-only
 """Options, sockets, privileges and signals."""
-from guest import SPARE_PORT, GatewayTest
+from guest import SPARE_PORT, GatewayTest, shell_wait, shell_wait_for_port
 from resp import OK
 
 AS_NOBODY = "/usr/local/bin/setpriv --reuid 65534 --regid 65534 --clear-groups"
@@ -64,7 +64,7 @@ class Startup(GatewayTest):
         def activate(address, options=""):
             return self.guest.sh(
                 f"systemd-socket-activate -l {address}:6401 $(which kvcache-gateway) {options} & "
-                "until netstat -ltn | grep -q :6401; do sleep 0.02; done; "
+                f"{shell_wait_for_port(6401)}; "
                 "redis-cli -p 6401 PING; kill $!; wait $!; echo status $?")
         self.assertRegex(activate("127.0.0.1", "--trust-local-users"), r"PONG\nstatus 0\n$")
         self.assertRegex(activate("127.0.0.1"), r"(?s)needs a password.*status 2\n$")
@@ -75,7 +75,7 @@ class Startup(GatewayTest):
         def activate(more):
             return self.guest.sh(
                 f"systemd-socket-activate -l /tmp/passed.sock {more} $(which kvcache-gateway) & "
-                "until [ -S /tmp/passed.sock ]; do sleep 0.02; done; "
+                f"{shell_wait('[ -S /tmp/passed.sock ]')}; "
                 "redis-cli -s /tmp/passed.sock PING; kill $!; wait $!; echo status $?; "
                 "rm /tmp/passed.sock")
         self.assertRegex(activate(""), r"PONG\nstatus 0\n$")

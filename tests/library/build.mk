@@ -7,7 +7,8 @@ $(LIBRARY_TEST_OBJS): override CPPFLAGS += -isystem $(KSELFTEST)
 $(LIBRARY_TEST_OBJS): | $(LINUX_SOURCE)
 
 # Against the shared library, so that a function missing from its map fails to link.
-$(LIBRARY_TESTS): $(B)/%: $(B)/obj/%.o $(B)/lib/libkvcache.so
+$(LIBRARY_TESTS): $(B)/%: $(B)/obj/%.o $(B)/obj/tests/selftests/lib/guest.o \
+		$(B)/lib/libkvcache.so
 	$(LINK) -L$(B)/lib -lkvcache -pthread
 
 TEST_PROGRAMS += $(LIBRARY_TESTS)

@@ -6,11 +6,10 @@
 #include <pthread.h>
 #include <sys/stat.h>
 
+#include "../selftests/lib/guest.h"
 #include "kselftest_harness.h"
 
 #define SETTINGS(...) ((const char *const[]){ __VA_ARGS__, NULL })
-
-#define MINUTE_MS 60000
 
 static int64_t ttl_of(struct kvcache *c, const char *key)
 {
@@ -66,7 +65,7 @@ TEST(open_names_what_is_wrong)
 	EXPECT_EQ(-EINVAL, open_error(NULL, O_ACCMODE));
 	EXPECT_EQ(fd, lowest_free_fd());
 	unlink("/tmp/fifo");
-	ASSERT_EQ(0, setuid(65534));
+	ASSERT_EQ(0, setuid(NOBODY));
 	EXPECT_EQ(-EACCES, open_error(NULL, O_RDONLY));
 }
 
@@ -179,7 +178,7 @@ TEST_F(cache, deadlines)
 	EXPECT_EQ(1, kvcache_expire(self->c, "k", 1, 0));
 	EXPECT_EQ(0, kvcache_exists(self->c, "k", 1));
 	EXPECT_EQ(0, kvcache_set(self->c, "k", 1, "v", 1, 5));
-	usleep(30000);
+	sleep_ms(30);
 	EXPECT_EQ(0, kvcache_exists(self->c, "k", 1));
 }
 
@@ -291,8 +290,8 @@ TEST_F(cache, a_waiter_gets_the_fill)
 	ASSERT_EQ(0, kvcache_lease(self->c, "k", 1, NULL, 0, 0, 0, &token));
 	ASSERT_EQ(0, pthread_create(&thread, NULL, wait_for_value, self->c));
 	while (!kvcache_exists(self->c, "waiting", 7))
-		usleep(10000);
-	usleep(50000);
+		sleep_ms(10);
+	sleep_ms(50);
 	EXPECT_EQ(0, kvcache_fill(self->c, "k", 1, "value", 5, 0, token));
 	pthread_join(thread, &seen);
 	EXPECT_STREQ("value", seen);

@@ -189,9 +189,7 @@ static bool empties_cleanly(int fd)
 	uint64_t listed = 0;
 
 	require(!configure(fd, "maxmemory=0 expiry=periodic hz=100"));
-	do
-		require(scan_step(fd, &scan, count_key, &listed) >= 0);
-	while (scan.cursor);
+	scan_to_end(fd, scan, count_key, &listed);
 	return delete_prefix(fd, "") <= (long)listed && eventually(!stats(fd).keys) &&
 	       !stats(fd).expires && eventually(!stats(fd).used_memory_payload);
 }

@@ -7,11 +7,10 @@
 static int64_t usable_bytes(void)
 {
 	const char *zone = strstr(read_file("/proc/zoneinfo"), "Movable");
-	const char *managed = zone ? strstr(zone, "managed") : NULL;
 	int64_t movable, total;
 
-	require(managed);
-	movable = strtoll(managed + strlen("managed"), NULL, 10) * PAGE;
+	require(zone);
+	movable = number_after(zone, "managed") * PAGE;
 	if (strstr(read_file("/proc/meminfo"), "CmaTotal:"))
 		movable += meminfo_bytes("CmaTotal:");
 	total = meminfo_bytes("MemTotal:");

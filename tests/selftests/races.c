@@ -226,9 +226,7 @@ static void scan_for_stable(int fd, unsigned int id)
 	struct kvcache_scan scan = { .count = 30 };
 	bool seen[STABLE_KEYS] = {};
 
-	do
-		require(scan_step(fd, &scan, mark_stable, seen) >= 0);
-	while (scan.cursor);
+	scan_to_end(fd, scan, mark_stable, seen);
 	require(is_filled_with(seen, sizeof(seen), true));
 }
 

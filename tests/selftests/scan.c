@@ -27,9 +27,7 @@ static struct tally scan_all(int fd, struct kvcache_scan scan)
 {
 	struct tally tally = {};
 
-	do
-		require(scan_step(fd, &scan, tally_key, &tally) >= 0);
-	while (scan.cursor);
+	scan_to_end(fd, scan, tally_key, &tally);
 	return tally;
 }
 

@@ -8,10 +8,9 @@
 
 static int64_t time_suspended_ms(void)
 {
-	struct timespec awake;
+	int64_t awake_ms = clock_ms(CLOCK_MONOTONIC);
 
-	require(!clock_gettime(CLOCK_MONOTONIC, &awake));
-	return now_ms() - awake.tv_sec * INT64_C(1000) - awake.tv_nsec / 1000000;
+	return now_ms() - awake_ms;
 }
 
 /* Handing back the count of wake-ups stops a suspend that the alarm has overtaken. */

@@ -65,7 +65,7 @@ bool kernel_is_instrumented(void)
 	       !access("/sys/kernel/debug/kcsan", F_OK);
 }
 
-static int64_t clock_ms(clockid_t clock)
+int64_t clock_ms(clockid_t clock)
 {
 	struct timespec now;
 
@@ -152,12 +152,17 @@ bool kernel_logged(int log, const char *words)
 	return false;
 }
 
+int64_t number_after(const char *content, const char *label)
+{
+	const char *place = strstr(content, label);
+
+	require(place);
+	return strtoll(place + strlen(label), NULL, 10);
+}
+
 int64_t meminfo_bytes(const char *field)
 {
-	const char *line = strstr(read_file("/proc/meminfo"), field);
-
-	require(line);
-	return strtoll(line + strlen(field), NULL, 10) * KB;
+	return number_after(read_file("/proc/meminfo"), field) * KB;
 }
 
 /*
@@ -184,10 +189,7 @@ int64_t free_ram_bytes(void)
 
 int64_t vm_counter(const char *name)
 {
-	const char *line = strstr(read_file("/proc/vmstat"), name);
-
-	require(line);
-	return strtoll(line + strlen(name), NULL, 10);
+	return number_after(read_file("/proc/vmstat"), name);
 }
 
 static void *map(size_t size, int protection, int sharing)

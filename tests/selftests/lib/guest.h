@@ -51,6 +51,8 @@ const char *text(const char *format, ...) __attribute__((format(printf, 1, 2)));
 void refuse_outside_guest(void);
 bool kernel_is_instrumented(void);
 
+int64_t clock_ms(clockid_t clock);
+/* Time since boot, suspends included: the clock of the module's deadlines. */
 int64_t now_ms(void);
 int64_t unix_ms(void);
 void sleep_ms(int64_t duration_ms);
@@ -63,6 +65,8 @@ int write_file(const char *path, const char *content);
 int open_kernel_log(void);
 bool kernel_logged(int log, const char *words);
 
+/* The number that follows the first @label in @content. */
+int64_t number_after(const char *content, const char *label);
 int64_t meminfo_bytes(const char *field);
 int64_t free_ram_bytes(void);
 /* @name is a counter of /proc/vmstat, with the space after it. */

@@ -100,3 +100,11 @@ long scan_step(int fd, struct kvcache_scan *scan, void (*found)(const char *key,
 	require(count < 0 || at == scan->buf_used);
 	return count;
 }
+
+void scan_to_end(int fd, struct kvcache_scan scan, void (*found)(const char *key, void *context),
+		 void *context)
+{
+	do
+		require(scan_step(fd, &scan, found, context) >= 0);
+	while (scan.cursor);
+}

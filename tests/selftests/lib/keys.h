@@ -27,5 +27,8 @@ unsigned int count_keys(int fd, const char *prefix, unsigned int count);
 /* Runs one step of a scan, and calls @found with each key, ended by a NUL. */
 long scan_step(int fd, struct kvcache_scan *scan, void (*found)(const char *key, void *context),
 	       void *context);
+/* Repeats scan_step() until the scan is complete. */
+void scan_to_end(int fd, struct kvcache_scan scan, void (*found)(const char *key, void *context),
+		 void *context);
 
 #endif
