@@ -1,9 +1,10 @@
 # SPDX-License-Identifier: GPL-2.0-only
-# Judges logs of TAP. Prints each failure, then "N passed, N failed".
+# Reads logs in TAP, the Test Anything Protocol. Prints each failure, and then
+# "N passed, N failed".
 #
-# A line "# guest: COMMAND" or "# host: COMMAND" starts a command's output, which
-# must hold one plan and as many results. Indented subtests are left to their
-# parent's result. A host command may hand over to the guests that it starts.
+# A line "# guest: COMMAND" or "# host: COMMAND" starts a command's output. That output
+# must have a plan, "1..N", and N results, so a command that dies halfway fails.
+# Indented results are subtests, and are not counted: their parent has a result too.
 
 function fail(why)
 {
@@ -31,6 +32,7 @@ FNR == 1 {
 }
 
 /^# (guest|host): / {
+	# A host command that only starts a guest needs no plan of its own.
 	if ($2 == "guest:" && on_host && planned == "" && !results)
 		command = ""
 	end_command()

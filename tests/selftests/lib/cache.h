@@ -46,22 +46,22 @@ long call(int fd, unsigned long request, void *argument);
 long get(int fd, const char *key, void *buf, size_t buf_len);
 long set(int fd, const char *key, const void *value, size_t len, int64_t ttl_ms);
 void put(int fd, const char *key, const char *value);
-/* Gives the value as text, or NIL, and is no access to the key. */
+/* Gives the value as text, or NIL. The eviction policy does not see this read. */
 const char *value_of(int fd, const char *key);
 int64_t ttl_of(int fd, const char *key);
 bool exists(int fd, const char *key);
 
 struct kvcache_batch batch_of(const struct kvcache_op *ops, struct kvcache_result *results,
 			      unsigned int count, unsigned int flags);
-/* Runs a batch whose bytes go to returned(). */
+/* Runs a batch. The values that it reads go to the buffer that returned() gives. */
 long run_batch(int fd, const struct kvcache_op *ops, struct kvcache_result *results,
 	       unsigned int count, unsigned int flags);
-/* Runs a plain batch of one, and ends returned() with a NUL. */
+/* Runs one operation. Afterwards, returned() is the value that it read, as a string. */
 struct kvcache_result run(int fd, struct kvcache_op op);
 char *returned(void);
 
 long delete_prefix(int fd, const char *prefix);
-/* Gives the token of a lease that nobody else may hold. */
+/* Takes the lease on @key, which must be free, and gives its token. */
 uint64_t take_lease(int fd, const char *key, unsigned int lease_ms);
 long unlease(int fd, const char *key, uint64_t token);
 long watch(int fd, const char *prefix, unsigned int kinds, unsigned int buf_len);
@@ -69,7 +69,7 @@ long watch(int fd, const char *prefix, unsigned int kinds, unsigned int buf_len)
 struct kvcache_stats stats(int fd);
 /* The cache must hold no key now, and give back the memory of its keys soon. */
 void check_all_is_freed(int fd);
-/* The same, after a flush. */
+/* Flushes the cache, and then checks the same. */
 void check_nothing_is_left(int fd);
 
 /* Settings are written as for insmod: "maxmemory=1mb policy=allkeys-lru". */

@@ -47,7 +47,7 @@ const char *text(const char *format, ...)
 	return result;
 }
 
-/* tests/vm/run leaves all three marks, and no other system has a reason to. */
+/* A guest of tests/vm/run has this variable and these two files. A real machine does not. */
 void refuse_outside_guest(void)
 {
 	if (getenv("KVCACHE_KERNEL") && !access("/etc/settings", F_OK) &&

@@ -18,7 +18,10 @@
 /* How long something that must happen may take, on a host that is very busy. */
 #define PATIENCE_MS	MINUTE_MS
 
-/* The harness's ASSERT for helpers and child processes: ends the process. */
+/*
+ * Ends the process, and so fails the test, unless @condition holds. Unlike the
+ * harness's ASSERT macros, it also works in helper functions and child processes.
+ */
 #define require(condition) \
 	((condition) ? (void)0 : die("%s:%d: %s does not hold", __FILE__, __LINE__, #condition))
 
@@ -45,10 +48,12 @@
 
 _Noreturn void die(const char *format, ...) __attribute__((format(printf, 1, 2)));
 
-/* The text lasts until the thread's 16th next call. */
+/* Formats a string into one of 16 buffers, which each thread reuses in turn. */
 const char *text(const char *format, ...) __attribute__((format(printf, 1, 2)));
 
+/* Exits with status 2 unless this is a guest of tests/vm/run. */
 void refuse_outside_guest(void);
+/* Whether this is the debug or the kcsan kernel, which are slower and use more memory. */
 bool kernel_is_instrumented(void);
 
 int64_t clock_ms(clockid_t clock);
@@ -60,8 +65,10 @@ void sleep_ms(int64_t duration_ms);
 /* Gives the content without its last newline, valid until the next call. */
 const char *read_file(const char *path);
 int64_t read_number(const char *path);
+/* Gives 0, or a negative errno value. */
 int write_file(const char *path, const char *content);
 
+/* Gives a descriptor with which kernel_logged() searches the messages from now on. */
 int open_kernel_log(void);
 bool kernel_logged(int log, const char *words);
 
@@ -76,7 +83,7 @@ void *map_private(size_t size);
 /* As map_private(), with every page in RAM. */
 char *use_memory(size_t size);
 void *map_shared(size_t size);
-/* Gives @size writable bytes, the next of which is unmapped. */
+/* Gives @size writable bytes. Any access to the byte after them faults. */
 void *map_before_hole(size_t size);
 void *map_read_only(size_t size);
 
@@ -87,7 +94,7 @@ bool sleeps_in_ioctl(pid_t process);
 void become_nobody(void);
 void drop_cap_sys_admin(void);
 
-/* Most of an unload is the kernel's waiting for grace periods. */
+/* Speeds up a test that unloads the module often: an unload mostly waits for RCU. */
 void expedite_grace_periods(bool on);
 int load_module(const char *parameters);
 int unload_module(void);

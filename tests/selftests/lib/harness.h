@@ -7,7 +7,7 @@
 
 #include "keys.h"
 
-/* Seconds. Only a hang should reach it, however busy the host is. */
+/* Each test's time limit, in seconds. Only a hang should reach it, even on a busy host. */
 #undef TEST_TIMEOUT_DEFAULT
 #define TEST_TIMEOUT_DEFAULT 300
 

@@ -13,7 +13,7 @@
 
 static int control;
 
-/* Locked memory takes no page faults, whose allocations would fail too. */
+/* A page fault allocates too, and could use up the injected failure, so memory is locked. */
 void prepare_injection(void)
 {
 	static const char *const knobs[] = {
@@ -36,7 +36,7 @@ void fail_nth(unsigned int nth)
 	require(pwrite(control, number, strlen(number), 0) > 0);
 }
 
-/* A fault that is still due may hit the copies made here. */
+/* If the failure has not happened yet, it may hit the user copy in this read or write. */
 unsigned int end_injection(void)
 {
 	char left[16] = "";

@@ -4,8 +4,9 @@
 #define SELFTESTS_INJECT_H
 
 void prepare_injection(void);
+/* Makes the @nth allocation or user copy from now fail. */
 void fail_nth(unsigned int nth);
-/* Gives how many steps were still to go, or 0 if the fault happened. */
+/* Gives 0 if the fault happened, or else how many allocations and copies it was away. */
 unsigned int end_injection(void);
 
 #endif

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* Many numbered keys, "PREFIX:0" and on, with stamped values. */
+/* Many numbered keys, "PREFIX:0" and on, with values that check themselves (stamp.h). */
 #ifndef SELFTESTS_KEYS_H
 #define SELFTESTS_KEYS_H
 
@@ -7,7 +7,7 @@
 
 #define STAMPED_MAX (4 * MB)
 
-/* The key lasts until the next call, which the functions below make too. */
+/* Gives "PREFIX:NUMBER" in a static buffer, which the functions below overwrite too. */
 const char *key_of(const char *prefix, unsigned int number);
 
 long set_stamped(int fd, const char *key, size_t len, int64_t ttl_ms);
@@ -19,9 +19,9 @@ uint64_t last_serial(void);
 void fill(int fd, const char *prefix, unsigned int count, size_t len, int64_t ttl_ms);
 /* Writes until the cache refuses or evicts. Gives the number written. */
 unsigned int fill_to_cap(int fd, const char *prefix, size_t len, int64_t ttl_ms);
-/* Reads and checks each key, as an access. Gives the number of hits. */
+/* GETs and checks each key, so the eviction policy sees it used. Gives the number of hits. */
 unsigned int read_keys(int fd, const char *prefix, unsigned int count);
-/* Gives the number that exist, and is no access. */
+/* Gives the number of keys that exist. The eviction policy does not see this. */
 unsigned int count_keys(int fd, const char *prefix, unsigned int count);
 
 /* Runs one step of a scan, and calls @found with each key, ended by a NUL. */

@@ -8,8 +8,9 @@
 
 struct racer {
 	void (*step)(int fd, unsigned int id);
-	/* However slow the guest, the race lasts until it has made this many. */
+	/* However slow the guest, the race lasts until this racer has made this many steps. */
 	unsigned int min_steps;
+	/* Passed to step(), to tell apart racers that share it. */
 	unsigned int id;
 };
 

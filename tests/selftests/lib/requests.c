@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * A spoiled length may make the module write far past a buffer, so each output
- * lies in a mapping of its own that ends in a hole. A spoiled pointer is one of
- * a few that harm nothing.
+ * Makes well-formed requests, and then corrupts ("spoils") some of them. That must not
+ * harm the fuzzer itself. A spoiled length may make the module write far past a buffer,
+ * so each output buffer has a mapping of its own, followed by an inaccessible page. A
+ * spoiled pointer is picked from a few addresses where a write does no harm.
  */
 #include <stddef.h>
 #include <stdio.h>
@@ -127,7 +128,7 @@ static uint32_t plan_output(struct request *request)
 	return len;
 }
 
-/* The structure's pointers are the 64-bit words in the mask @pointers. */
+/* Corrupts one word. Bit N of @pointers says that the Nth 64-bit word is a pointer. */
 static void spoil(void *structure, size_t size, unsigned int pointers)
 {
 	uint32_t *words = structure, place = random_below(size / sizeof(*words));

@@ -10,7 +10,7 @@
 struct request {
 	unsigned long command;
 	void *argument;
-	/* Nothing outside the operations was spoiled, so the outputs are where planned. */
+	/* The command and its structure are not corrupted, though a batch's operations may be. */
 	bool intact;
 	/* The first byte past the output buffer; at least a page follows. */
 	char *after_output;

@@ -1,5 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* Pages that arrive only when the test says, and a thread to get stuck on them. */
+/*
+ * Stops a thread in the middle of an ioctl. Its buffer lies in pages that userfaultfd
+ * keeps missing, so the module's copy to or from them waits until the test lets it go on.
+ */
 #ifndef SELFTESTS_SLOW_H
 #define SELFTESTS_SLOW_H
 
@@ -20,7 +23,7 @@ void make_slow(struct slow_thread *slow, void *page);
 void start_slow_thread(struct slow_thread *slow, long (*work)(void *context), void *context);
 /* Gives the page that the thread is stuck on, or NULL once its work is done. */
 char *await_fault(struct slow_thread *slow);
-/* Fills @page with zeroes, and takes @other away again. */
+/* Supplies @page, filled with zeroes, and makes @other missing again. */
 void swap_pages(struct slow_thread *slow, void *page, void *other);
 /* Makes all pages ordinary ones, and gives the result of the work. */
 long finish_slow_thread(struct slow_thread *slow);

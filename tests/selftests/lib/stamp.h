@@ -20,8 +20,9 @@ bool one_in(uint32_t odds);
 uint64_t hash_bytes(const void *bytes, size_t len);
 
 /*
- * Every word of a stamped value depends on its place, the key, the length and
- * the serial number, so one that is torn, cut, shifted or misplaced shows.
+ * Fills @value with words that each depend on their offset, the key, the length and
+ * the serial number. So is_stamped() needs no copy of a value to notice that it is a
+ * mix of two writes, is cut short or shifted, or belongs to another key.
  */
 void stamp(void *value, size_t len, const char *key, uint64_t serial);
 bool is_stamped(const void *value, size_t len, const char *key);
