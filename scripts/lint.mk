@@ -86,6 +86,7 @@ lint-shell:
 
 # One folder at a time, since two may use one name. Tests need no annotations.
 lint-python:
+	flake8 --max-line-length 100 $(PYTHON_FILES)
 	$(foreach d,$(sort $(dir $(PYTHON_FILES))),$(call mypy,$d)$(newline))
 
 mypy = mypy --no-error-summary --cache-dir $(B)/lint/mypy/$1 --ignore-missing-imports \

@@ -111,12 +111,14 @@ class Generator:
             lambda: [pick(["MSET", "MSETNX"]), *self.pairs()],
             lambda: [pick(["SETNX", "GETSET", "APPEND"]), key(), self.value()],
             lambda: [pick(["INCRBY", "DECRBY"]), key(), self.number()],
-            lambda: pick([["SETEX", key(), self.time("EX"), 1], ["PSETEX", key(), self.time("PX"), 2]]),
+            lambda: pick([["SETEX", key(), self.time("EX"), 1],
+                          ["PSETEX", key(), self.time("PX"), 2]]),
             lambda: ["GETEX", key(), *self.options([self.deadline, self.words("PERSIST", "NX")])],
             lambda: ["GETRANGE", key(), self.number(OFFSETS), self.number(OFFSETS)],
             lambda: ["SETRANGE", key(), self.number(OFFSETS[:-2] + [2**40]), self.value()],
             lambda: [pick(["RENAME", "RENAMENX"]), key(), key()],
-            lambda: ["COPY", key(), key(), *self.options([self.words("REPLACE", "replace", "NOW")])],
+            lambda: ["COPY", key(), key(),
+                     *self.options([self.words("REPLACE", "replace", "NOW")])],
             lambda: pick([["DBSIZE"], ["PING"], ["ECHO", self.value()]]),
         ])()
 

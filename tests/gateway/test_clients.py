@@ -35,9 +35,11 @@ class RedisTools(ClientTest):
         self.assertEqual(set(self.cli("--scan", "--pattern", "key:1?").split()),
                          {f"key:{i}" for i in range(10, 20)})
         self.assertRegex(self.cli("--bigkeys"), r"Biggest string found .*key:77.* has 5000 bytes")
-        self.assertRegex(self.cli("--memkeys"), r"Biggest string found .*key:77.* has 5\d\d\d bytes")
+        self.assertRegex(self.cli("--memkeys"),
+                         r"Biggest string found .*key:77.* has 5\d\d\d bytes")
         self.client.pipeline([["GET", "key:5"]] * 100)
-        self.assertRegex(self.cli("--hotkeys"), r"summary[^:]*hot key found with counter: .*key:5\b")
+        self.assertRegex(self.cli("--hotkeys"),
+                         r"summary[^:]*hot key found with counter: .*key:5\b")
         self.assertEqual(self.cli("-3", "--no-raw", "CONFIG", "GET", "hz"), '1# "hz" => "10"\n')
 
     def test_redis_benchmark(self):
@@ -100,7 +102,8 @@ class Others(ClientTest):
                 "-d", f'session.save_path="tcp://127.0.0.1:{self.guest.port}?auth={PASSWORD}"',
                 "-r", "session_id('visitor'); session_start(); " + work)
         count = "echo $_SESSION['n'] = ($_SESSION['n'] ?? 0) + 1;"
-        self.assertEqual([visit(count), visit(count), visit("echo $_SESSION['n'];")], ["1", "2", "2"])
+        self.assertEqual([visit(count), visit(count), visit("echo $_SESSION['n'];")],
+                         ["1", "2", "2"])
         self.assertIn(self.client("TTL", "PHPREDIS_SESSION:visitor"), range(900, 1001))
         visit("session_destroy();")
         self.assertEqual(self.client("DBSIZE"), 0)
@@ -119,6 +122,7 @@ class Others(ClientTest):
             with opener.open(f"http://{address}/metrics") as page:
                 return page.read().decode().splitlines()
         metrics = wait_until(scrape, "the exporter", urllib.error.URLError)
-        for line in ["redis_up 1", 'redis_db_keys{db="db0"} 2', 'redis_db_keys_expiring{db="db0"} 1',
+        for line in ["redis_up 1", 'redis_db_keys{db="db0"} 2',
+                     'redis_db_keys_expiring{db="db0"} 1',
                      "redis_keyspace_hits_total 1", "redis_memory_max_bytes 5e+06"]:
             self.assertIn(line, metrics)

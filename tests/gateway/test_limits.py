@@ -26,7 +26,8 @@ class Sizes(GatewayTest):
     def test_the_largest_value_and_reply(self):
         cli = f"redis-cli -s {SOCKET} -a {PASSWORD} --no-auth-warning"
         self.guest.sh("cat >/tmp/request; dd if=/dev/zero bs=1M count=64 >>/tmp/request; "
-                      "printf '\\r\\n' >>/tmp/request", b"*3\r\n$3\r\nSET\r\n$1\r\nk\r\n$67108864\r\n")
+                      "printf '\\r\\n' >>/tmp/request",
+                      b"*3\r\n$3\r\nSET\r\n$1\r\nk\r\n$67108864\r\n")
         self.assertIn("errors: 0, replies: 1", self.guest.sh(f"{cli} --pipe </tmp/request"))
         self.assertEqual(self.guest.sh(f"{cli} GET k >/tmp/request; stat -c %s /tmp/request; "
                                        "rm /tmp/request"), f"{(64 << 20) + 1}\n")
@@ -99,7 +100,8 @@ class BadClients(GatewayTest):
     def test_a_stuck_one_is_dropped(self):
         self.start_spare("--stall-timeout 1")
         self.guest.sh(f"nc 10.0.2.15 6380 -e yes AUTH {PASSWORD} || true")
-        self.assertIn("sends requests and reads no replies", self.guest.sh("cat /tmp/spare.sock.log"))
+        self.assertIn("sends requests and reads no replies",
+                      self.guest.sh("cat /tmp/spare.sock.log"))
         self.assertEqual(self.connect(SPARE_PORT)("PING"), PONG)
 
     def test_the_largest_goes_when_the_buffers_are_full(self):

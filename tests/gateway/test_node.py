@@ -5,7 +5,8 @@ import test_clients
 
 class Node(test_clients.ClientTest):
     def check(self, library):
-        self.assertEqual(self.run_program("node", "build/node/clients.mjs", library, self.url()), "")
+        self.assertEqual(self.run_program("node", "build/node/clients.mjs", library, self.url()),
+                         "")
         self.assertEqual(self.guest.sh("kvctl GET a"), "2\n")
 
     def test_node_redis(self):

@@ -187,4 +187,5 @@ class Password(GatewayTest):
             self.assertEqual(client.read(),
                              Error(f"ERR Protocol error: unauthenticated {cause} length"))
         client = self.connect(authenticate=False)
-        self.assertEqual(client.pipeline([["AUTH", PASSWORD], ["SET", "k", bytes(20000)]]), [OK, OK])
+        self.assertEqual(client.pipeline([["AUTH", PASSWORD], ["SET", "k", bytes(20000)]]),
+                         [OK, OK])

@@ -480,4 +480,8 @@ TEST_F(cache, named_caches)
 	EXPECT_EQ(0, kvcache_destroy(self->c, too_long + 1));
 }
 
-TEST_HARNESS_MAIN
+int main(int argc, char **argv)
+{
+	refuse_outside_guest();
+	return test_harness_run(argc, argv);
+}

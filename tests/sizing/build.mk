@@ -1,8 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-only
-# kvctl replay and kvctl bench. Each C file here is a test program, and each file with
-# no suffix is a test script. A helper ends in .sh.
+# kvctl replay and kvctl bench. Each C file here is a test program.
 SIZING_PROGRAMS := $(patsubst %.c,$(B)/%,$(wildcard tests/sizing/*.c))
-SIZING_SCRIPTS := $(filter-out $(wildcard tests/sizing/*.*) %~,$(wildcard tests/sizing/*))
+SIZING_SCRIPTS := $(call scripts_in,tests/sizing,common.sh)
 
 $(B)/tests/sizing/histogram: $(B)/obj/userspace/kvctl/tools/bench/histogram.o
 $(SIZING_PROGRAMS): $(B)/%: $(B)/obj/%.o
@@ -13,4 +12,4 @@ TEST_PROGRAMS += $(SIZING_PROGRAMS)
 SUITES += sizing
 sizing.run := $(SIZING_PROGRAMS) $(SIZING_SCRIPTS:%='bash %')
 sizing.options := --program bash --program setpriv --program script --timeout 400
-sizing.files := tests/vm/tap.sh tests/sizing
+sizing.files := tests/sizing

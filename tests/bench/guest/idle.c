@@ -18,12 +18,12 @@ static uint64_t module_wakeups(void)
 	char line[512];
 	FILE *trace;
 
-	write_file(TRACING "trace", "");
-	write_file(TRACING "events/workqueue/workqueue_execute_start/enable", "1");
-	write_file(TRACING "events/timer/timer_expire_entry/enable", "1");
-	write_file(TRACING "events/timer/hrtimer_expire_entry/enable", "1");
+	require(!write_file(TRACING "trace", ""));
+	require(!write_file(TRACING "events/workqueue/workqueue_execute_start/enable", "1"));
+	require(!write_file(TRACING "events/timer/timer_expire_entry/enable", "1"));
+	require(!write_file(TRACING "events/timer/hrtimer_expire_entry/enable", "1"));
 	sleep_for(WATCH_SECONDS * SECOND);
-	write_file(TRACING "events/enable", "0");
+	require(!write_file(TRACING "events/enable", "0"));
 
 	trace = fopen(TRACING "trace", "re");
 	if (!trace)

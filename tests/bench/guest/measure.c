@@ -1,10 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include <fcntl.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -58,36 +56,11 @@ int64_t own_ns(void)
 	return read_clock(CLOCK_THREAD_CPUTIME_ID);
 }
 
-/* Adds up the numbers that follow @label at the start of a line of @path. */
-static int64_t sum_fields(const char *path, const char *label)
-{
-	FILE *file = fopen(path, "re");
-	int64_t sum = 0;
-	int found = 0;
-	char line[256];
-
-	if (!file)
-		err(1, "%s", path);
-	while (fgets(line, sizeof(line), file)) {
-		const char *field = line + strspn(line, " ");
-
-		if (strncmp(field, label, strlen(label)) != 0)
-			continue;
-		field += strlen(label);
-		sum += strtoll(field + strspn(field, " :"), NULL, 10);
-		found++;
-	}
-	fclose(file);
-	if (!found)
-		die("%s has no \"%s\"", path, label);
-	return sum;
-}
-
 int64_t idle_ns(void)
 {
 	if (sysconf(_SC_NPROCESSORS_ONLN) != 1)
 		die("this experiment needs the one CPU of tests/vm/run --icount");
-	return sum_fields("/proc/timer_list", ".idle_sleeptime");
+	return number_after(strstr(read_file("/proc/timer_list"), ".idle_sleeptime"), ":");
 }
 
 void sleep_until(int64_t deadline_ns)
@@ -100,32 +73,6 @@ void sleep_until(int64_t deadline_ns)
 void sleep_for(int64_t duration_ns)
 {
 	sleep_until(now_ns() + duration_ns);
-}
-
-int64_t free_bytes(void)
-{
-	write_file("/proc/sys/vm/stat_refresh", "1");
-	return sum_fields("/proc/meminfo", "MemFree") * 1024 +
-	       sum_fields("/proc/zoneinfo", "count:") * getpagesize();
-}
-
-void write_file(const char *path, const char *text)
-{
-	int fd = open(path, O_WRONLY | O_TRUNC | O_CLOEXEC);
-
-	if (fd < 0 || write(fd, text, strlen(text)) < 0)
-		err(1, "%s", path);
-	close(fd);
-}
-
-void *resident(size_t bytes)
-{
-	void *memory = mmap(NULL, bytes, PROT_READ | PROT_WRITE,
-			    MAP_PRIVATE | MAP_ANONYMOUS | MAP_POPULATE, -1, 0);
-
-	if (memory == MAP_FAILED)
-		err(1, "mmap of %zu bytes", bytes);
-	return memory;
 }
 
 uint64_t parse_number(const char *text)

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* Clocks, free memory and the figures that go back to the host. */
+/* Fine clocks, and the figures that go back to the host. */
 #ifndef BENCH_MEASURE_H
 #define BENCH_MEASURE_H
 
@@ -7,13 +7,14 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "../../selftests/lib/guest.h"
+
 #define US 1000LL	/* in nanoseconds, which are instructions under icount */
 #define MS (1000 * US)
 #define SECOND (1000 * MS)
 #define MIB (1 << 20)
 
 #define ARRAY_SIZE(array) (sizeof(array) / sizeof((array)[0]))
-#define die(...) errx(1, __VA_ARGS__)
 
 /* The first column of each figure: the store, as the command line named it. */
 extern const char *figure_store;
@@ -31,12 +32,6 @@ int64_t idle_ns(void);
 void sleep_until(int64_t deadline_ns);
 void sleep_for(int64_t duration_ns);
 
-/* Free RAM, with the pages that wait on per-CPU lists. */
-int64_t free_bytes(void);
-
-void write_file(const char *path, const char *text);
-/* Zeroed, resident memory, so that using it moves no clock and no RAM figure. */
-void *resident(size_t bytes);
 uint64_t parse_number(const char *text);
 
 /* SplitMix64 of @n: the same workload in every run, for every store. */

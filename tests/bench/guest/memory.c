@@ -22,7 +22,7 @@ static struct {
 
 static double ram_taken(void)
 {
-	return (double)(load.baseline - free_bytes());
+	return (double)(load.baseline - free_ram_bytes());
 }
 
 /* Samples are taken in mid-flow, with no time to free anything first. */
@@ -39,7 +39,7 @@ static void sample(void)
 static void start_load(uint64_t cap_bytes)
 {
 	load.cap = (double)cap_bytes;
-	load.baseline = free_bytes();
+	load.baseline = free_ram_bytes();
 	store->open(cap_bytes);
 }
 
@@ -119,7 +119,7 @@ void run_density(char **args)
 
 	store->open(ROOMY_CAP);
 	sleep_for(SECOND);
-	load.baseline = free_bytes();
+	load.baseline = free_ram_bytes();
 	store_load('k', 0, keys, len, ttl_ms);
 	/* Time for a server to finish growing its table. */
 	sleep_for(2 * SECOND);

@@ -112,8 +112,8 @@ static uint64_t fill_to_the_brim(void)
 /* Fills the cache, reads the keys in order, and adds half as many again. */
 void run_lru_picture(char **args)
 {
-	double *alive = resident(PICTURE_KEYS_MAX * sizeof(*alive));
-	uint64_t *order = resident(PICTURE_KEYS_MAX * sizeof(*order));
+	double *alive = use_memory(PICTURE_KEYS_MAX * sizeof(*alive));
+	uint64_t *order = use_memory(PICTURE_KEYS_MAX * sizeof(*order));
 	size_t held = 0, count, victims = 0, oldest_victims = 0;
 	uint64_t written;
 

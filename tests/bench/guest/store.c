@@ -24,8 +24,8 @@ void store_choose(const char *spec)
 	if (spec[len])
 		store_policy = spec + len + 1;
 
-	value_source = resident(VALUE_MAX);
-	value_sink = resident(BATCH_BYTES);
+	value_source = use_memory(VALUE_MAX);
+	value_sink = use_memory(BATCH_BYTES);
 	for (size_t i = 0; i < VALUE_MAX; i++)
 		value_source[i] = (char)('a' + i % 16);
 }

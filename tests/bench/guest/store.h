@@ -16,7 +16,6 @@
 #define BATCH 32
 #define BATCH_BYTES (4 * MIB)	/* the most that one call may return */
 #define ROOMY_CAP (768ULL * MIB)
-#define HOUR_MS 3600000
 
 struct key {
 	char bytes[KEY_LEN];

@@ -131,17 +131,17 @@ static size_t read_trace(const char *path, struct key *keys)
 /* RAM is the growth over the empty store, so a server's own size is not held against it. */
 void run_equal_ram(char **args)
 {
-	struct key *keys = resident(EQUAL_RAM_REQUESTS * sizeof(*keys));
+	struct key *keys = use_memory(EQUAL_RAM_REQUESTS * sizeof(*keys));
 	size_t count = read_trace(args[1], keys), hits = 0;
 	int64_t baseline;
 
 	store->open(ROOMY_CAP);
 	store->allow(parse_number(args[2]));
 	sleep_for(SECOND);
-	baseline = free_bytes();
+	baseline = free_ram_bytes();
 	for (size_t i = 0; i < count; i += EQUAL_RAM_PIPELINE)
 		hits += store->fetch_many(keys + i, count - i < EQUAL_RAM_PIPELINE ?
 					  count - i : EQUAL_RAM_PIPELINE, EQUAL_RAM_VALUE_LEN);
-	figure((double)(baseline - free_bytes()), "%s.ram", args[0]);
+	figure((double)(baseline - free_ram_bytes()), "%s.ram", args[0]);
 	figure(100.0 * (double)hits / (double)count, "%s.hits", args[0]);
 }

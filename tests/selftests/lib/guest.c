@@ -123,7 +123,7 @@ int64_t read_number(const char *path)
 
 int write_file(const char *path, const char *content)
 {
-	int fd = open(path, O_WRONLY);
+	int fd = open(path, O_WRONLY | O_TRUNC);
 	int result;
 
 	if (fd < 0)
@@ -205,7 +205,7 @@ void *map_private(size_t size)
 	return map(size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_NORESERVE);
 }
 
-char *use_memory(size_t size)
+void *use_memory(size_t size)
 {
 	char *memory = map_private(size);
 

@@ -81,7 +81,7 @@ int64_t vm_counter(const char *name);
 
 void *map_private(size_t size);
 /* As map_private(), with every page in RAM. */
-char *use_memory(size_t size);
+void *use_memory(size_t size);
 void *map_shared(size_t size);
 /* Gives @size writable bytes. Any access to the byte after them faults. */
 void *map_before_hole(size_t size);
