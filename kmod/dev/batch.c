@@ -53,7 +53,8 @@ static int report(struct kvc_request *request, u32 index, struct kvc_now *now)
 	return put_result(part->batch, part->first + index, &encoded);
 }
 
-static int run_ops(struct batch *batch, const struct kvc_op *ops, u32 first, u32 count)
+static __always_inline int run_ops(struct batch *batch, const struct kvc_op *ops, u32 first,
+				   u32 count)
 {
 	struct batch_request part = {
 		{ .ops = ops, .count = count, .output = &batch->output, .report = report },
