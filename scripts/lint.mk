@@ -28,12 +28,17 @@ allow.kmod/base/compat.h := LINUX_VERSION_CODE CONSTANT_COMPARISON
 # Tracepoints have a layout of their own.
 allow.kmod/base/trace.h := PARENTHESIS_ALIGNMENT OPEN_ENDED_LINE
 # A table that macros expand, each using some of its columns.
-TABLE_MACROS := COMPLEX_MACRO MACRO_ARG_REUSE MACRO_ARG_UNUSED MACRO_ARG_PRECEDENCE \
-	TRAILING_SEMICOLON MULTISTATEMENT_MACRO_USE_DO_WHILE
-$(foreach file,base/config.h base/config.c base/stats.h base/stats.c ops/table.h ops/table.c \
-	dev/admin.c dev/sysfs.c main.c,$(eval allow.kmod/$(file) := $(TABLE_MACROS)))
-$(foreach file,uapi/statistics.h userspace/commands/server/info.c userspace/kvctl/tools/sample.c, \
-	$(eval allow.$(file) := $(TABLE_MACROS)))
+TABLE_MACROS := COMPLEX_MACRO MACRO_ARG_REUSE MACRO_ARG_UNUSED TRAILING_SEMICOLON
+$(foreach file,base/config.h base/config.c ops/table.h main.c, \
+	$(eval allow.kmod/$(file) := $(TABLE_MACROS)))
+allow.kmod/dev/admin.c := MACRO_ARG_REUSE
+allow.kmod/dev/sysfs.c := MACRO_ARG_UNUSED
+allow.uapi/statistics.h := COMPLEX_MACRO MACRO_ARG_REUSE
+allow.userspace/kvctl/tools/sample.c := MACRO_ARG_UNUSED
+# Each row of the statistics becomes a member or a statement, and names a member.
+allow.kmod/base/stats.h := MACRO_ARG_PRECEDENCE TRAILING_SEMICOLON
+allow.kmod/base/stats.c := $(allow.kmod/base/stats.h) MACRO_ARG_REUSE \
+	MULTISTATEMENT_MACRO_USE_DO_WHILE
 # A loop macro names its variable more than once.
 $(foreach header,keyspace/index keyspace/shard keyspace/keyspace txn/txn, \
 	$(eval allow.kmod/$(header).h := MACRO_ARG_REUSE MACRO_ARG_PRECEDENCE))
