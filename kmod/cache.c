@@ -17,11 +17,10 @@ static size_t fixed_bytes(void)
 
 static int init_memory(struct kvcache *cache)
 {
-	int err = kvc_budget_init(&cache->budget, fixed_bytes(),
-				  kvc_config_get(&cache->config, KVC_SETTING_MAXMEMORY));
+	int err;
 
-	if (err)
-		return err;
+	kvc_budget_init(&cache->budget, fixed_bytes(),
+			kvc_config_get(&cache->config, KVC_SETTING_MAXMEMORY));
 	err = kvc_store_init(&cache->store, &cache->budget);
 	if (err)
 		goto destroy_budget;
@@ -61,6 +60,7 @@ static void init_state(struct kvcache *cache, const char *name,
 			  &cache->stats);
 	kvc_expire_init(cache);
 	kvc_cleanup_init(cache);
+	kvc_gate_init(&cache->gate);
 }
 
 /* @wq must be able to run under memory pressure, and outlive the cache. */

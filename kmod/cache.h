@@ -11,6 +11,7 @@
 #include "reclaim/cleanup.h"
 #include "reclaim/evict.h"
 #include "reclaim/expire.h"
+#include "reclaim/gate.h"
 #include "reclaim/pressure.h"
 #include "txn/retry.h"
 
@@ -30,8 +31,7 @@ struct kvcache {
 	struct kvc_cleanup cleanup;
 	struct kvc_pressure pressure;
 	struct kvc_turn turn ____cacheline_aligned;
-	/* The memory of large values that are being built: see txn/change.c. */
-	atomic_long_t announced_bytes ____cacheline_aligned;
+	struct kvc_gate gate ____cacheline_aligned;
 	struct mutex config_lock;	/* makes a change of several settings one step */
 	u64 created_ms;
 };

@@ -7,6 +7,7 @@
 #include <linux/slab.h>
 
 #include "ops/admin.h"
+#include "reclaim/shrink.h"
 #include "registry.h"
 
 /*
@@ -20,6 +21,21 @@ static struct kvc_config_change load_settings;
 static enum kvc_setting setting_of(const struct kernel_param *param)
 {
 	return (uintptr_t)param->arg;
+}
+
+/*
+ * Meeting a lowered cap can take seconds, in which nobody could read or set a parameter. So this
+ * drops the lock meanwhile. Its reference to the module keeps the cache from being destroyed.
+ */
+static void configure(struct kvcache *cache, const struct kvc_config_change *change)
+{
+	kvc_admin_apply(cache, change);
+	if (!try_module_get(THIS_MODULE))
+		return;
+	kernel_param_unlock(THIS_MODULE);
+	kvc_shrink_to_cap(cache);
+	kernel_param_lock(THIS_MODULE);
+	module_put(THIS_MODULE);
 }
 
 static int param_set(const char *value, const struct kernel_param *param)
@@ -39,7 +55,7 @@ static int param_set(const char *value, const struct kernel_param *param)
 	if (err)
 		pr_err("%s: %s\n", param->name, target->cause);
 	else if (default_cache)
-		kvc_admin_configure(default_cache, &change);
+		configure(default_cache, &change);
 	return err;
 }
 

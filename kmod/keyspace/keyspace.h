@@ -36,7 +36,6 @@ struct kvc_keyspace {
 struct kvc_totals {
 	u64 keys;
 	u64 expires;		/* keys with a deadline */
-	u64 volatile_bytes;	/* their cost */
 };
 
 void kvc_keyspace_init(struct kvc_keyspace *keyspace, const char *name,

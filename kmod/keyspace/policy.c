@@ -2,12 +2,12 @@
 #include "keyspace/policy.h"
 
 #define LFU_COUNTER		GENMASK_ULL(7, 0)
-#define LFU_SECOND		GENMASK_ULL(47, 8)
+#define LFU_SECOND		GENMASK_ULL(KVC_ACCESS_TOP_BIT, 8)
 #define LFU_NEW			5U
 #define LFU_MAX			255U
 
 #define ADAPTIVE_FREQUENCY	GENMASK_ULL(3, 0)
-#define ADAPTIVE_TICK		GENMASK_ULL(47, 4)
+#define ADAPTIVE_TICK		GENMASK_ULL(KVC_ACCESS_TOP_BIT, 4)
 
 static bool written_by(u64 access, enum kvc_scheme scheme)
 {
@@ -26,7 +26,7 @@ static u64 lru_idle(const struct kvc_policy *policy, u64 access, struct kvc_now 
 {
 	u64 stamp = written_by(access, KVC_SCHEME_LRU) ? access : READ_ONCE(policy->since_stamp);
 
-	return max_t(s64, sign_extend64(kvc_stamp(now) - stamp, 47), 0);
+	return max_t(s64, sign_extend64(kvc_stamp(now) - stamp, KVC_ACCESS_TOP_BIT), 0);
 }
 
 /*
@@ -115,7 +115,7 @@ u64 kvc_history_access(struct kvc_history history)
 u64 kvc_history_score(struct kvc_history history, u64 tick)
 {
 	const u32 scale = 1024;
-	u64 idle = max_t(s64, sign_extend64(tick - history.tick, 43), 0);
+	u64 idle = max_t(s64, sign_extend64(tick - history.tick, KVC_ACCESS_TOP_BIT - 4), 0);
 
 	return (2 * idle + 1) * (history.frequency ? scale / history.frequency : scale * 16);
 }

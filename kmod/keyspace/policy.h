@@ -2,7 +2,7 @@
 /*
  * How each eviction policy ranks keys. reclaim/evict.c picks the keys to rank.
  *
- * All that a policy knows about a key is the 50-bit access word in its entry. A hit
+ * All that a policy knows about a key is the 47-bit access word in its entry. A hit
  * updates the word with no lock, and eviction turns it into a score. There are three
  * schemes for the word, each described in policy.c. The random, volatile-ttl and
  * noeviction policies do not rank by it, and keep it as LRU does.
@@ -10,8 +10,8 @@
  * The top bits name the scheme that wrote the word, so a change of policy needs no pass
  * over the keys: a word of another scheme counts as that of a new key.
  *
- *             49   48 47                                    8 7    4 3    0
- *   LRU       [  0  ] [       stamp: last access, in units of 1024 ns     ]
+ *             46   45 44                                    8 7    4 3    0
+ *   LRU       [  0  ] [       stamp: last access, in units of 8192 ns     ]
  *   LFU       [  1  ] [       last decay, in seconds          ] [ counter ]
  *   adaptive  [  2  ] [              tick of the last hit            ] [freq]
  */
@@ -25,11 +25,12 @@
 
 enum kvc_scheme { KVC_SCHEME_LRU, KVC_SCHEME_LFU, KVC_SCHEME_ADAPTIVE };
 
-#define KVC_ACCESS_SCHEME	GENMASK_ULL(49, 48)
-#define KVC_ACCESS_STAMP	GENMASK_ULL(47, 0)
-#define KVC_STAMP_SHIFT		10
+#define KVC_ACCESS_SCHEME	GENMASK_ULL(46, 45)
+#define KVC_ACCESS_TOP_BIT	44	/* of what each scheme keeps */
+#define KVC_ACCESS_STAMP	GENMASK_ULL(KVC_ACCESS_TOP_BIT, 0)
+#define KVC_STAMP_SHIFT		13
 /* A hit leaves a stamp this recent alone, so that CPUs seldom write to a hot key's entry. */
-#define KVC_STAMP_SLACK		16
+#define KVC_STAMP_SLACK		2
 /*
  * The adaptive scheme's highest frequency. More gains little on a steady load, and keeps
  * keys that were once hot for long after the load has moved on.
@@ -43,8 +44,8 @@ struct kvc_policy {
 	/* When @scheme came into force. Keys with another scheme's word count as used then. */
 	u64 since_stamp;
 	u64 since_tick;
-	/* The adaptive policy's clock: KVC_SHARDS of these make a tick. */
-	atomic64_t subticks;
+	/* The adaptive policy's clock, which writers drive: KVC_SHARDS of these make a tick. */
+	atomic64_t subticks ____cacheline_aligned;
 };
 
 void kvc_policy_update(struct kvc_policy *policy, struct kvc_now *now);

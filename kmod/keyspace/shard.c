@@ -117,8 +117,6 @@ struct kvc_link *kvc_shard_link_of(struct kvc_shard *shard, const struct kvc_ent
 /* Moves a key's place in the heap from @old to @entry. Each is NULL if it has no deadline. */
 static void track_deadline(struct kvc_shard *shard, struct kvc_entry *old, struct kvc_entry *entry)
 {
-	s64 bytes = 0;
-
 	if (!old && !entry)
 		return;
 	if (!old)
@@ -127,11 +125,6 @@ static void track_deadline(struct kvc_shard *shard, struct kvc_entry *old, struc
 		kvc_deadlines_remove(&shard->deadlines, old);
 	else
 		kvc_deadlines_replace(&shard->deadlines, old, entry);
-	if (old)
-		bytes -= kvc_entry_cost(old);
-	if (entry)
-		bytes += kvc_entry_cost(entry);
-	WRITE_ONCE(shard->volatile_bytes, shard->volatile_bytes + bytes);
 }
 
 static struct kvc_entry *if_volatile(struct kvc_entry *entry)
@@ -192,6 +185,7 @@ u32 kvc_shard_remove(struct kvc_shard *shard, struct kvc_link *link, u32 event)
 	struct kvc_keyspace *keyspace = shard->keyspace;
 	u32 key_len = kvc_entry_key_len(entry);
 	const u8 *key = kvc_entry_key(entry);
+	atomic_t *reader;
 	u32 cost;
 
 	if (event == KVCACHE_EVENT_EXPIRED) {
@@ -206,12 +200,12 @@ u32 kvc_shard_remove(struct kvc_shard *shard, struct kvc_link *link, u32 event)
 
 	/*
 	 * The event comes after the unlink, or a watcher could hear of it and still find the
-	 * key. RCU keeps the retired key's bytes readable until then.
+	 * key. The read lock keeps the retired key's bytes readable until then.
 	 */
-	rcu_read_lock();
+	reader = kvc_read_lock();
 	cost = unlink_and_retire(shard, link);
 	kvc_events_emit(&keyspace->events, event, key, key_len);
-	rcu_read_unlock();
+	kvc_read_unlock(reader);
 	return cost;
 }
 
@@ -306,7 +300,6 @@ void kvc_shard_flush(struct kvc_shard *shard)
 	shard->sweep_bucket = 0;
 	WRITE_ONCE(shard->nr_keys, 0);
 	WRITE_ONCE(shard->deadlines.len, 0);
-	WRITE_ONCE(shard->volatile_bytes, 0);
 	WRITE_ONCE(shard->ghosts.wanted, false);
 	kvc_leases_end_if(&shard->leases, NULL, NULL);
 }
@@ -321,7 +314,7 @@ size_t kvc_shard_sweep(struct kvc_shard *shard)
 	size_t bytes = 0;
 
 	lockdep_assert_held(&shard->lock);
-	for (int i = 0; i < SWEEP_BUCKETS && shard->nr_stale; i++) {
+	for (int i = 0; i < SWEEP_BUCKETS && shard->nr_stale && bytes < KVC_STEP_BYTES; i++) {
 		struct kvc_entry *entry;
 		struct kvc_link *link;
 

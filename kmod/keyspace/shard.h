@@ -7,7 +7,7 @@
  * Nothing allocates or touches user memory under it. More than one shard's lock is taken
  * only by kvc_keyspace_lock().
  *
- * Lookups take rcu_read_lock() alone. @seq is odd during a change that they must see whole
+ * Lookups take kvc_read_lock() alone. @seq is odd during a change that they must see whole
  * or not at all: a resize, a flush or an atomic batch. They then try again.
  *
  * A flush must be quick however many keys there are, so it only sets @flushed_version.
@@ -19,11 +19,15 @@
 #define KVC_SHARD_H
 
 #include <linux/seqlock.h>
+#include <linux/sizes.h>
 
 #include "keyspace/deadlines.h"
 #include "keyspace/ghosts.h"
 #include "keyspace/index.h"
 #include "keyspace/leases.h"
+
+/* Removing a value takes time for each page, so a job unlocks once it has removed this much. */
+#define KVC_STEP_BYTES SZ_256K
 
 struct kvc_keyspace;
 
@@ -40,7 +44,6 @@ struct kvc_shard {
 	u32 nr_keys;
 	u32 nr_stale;
 	u32 sweep_bucket;	/* where the last sweep stopped */
-	u64 volatile_bytes;	/* the cost of the entries in @deadlines */
 	struct kvc_leases leases;
 	struct kvc_deadlines deadlines;
 	struct kvc_ghosts ghosts;
@@ -100,7 +103,7 @@ static inline bool kvc_shard_is_stale(const struct kvc_shard *shard, const struc
 
 /*
  * Returns the key's entry with its deadline, or NULL. The entry may have expired: that is
- * for the caller to check. Needs rcu_read_lock().
+ * for the caller to check. Needs kvc_read_lock().
  */
 static __always_inline struct kvc_entry *
 kvc_shard_lookup(struct kvc_shard *shard, const struct kvc_key *key, u64 *deadline_ms)

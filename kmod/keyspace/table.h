@@ -6,7 +6,7 @@
  * Each page is a segment, and a directory points to them. The first few cells lie in
  * the structure itself, so that a small cache needs no page.
  *
- * Writers hold @lock. Readers hold rcu_read_lock() and may find a cell gone.
+ * Writers hold @lock. Readers hold kvc_read_lock() and may find a cell gone.
  */
 #ifndef KVC_TABLE_H
 #define KVC_TABLE_H
@@ -75,6 +75,7 @@ static inline union kvc_cell *kvc_table_cell_rcu(struct kvc_table *table, u32 in
 	struct kvc_directory *directory;
 	union kvc_cell *segment;
 
+	kvc_assert_reading();
 	if (index < KVC_INLINE_CELLS)
 		return &table->first[index];
 	index -= KVC_INLINE_CELLS;

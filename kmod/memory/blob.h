@@ -1,59 +1,72 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * The bulk of a large value: a chain of single pages, filled exactly, with this
- * header at the start of the first.
+ * A blob holds the whole pages of a large value: page N has the bytes from N * PAGE_SIZE on.
  *
- * A blob is counted by reference, because COPY and RENAME share it between entries
- * and a reader may sleep while it copies one. When the last reference goes the pages
- * are retired, not freed, so a reader under RCU may safely try refcount_inc_not_zero().
+ * The pages are the leaves of a tree, whose nodes have 16 branches each. Its height follows
+ * from the number of pages. A single page is its own root, and 64 MiB take four levels.
+ *
+ * A tree never changes once it is built. A write to part of a value builds a new one, but only
+ * the changed pages and the nodes above them are new. Its other branches are the old tree's:
+ *
+ *        old root      new root
+ *        /   |   \     /   |   \
+ *       A    B    C   A    B'   C        A and C exist once, and B' replaces B
+ *
+ * So each page and node counts its references. They come from the nodes above it and, for a
+ * root, from entries and from readers that may sleep. When the last one goes, the page or node
+ * is retired, not freed. So a reader that has found an entry may try kvc_blob_try_get().
  */
 #ifndef KVC_BLOB_H
 #define KVC_BLOB_H
 
 #include <linux/refcount.h>
+#include <linux/xarray.h>
 
 #include "memory/retire.h"
 
-struct kvc_blob {
-	refcount_t refs;
-	u32 nr_pages;
-	struct list_head pages;
-	u8 bytes[];
+/* Wider nodes would make a lower tree, but a write takes a reference for each of their branches. */
+#define KVC_NODE_SHIFT		4
+#define KVC_NODE_BRANCHES	BIT(KVC_NODE_SHIFT)
+
+/* A page at height 0, and a node above that. */
+union kvc_branch {
+	struct page *page;
+	struct kvc_node *node;
 };
 
-/* A blob takes only pages that it can fill. The rest of the value goes in chunks. */
+struct kvc_blob {
+	union kvc_branch root;
+	u32 nr_pages;		/* 0 if the value has no blob */
+};
+
+/* A blob that is to be built. It shares the pages of @old, except @first_new up to @end_new. */
+struct kvc_blob_plan {
+	struct kvc_blob old;
+	u32 nr_pages;
+	u32 first_new, end_new;
+};
+
+/* A blob takes only pages that it can fill. The rest of the value, its tail, goes in chunks. */
 static inline u32 kvc_blob_pages_for(u32 value_len)
 {
-	return value_len < PAGE_SIZE ? 0 : (value_len + sizeof(struct kvc_blob)) / PAGE_SIZE;
+	return value_len / PAGE_SIZE;
 }
 
-static inline u32 kvc_blob_len_for(u32 value_len)
+static inline u32 kvc_tail_len(u32 value_len)
 {
-	u32 nr_pages = kvc_blob_pages_for(value_len);
-
-	return nr_pages ? nr_pages * PAGE_SIZE - sizeof(struct kvc_blob) : 0;
+	return value_len % PAGE_SIZE;
 }
 
-static inline struct kvc_blob *kvc_blob_assemble(struct list_head *pages, u32 nr_pages)
-{
-	struct kvc_blob *blob = page_address(list_first_entry(pages, struct page, lru));
-
-	refcount_set(&blob->refs, 1);
-	blob->nr_pages = nr_pages;
-	list_replace_init(pages, &blob->pages);
-	return blob;
-}
-
-/* Returns the bytes retired, which are none while the blob is shared. */
-static inline u32 kvc_blob_put(struct kvc_blob *blob, struct kvc_retire *retire)
-{
-	u32 nr_pages;
-
-	if (!blob || !refcount_dec_and_test(&blob->refs))
-		return 0;
-	nr_pages = blob->nr_pages;
-	kvc_retire_pages(retire, &blob->pages, nr_pages);
-	return nr_pages * PAGE_SIZE;
-}
+u32 kvc_blob_cost(u32 nr_pages);
+u32 kvc_blob_plan(struct kvc_blob_plan *plan, u32 nr_pages, const struct kvc_blob *old, u32 start,
+		  u32 end);
+union kvc_branch kvc_blob_assemble(const struct kvc_blob_plan *plan, struct list_head *pages,
+				   struct kvc_chunk **nodes);
+const union kvc_branch *kvc_blob_find(const struct kvc_blob *blob, u32 index);
+bool kvc_blob_try_get(struct kvc_blob blob);
+u32 kvc_blob_put(struct kvc_blob blob, struct kvc_retire *retire);
+void kvc_blob_mark_copied(struct kvc_blob blob);
+bool kvc_blob_was_copied(struct kvc_blob blob);
+u32 kvc_blob_tally(struct kvc_blob blob, struct xarray *met);
 
 #endif

@@ -2,7 +2,6 @@
 #include <linux/jiffies.h>
 #include <linux/mm.h>
 #include <linux/sizes.h>
-#include <linux/smp.h>
 
 #include "base/host.h"
 #include "memory/budget.h"
@@ -14,7 +13,7 @@ static void update_ceiling(struct kvc_budget *budget)
 	s64 ceiling = min(budget->cap_bytes, budget->host_bytes);
 	s64 headroom = max(ceiling / 32, min_t(s64, ceiling / 8, SZ_64K));
 	/* With this batch, a cheap reading of the live bytes is off by 0.1% at most. */
-	s64 batch = ceiling / 1024 / num_possible_cpus();
+	s64 batch = ceiling / 1024 / kvc_nr_lanes();
 	bool host_bound = ceiling < budget->cap_bytes;
 
 	lockdep_assert_held(&budget->lock);
@@ -69,18 +68,23 @@ void kvc_budget_freeze(struct kvc_budget *budget)
 	spin_unlock(&budget->lock);
 }
 
-static void sync_counter(void *counter)
+s64 kvc_budget_live(struct kvc_budget *budget)
 {
-	percpu_counter_sync(counter);
+	s64 bytes = kvc_budget_live_roughly(budget);
+
+	for (unsigned int i = 0; i < kvc_nr_lanes(); i++)
+		bytes += atomic64_read(&budget->lanes[i].live_bytes);
+	return bytes;
 }
 
 /*
- * Adds each CPU's share of the live bytes to the total. Call it when the ceiling has
+ * Adds each lane's share of the live bytes to the total. Call it when the ceiling has
  * fallen, as the shares that were allowed before may be too large an error now.
  */
 void kvc_budget_fold(struct kvc_budget *budget)
 {
-	on_each_cpu(sync_counter, &budget->live_bytes, true);
+	for (unsigned int i = 0; i < kvc_nr_lanes(); i++)
+		atomic64_add(atomic64_xchg(&budget->lanes[i].live_bytes, 0), &budget->live_bytes);
 }
 
 void kvc_budget_set_cap(struct kvc_budget *budget, u64 maxmemory)
@@ -94,25 +98,20 @@ void kvc_budget_set_cap(struct kvc_budget *budget, u64 maxmemory)
 	kvc_budget_fold(budget);
 }
 
-int kvc_budget_init(struct kvc_budget *budget, size_t fixed_bytes, u64 maxmemory)
+void kvc_budget_init(struct kvc_budget *budget, size_t fixed_bytes, u64 maxmemory)
 {
-	int err = percpu_counter_init(&budget->live_bytes, fixed_bytes, GFP_KERNEL);
-
-	if (err)
-		return err;
+	atomic64_set(&budget->live_bytes, fixed_bytes);
 	spin_lock_init(&budget->lock);
 	budget->fixed_bytes = fixed_bytes;
 	budget->used_bytes = fixed_bytes;
 	budget->peak_bytes = fixed_bytes;
 	kvc_budget_set_cap(budget, maxmemory);
-	return 0;
 }
 
 void kvc_budget_destroy(struct kvc_budget *budget)
 {
 	WARN_ON(budget->used_bytes != budget->fixed_bytes);
 	WARN_ON(kvc_budget_live(budget) != budget->fixed_bytes);
-	percpu_counter_destroy(&budget->live_bytes);
 }
 
 void kvc_budget_reset_peak(struct kvc_budget *budget)
@@ -156,39 +155,71 @@ void kvc_budget_add_index(struct kvc_budget *budget, s64 bytes)
 	spin_unlock(&budget->lock);
 }
 
-/* Fails with ENOSPC at the ceiling, or with ENOMEM. */
+/*
+ * Adds @nr_pages new pages to a list, by page->lru. Fails with ENOSPC, having added none, if
+ * they would pass the ceiling. Fails with ENOMEM after it has added some.
+ */
+int kvc_budget_alloc_pages(struct kvc_budget *budget, u32 nr_pages, struct list_head *pages)
+{
+	int err = kvc_budget_charge(budget, nr_pages * PAGE_SIZE);
+
+	for (; !err && nr_pages; nr_pages--) {
+		struct page *page = alloc_page(KVC_GFP);
+
+		if (!page) {
+			kvc_budget_uncharge(budget, nr_pages * PAGE_SIZE);
+			return -ENOMEM;
+		}
+		list_add_tail(&page->lru, pages);
+	}
+	return err;
+}
+
 struct page *kvc_budget_alloc_page(struct kvc_budget *budget)
 {
-	int err = kvc_budget_charge(budget, PAGE_SIZE);
-	struct page *page;
+	LIST_HEAD(pages);
+	int err = kvc_budget_alloc_pages(budget, 1, &pages);
 
-	if (err)
-		return ERR_PTR(err);
-	page = alloc_page(KVC_GFP);
-	if (page)
-		return page;
-	kvc_budget_uncharge(budget, PAGE_SIZE);
-	return ERR_PTR(-ENOMEM);
+	return err ? ERR_PTR(err) : list_first_entry(&pages, struct page, lru);
+}
+
+static void release_page(struct page *page)
+{
+	set_page_private(page, 0);
+	__free_page(page);
 }
 
 void kvc_budget_free_page(struct kvc_budget *budget, struct page *page)
 {
-	set_page_private(page, 0);
-	__free_page(page);
+	release_page(page);
 	kvc_budget_uncharge(budget, PAGE_SIZE);
+}
+
+/* Returns the bytes. The list is not valid afterwards. */
+size_t kvc_budget_free_pages(struct kvc_budget *budget, struct list_head *pages)
+{
+	struct page *page, *next;
+	size_t bytes = 0;
+
+	list_for_each_entry_safe(page, next, pages, lru) {
+		release_page(page);
+		bytes += PAGE_SIZE;
+	}
+	kvc_budget_uncharge(budget, bytes);
+	return bytes;
 }
 
 /*
  * Returns how far @more_bytes would take the live bytes past the limit, which is 0 or
  * less if they fit. It is an estimate. With @exact, a result so near to 0 that its sign
- * is in doubt is worked out from every CPU's share.
+ * is in doubt is worked out from every lane's share.
  */
 s64 kvc_budget_excess(struct kvc_budget *budget, s64 more_bytes, bool exact)
 {
 	s64 room = kvc_budget_limit(budget) - more_bytes;
 	s64 excess = kvc_budget_live_roughly(budget) - room;
 
-	if (exact && abs(excess) <= (s64)READ_ONCE(budget->live_batch) * num_online_cpus())
+	if (exact && abs(excess) <= (s64)READ_ONCE(budget->live_batch) * kvc_nr_lanes())
 		return kvc_budget_live(budget) - room;
 	return excess;
 }

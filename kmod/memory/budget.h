@@ -17,26 +17,35 @@
  * and memory that waits to be freed (pending). Some writes may also borrow from it, and so
  * take the live bytes past the limit: see kvc_budget_max_credit().
  *
- * Live bytes change with every write, so they are a per-CPU counter. Reading it cheaply
- * can be off by 0.1% of the ceiling.
+ * Live bytes change with every write, so each lane collects small changes before it adds them
+ * to the total. Reading the total alone can be off by 0.1% of the ceiling. A percpu_counter would
+ * do the same, but could bring in the other CPUs' shares only by interrupting them.
  */
 #ifndef KVC_BUDGET_H
 #define KVC_BUDGET_H
 
+#include <linux/atomic.h>
 #include <linux/gfp.h>
-#include <linux/percpu_counter.h>
 #include <linux/spinlock.h>
+
+#include "base/lane.h"
 
 /* For the store's pages: try hard to get one, but never have a process killed for it. */
 #define KVC_GFP (GFP_KERNEL | __GFP_RETRY_MAYFAIL | __GFP_NOWARN)
+
+struct kvc_budget_lane {
+	atomic64_t live_bytes;
+} ____cacheline_aligned;
 
 struct kvc_budget {
 	s64 ceiling_bytes;
 	s64 headroom_bytes;
 	s64 fixed_bytes;	/* what an empty cache takes; part of both accounts */
-	s32 live_batch;		/* how much a CPU may add to @live_bytes before it shows */
+	s32 live_batch;		/* how much a lane may collect before it shows in the total */
 	bool host_bound;	/* the host, not maxmemory, sets the ceiling */
-	struct percpu_counter live_bytes;
+
+	atomic64_t live_bytes ____cacheline_aligned;
+	struct kvc_budget_lane lanes[KVC_LANES_MAX];
 
 	/* Protects writes to the fields below, and to the ceiling and what follows from it. */
 	spinlock_t lock ____cacheline_aligned;
@@ -49,7 +58,7 @@ struct kvc_budget {
 	bool host_short;	/* it had nothing to spare when last asked */
 };
 
-int kvc_budget_init(struct kvc_budget *budget, size_t fixed_bytes, u64 maxmemory);
+void kvc_budget_init(struct kvc_budget *budget, size_t fixed_bytes, u64 maxmemory);
 void kvc_budget_destroy(struct kvc_budget *budget);
 void kvc_budget_set_cap(struct kvc_budget *budget, u64 maxmemory);
 void kvc_budget_ask_host(struct kvc_budget *budget);
@@ -61,23 +70,25 @@ int kvc_budget_charge(struct kvc_budget *budget, size_t bytes);
 void kvc_budget_uncharge(struct kvc_budget *budget, size_t bytes);
 void kvc_budget_add_index(struct kvc_budget *budget, s64 bytes);
 struct page *kvc_budget_alloc_page(struct kvc_budget *budget);
+int kvc_budget_alloc_pages(struct kvc_budget *budget, u32 nr_pages, struct list_head *pages);
 void kvc_budget_free_page(struct kvc_budget *budget, struct page *page);
+size_t kvc_budget_free_pages(struct kvc_budget *budget, struct list_head *pages);
+s64 kvc_budget_live(struct kvc_budget *budget);
 s64 kvc_budget_excess(struct kvc_budget *budget, s64 more_bytes, bool exact);
 
 static inline void kvc_budget_add_live(struct kvc_budget *budget, s64 bytes)
 {
-	percpu_counter_add_batch(&budget->live_bytes, bytes, READ_ONCE(budget->live_batch));
-}
+	atomic64_t *share = &budget->lanes[kvc_this_lane()].live_bytes;
 
-static inline s64 kvc_budget_live(struct kvc_budget *budget)
-{
-	return percpu_counter_sum(&budget->live_bytes);
+	if (abs(atomic64_read(share) + bytes) < READ_ONCE(budget->live_batch))
+		atomic64_add(bytes, share);
+	else
+		atomic64_add(bytes + atomic64_xchg(share, 0), &budget->live_bytes);
 }
 
 static inline s64 kvc_budget_live_roughly(struct kvc_budget *budget)
 {
-	/* Any recent value will do. */
-	return data_race(percpu_counter_read(&budget->live_bytes));
+	return atomic64_read(&budget->live_bytes);
 }
 
 static inline s64 kvc_budget_used(const struct kvc_budget *budget)

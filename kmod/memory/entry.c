@@ -29,32 +29,47 @@ static void plan_pieces(struct kvc_layout *layout, u32 len)
 	}
 }
 
-/* To reuse the blob of an entry whose value has the same length, pass it as @shared_blob. */
-void kvc_entry_plan(struct kvc_layout *layout, u32 key_len, u32 value_len, bool has_expiry,
-		    struct kvc_blob *shared_blob)
+/* Plans all of an entry but its blob. */
+void kvc_entry_plan(struct kvc_layout *layout, u32 key_len, u32 value_len, bool has_expiry)
 {
 	u64 shape = has_expiry ? KVC_ENTRY_HAS_EXPIRY : 0;
 	u32 header = kvc_key_offset(shape) + kvc_head_key_size(key_len);
-	u32 len = value_len - kvc_blob_len_for(value_len);
-	u32 nr_pages = (key_len > KVC_HEAD_KEY_MAX) +
-		       (shared_blob ? 0 : kvc_blob_pages_for(value_len));
-	u32 head = cut(header + len, header + sizeof(struct kvc_extent));
+	u32 len = kvc_tail_len(value_len);
+	u32 head_len = min_t(u32, len, FIELD_MAX(KVC_ENTRY_HEAD_LEN));
+	u32 head = cut(header + head_len, header + sizeof(struct kvc_extent));
+	bool key_page = key_len > KVC_HEAD_KEY_MAX;
 
-	if (head < header + value_len || nr_pages) {
+	if (head < header + value_len || key_page) {
 		shape |= KVC_ENTRY_HAS_EXTENT;
 		header += sizeof(struct kvc_extent);
-		head = cut(header + len, header);
+		head = cut(header + head_len, header);
 	}
-	*layout = (struct kvc_layout){
-		.shape = shape | FIELD_PREP(KVC_ENTRY_HEAD_LEN, head - header),
-		.value_len = value_len,
-		.nr_pages = nr_pages,
-		.cost = kvc_chunk_cost(head) + nr_pages * PAGE_SIZE,
-		.sizes = { head },
-		.pages = LIST_HEAD_INIT(layout->pages),
-		.shared_blob = shared_blob,
-	};
+	memset(layout, 0, offsetof(struct kvc_layout, blob));
+	layout->shape = shape | FIELD_PREP(KVC_ENTRY_HEAD_LEN, head - header);
+	layout->value_len = value_len;
+	layout->nr_pages = key_page;
+	layout->cost = kvc_chunk_cost(head) + key_page * PAGE_SIZE;
+	layout->sizes[0] = head;
+	INIT_LIST_HEAD(&layout->pages);
 	plan_pieces(layout, header + len - head);
+}
+
+/*
+ * Adds the blob to the plan of a value that needs one. It is to share what it can with @old,
+ * from which the bytes from @start up to @end differ. Returns the cost of its new parts.
+ */
+u32 kvc_entry_plan_blob(struct kvc_layout *layout, const struct kvc_blob *old, u32 start, u32 end)
+{
+	struct kvc_blob_plan *plan = &layout->blob;
+	u32 nr_pages, cost;
+
+	layout->nr_nodes = kvc_blob_plan(plan, kvc_blob_pages_for(layout->value_len), old, start,
+					 end);
+	nr_pages = plan->end_new - plan->first_new;
+	cost = nr_pages * PAGE_SIZE + layout->nr_nodes * kvc_chunk_cost(KVC_NODE_SIZE);
+	layout->nr_pages += nr_pages;
+	layout->cost += cost;
+	return cost;
 }
 
 static void assemble_key(struct kvc_layout *layout, u8 *to, const struct kvc_key *key)
@@ -79,12 +94,9 @@ static void assemble_extent(struct kvc_layout *layout, struct kvc_extent *extent
 		extent->piece_len[i] = piece ? layout->sizes[i + 1] - sizeof(*piece) : 0;
 		RCU_INIT_POINTER(extent->pieces[i], piece);
 	}
-	extent->blob = layout->shared_blob;
-	if (extent->blob)
-		refcount_inc(&extent->blob->refs);
-	else if (!list_empty(&layout->pages))
-		extent->blob = kvc_blob_assemble(&layout->pages,
-						 kvc_blob_pages_for(layout->value_len));
+	extent->root = kvc_blob_pages_for(layout->value_len) ?
+		kvc_blob_assemble(&layout->blob, &layout->pages, &layout->nodes) :
+		(union kvc_branch){};
 }
 
 /* Makes an entry of the parts in @layout. It has no deadline, and its value is not filled in. */
@@ -105,8 +117,8 @@ struct kvc_entry *kvc_entry_assemble(struct kvc_layout *layout, const struct kvc
 }
 
 /*
- * The caller holds RCU or the shard's lock, or the entry is not yet in the index. Each
- * keeps the pieces valid, but lockdep cannot be told of the third.
+ * The caller holds kvc_read_lock() or the shard's lock, or the entry is not yet in the index.
+ * Each keeps the pieces valid, but lockdep cannot be told of the third.
  */
 static struct kvc_piece *piece_of(const struct kvc_extent *extent, int i)
 {
@@ -135,7 +147,7 @@ void kvc_entry_value(const struct kvc_entry *entry, struct kvc_value *value)
 	for (int i = 0; i < KVC_PIECES && extent->piece_len[i]; i++)
 		value->spans[i + 1] = (struct kvc_span){ piece_of(extent, i)->bytes,
 							 extent->piece_len[i] };
-	value->blob = extent->blob;
+	value->blob = kvc_entry_blob(entry);
 }
 
 /* The RAM that the entry takes, counting a shared blob in full. */
@@ -150,7 +162,7 @@ u32 kvc_entry_cost(const struct kvc_entry *entry)
 		cost += piece_cost(extent, i);
 	if (kvc_entry_key_len(entry) > KVC_HEAD_KEY_MAX)
 		cost += PAGE_SIZE;
-	return cost + kvc_blob_pages_for(extent->value_len) * PAGE_SIZE;
+	return cost + kvc_blob_cost(kvc_blob_pages_for(extent->value_len));
 }
 
 /* Lets compaction find the owner of each piece. */
@@ -165,7 +177,7 @@ void kvc_entry_tag_pieces(struct kvc_entry *entry, u64 hash)
 
 /*
  * Retires all parts of an entry, and returns their cost. The order matters. The caller
- * need not hold RCU, so the head may be freed as soon as it is retired: the pieces and
+ * need not be a reader, so the head may be freed as soon as it is retired: the pieces and
  * the blob, which are found through it, go before it. Compaction reads the key of any
  * head that is not yet retired, so a long key's page goes after it.
  */
@@ -181,7 +193,8 @@ u32 kvc_entry_retire(struct kvc_entry *entry, struct kvc_retire *retire)
 			bytes += piece_cost(extent, i);
 			kvc_retire_chunk(retire, piece_of(extent, i), piece_cost(extent, i));
 		}
-		bytes += kvc_blob_put(extent->blob, retire);
+		if (extent->root.node)
+			bytes += kvc_blob_put(kvc_entry_blob(entry), retire);
 		if (kvc_entry_key_len(entry) > KVC_HEAD_KEY_MAX)
 			key_page = virt_to_page(kvc_entry_key(entry));
 	}

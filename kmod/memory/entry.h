@@ -8,12 +8,13 @@
  *
  * Most entries are one chunk, the head:
  *
- *   struct kvc_entry | [struct kvc_extent] | [struct kvc_expiry] | key | start of the value
+ *   struct kvc_entry | [struct kvc_extent] | [struct kvc_expiry] | key | start of the tail
  *
- * Above a few hundred bytes the size classes are far apart. Where one chunk would waste
- * much, the value goes on in one or two smaller chunks, the pieces. Whole pages of a
- * large value are a blob. The extent is there if the entry has either, and points to
- * them. A key too long for a head has a page to itself, whose address is in the head.
+ * The whole pages of a large value are a blob (blob.h). What follows them, or all of a value
+ * that is shorter than a page, is the tail. Above a few hundred bytes the size classes are far
+ * apart. Where one chunk would waste much, the tail goes on in one or two smaller chunks, the
+ * pieces. The extent is there if the entry has a blob or pieces, and points to them. A key too
+ * long for a head has a page to itself, whose address is in the head.
  */
 #ifndef KVC_ENTRY_H
 #define KVC_ENTRY_H
@@ -36,13 +37,14 @@
 #define KVC_ENTRY_VERSION	GENMASK_ULL(63, 13)
 
 /*
- * The bits of @state. The first three fields are the entry's shape, which never changes.
+ * The bits of @state. The first four fields are the entry's shape, which never changes.
  * Readers store the whole word with no lock, but alter only the access word in it.
  */
-#define KVC_ENTRY_HEAD_LEN	GENMASK_ULL(11, 0)	/* of the value, in the head */
+#define KVC_ENTRY_HEAD_LEN	GENMASK_ULL(11, 0)	/* of the tail's part in the head */
 #define KVC_ENTRY_HAS_EXTENT	BIT_ULL(12)
 #define KVC_ENTRY_HAS_EXPIRY	BIT_ULL(13)
-#define KVC_ENTRY_ACCESS	GENMASK_ULL(63, 14)
+#define KVC_ENTRY_TYPE		GENMASK_ULL(16, 14)	/* reserved: 0, for plain bytes */
+#define KVC_ENTRY_ACCESS	GENMASK_ULL(63, 17)
 
 /* The place from which an entry hangs: a bucket, or the entry before it. */
 struct kvc_link {
@@ -67,7 +69,7 @@ struct kvc_extent {
 	u32 value_len;
 	u16 piece_len[KVC_PIECES];
 	struct kvc_piece __rcu *pieces[KVC_PIECES];
-	struct kvc_blob *blob;
+	union kvc_branch root;	/* of the blob */
 };
 
 struct kvc_expiry {
@@ -81,21 +83,24 @@ struct kvc_expiry {
 
 /*
  * A new entry takes three steps, which share this structure. kvc_entry_plan() works out
- * its parts, kvc_room_alloc() allocates them, and kvc_entry_assemble() joins them.
+ * its parts, with kvc_entry_plan_blob() for a large value. kvc_room_alloc() allocates them, and
+ * kvc_entry_assemble() joins them.
  */
 struct kvc_layout {
 	u64 shape;
 	u32 value_len;
-	u32 nr_pages;		/* to allocate: the key's, then the blob's */
 	u32 cost;		/* bytes that the parts add to the live ones */
+	u32 nr_pages;		/* to allocate: the key's, then the blob's */
+	u16 nr_nodes;
 	u16 sizes[KVC_SPANS];	/* of the head and the pieces; 0 for none */
 	void *chunks[KVC_SPANS];
 	struct list_head pages;
-	struct kvc_blob *shared_blob;
+	struct kvc_chunk *nodes;
+	struct kvc_blob_plan blob;	/* valid if the value has one */
 };
 
-void kvc_entry_plan(struct kvc_layout *layout, u32 key_len, u32 value_len, bool has_expiry,
-		    struct kvc_blob *shared_blob);
+void kvc_entry_plan(struct kvc_layout *layout, u32 key_len, u32 value_len, bool has_expiry);
+u32 kvc_entry_plan_blob(struct kvc_layout *layout, const struct kvc_blob *old, u32 start, u32 end);
 struct kvc_entry *kvc_entry_assemble(struct kvc_layout *layout, const struct kvc_key *key,
 				     u64 version);
 void kvc_entry_value(const struct kvc_entry *entry, struct kvc_value *value);
@@ -199,6 +204,15 @@ static inline u32 kvc_entry_value_len(const struct kvc_entry *entry)
 	const struct kvc_extent *extent = kvc_entry_extent(entry);
 
 	return extent ? extent->value_len : kvc_entry_head_span(entry).len;
+}
+
+static inline struct kvc_blob kvc_entry_blob(const struct kvc_entry *entry)
+{
+	const struct kvc_extent *extent = kvc_entry_extent(entry);
+
+	if (!extent)
+		return (struct kvc_blob){};
+	return (struct kvc_blob){ extent->root, kvc_blob_pages_for(extent->value_len) };
 }
 
 #endif

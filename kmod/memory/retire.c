@@ -144,7 +144,6 @@ static void take_batch(struct kvc_retire_stage *ready, struct kvc_retire_stage *
 static size_t free_batch(struct kvc_retire *retire)
 {
 	struct kvc_retire_stage batch;
-	struct page *page, *next;
 	size_t bytes;
 
 	stage_init(&batch);
@@ -156,10 +155,8 @@ static size_t free_batch(struct kvc_retire *retire)
 		return 0;
 
 	bytes = kvc_store_free(retire->store, batch.chunks.first);
-	list_for_each_entry_safe(page, next, &batch.pages, lru) {
-		kvc_budget_free_page(retire->store->budget, page);
-		bytes += PAGE_SIZE;
-	}
+	if (!list_empty(&batch.pages))
+		bytes += kvc_budget_free_pages(retire->store->budget, &batch.pages);
 	atomic_long_sub(bytes, &retire->staged_bytes);
 	return bytes;
 }
@@ -167,20 +164,21 @@ static size_t free_batch(struct kvc_retire *retire)
 /* Frees a small batch of what is past its grace period. Returns the bytes; never sleeps. */
 size_t kvc_retire_free_batch(struct kvc_retire *retire)
 {
+	atomic_t *reader;
 	size_t bytes;
 
 	if (!atomic_long_read(&retire->staged_bytes))
 		return 0;
 	/* This protects no data. It lets kvc_retire_free_all() wait until the batch is freed. */
-	rcu_read_lock();
+	reader = kvc_read_lock();
 	bytes = free_batch(retire);
-	rcu_read_unlock();
+	kvc_read_unlock(reader);
 	return bytes;
 }
 
 /*
- * Makes all pending memory ready. It is taken off the stages meanwhile, because polling
- * @cookie is not sure to show that an expedited grace period has passed.
+ * Makes all pending memory ready. It is taken off the stages meanwhile, so that nothing joins it
+ * that was retired after the wait began.
  */
 static void expedite(struct kvc_retire *retire)
 {
@@ -195,7 +193,7 @@ static void expedite(struct kvc_retire *retire)
 	spin_unlock(&retire->lock);
 
 	if (!stage_empty(&aside)) {
-		synchronize_rcu_expedited();
+		kvc_readers_wait();
 		spin_lock(&retire->lock);
 		splice_stage(&aside, &retire->ready);
 		spin_unlock(&retire->lock);
@@ -236,7 +234,7 @@ void kvc_retire_free_all(struct kvc_retire *retire, struct kvc_pace *pace)
 	}
 	/* Other callers have taken the rest. Wait until they have freed it. */
 	if (left > 0)
-		synchronize_rcu_expedited();
+		kvc_readers_wait();
 	kvc_store_drain(retire->store);
 }
 

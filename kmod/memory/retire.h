@@ -4,7 +4,7 @@
  *
  * Readers take no lock, so a removed entry must stay intact for an RCU grace period.
  * This is the one lifetime rule for entries, blobs and the pages of tables: what a
- * reader reached under rcu_read_lock() stays intact until it unlocks, except for a
+ * reader reached under kvc_read_lock() stays intact until it unlocks, except for a
  * chunk's first word.
  *
  * kfree_rcu() or call_rcu() would need a head in each entry, and would leave a writer
@@ -15,8 +15,8 @@
  *
  * Writers free what is ready whenever they need memory, and the cleanup worker
  * (reclaim/cleanup.c) frees the rest. A grace period can take many milliseconds, so a
- * writer that is out of memory calls kvc_retire_make_ready(), which hurries one at the
- * price of interrupting the other CPUs.
+ * writer that is out of memory calls kvc_retire_make_ready(), which waits for this
+ * module's readers alone: see base/readers.h.
  *
  * Memory leaves the budget's live bytes when it is retired, and is then called pending. A
  * chunk that is freed becomes slack, for any entry of its size to reuse. The used bytes fall
@@ -29,6 +29,7 @@
 #include <linux/workqueue.h>
 
 #include "base/pace.h"
+#include "base/readers.h"
 #include "memory/store.h"
 
 struct kvc_chunk_list {

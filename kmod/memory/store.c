@@ -145,11 +145,10 @@ static void hand_out(struct kvc_chunk *chunk, unsigned int size)
 	poison(chunk, size, false);
 }
 
-/* Returns a chunk from the pages already held, or NULL. Never sleeps. */
-void *kvc_store_alloc(struct kvc_store *store, unsigned int size)
+/* Returns a chunk for @size bytes from the pages already held, or NULL. Never sleeps. */
+void *kvc_store_alloc(struct kvc_store *store, unsigned int class, unsigned int size)
 {
 	struct kvc_store_lane *lane = &store->lanes[kvc_this_lane()];
-	unsigned int class = kvc_class_of(size);
 	struct kvc_chunk *chunk = NULL;
 
 	spin_lock(&lane->lock);
@@ -162,10 +161,10 @@ void *kvc_store_alloc(struct kvc_store *store, unsigned int size)
 }
 
 /* Returns the first chunk of a new page, or an error as kvc_budget_alloc_page() does. */
-void *kvc_store_grow(struct kvc_store *store, unsigned int size)
+void *kvc_store_grow(struct kvc_store *store, unsigned int class, unsigned int size)
 {
 	struct page *page = kvc_budget_alloc_page(store->budget);
-	union page_state state = { .class = kvc_class_of(size), .nr_used = 1 };
+	union page_state state = { .class = class, .nr_used = 1 };
 	unsigned int stride = kvc_class_size(state.class);
 	struct kvc_chunk *next = NULL;
 
@@ -265,7 +264,7 @@ static struct page *isolate_from(struct kvc_store *store, unsigned int index, un
 struct page *kvc_store_isolate(struct kvc_store *store, unsigned int *chunk_size)
 {
 	for (unsigned int group = 0; group < KVC_FULLNESS_GROUPS; group++) {
-		for (int class = KVC_CLASSES - 1; class >= 0; class--) {
+		for (int class = KVC_ENTRY_CLASSES - 1; class >= 0; class--) {
 			struct page *page = isolate_from(store, class, group);
 
 			if (!page)

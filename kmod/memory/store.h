@@ -53,26 +53,35 @@ static inline void kvc_chunk_link(struct kvc_chunk *chunk, struct kvc_chunk *nex
 /*
  * Up to KVC_FINE_MAX, each multiple of 8 bytes is a class. Above it there is one
  * for each number of chunks that a page can hold, from 18 down to 1.
+ *
+ * The last class is for the nodes of blobs (blob.h). Several trees may point to one node, so
+ * compaction cannot move it. In pages of their own, nodes keep no other page from being emptied.
  */
 #define KVC_CHUNK_MIN		24U
 #define KVC_FINE_MAX		208U
 #define KVC_FINE_CLASSES	((KVC_FINE_MAX - KVC_CHUNK_MIN) / 8 + 1)
-#define KVC_CLASSES		(KVC_FINE_CLASSES + 18)
+#define KVC_ENTRY_CLASSES	(KVC_FINE_CLASSES + 18)
+#define KVC_NODE_CLASS		KVC_ENTRY_CLASSES
+#define KVC_NODE_SIZE		144U
+#define KVC_CLASSES		(KVC_ENTRY_CLASSES + 1)
 #define KVC_FULLNESS_GROUPS	4
 
+/* The class for a part of an entry. */
 static inline unsigned int kvc_class_of(unsigned int size)
 {
 	size = round_up(max(size, KVC_CHUNK_MIN), 8);
 	if (size <= KVC_FINE_MAX)
 		return (size - KVC_CHUNK_MIN) / 8;
-	return KVC_CLASSES - (unsigned int)PAGE_SIZE / size;
+	return KVC_ENTRY_CLASSES - (unsigned int)PAGE_SIZE / size;
 }
 
 static inline unsigned int kvc_class_size(unsigned int class)
 {
 	if (class < KVC_FINE_CLASSES)
 		return KVC_CHUNK_MIN + class * 8;
-	return round_down((unsigned int)PAGE_SIZE / (KVC_CLASSES - class), 8);
+	if (class == KVC_NODE_CLASS)
+		return KVC_NODE_SIZE;
+	return round_down((unsigned int)PAGE_SIZE / (KVC_ENTRY_CLASSES - class), 8);
 }
 
 /* What a chunk of @size is charged: an equal share of its page, unused end included. */
@@ -104,8 +113,8 @@ struct kvc_store {
 
 int kvc_store_init(struct kvc_store *store, struct kvc_budget *budget);
 void kvc_store_destroy(struct kvc_store *store);
-void *kvc_store_alloc(struct kvc_store *store, unsigned int size);
-void *kvc_store_grow(struct kvc_store *store, unsigned int size);
+void *kvc_store_alloc(struct kvc_store *store, unsigned int class, unsigned int size);
+void *kvc_store_grow(struct kvc_store *store, unsigned int class, unsigned int size);
 size_t kvc_store_free(struct kvc_store *store, struct kvc_chunk *list);
 void kvc_store_drain(struct kvc_store *store);
 struct page *kvc_store_isolate(struct kvc_store *store, unsigned int *chunk_size);

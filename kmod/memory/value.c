@@ -4,18 +4,16 @@
 #include "base/key.h"
 #include "memory/value.h"
 
-static void next_blob_page(struct kvc_cursor *cursor)
+static void enter_next_page(struct kvc_cursor *cursor)
 {
-	struct kvc_blob *blob = cursor->value->blob;
-
-	if (cursor->page) {
-		cursor->page = list_next_entry(cursor->page, lru);
-		cursor->rest = (struct kvc_span){ page_address(cursor->page), PAGE_SIZE };
+	if (cursor->page && cursor->next % KVC_NODE_BRANCHES) {
+		cursor->page++;
 	} else {
-		cursor->page = virt_to_page(blob);
-		cursor->rest = (struct kvc_span){ blob->bytes, PAGE_SIZE - sizeof(*blob) };
+		if (cursor->page)
+			cond_resched();
+		cursor->page = kvc_blob_find(&cursor->value->blob, cursor->next);
 	}
-	cond_resched();
+	cursor->rest = (struct kvc_span){ page_address(cursor->page->page), PAGE_SIZE };
 }
 
 /* Steps over the next run of adjacent bytes, up to *@left of them, and counts them off. */
@@ -23,11 +21,13 @@ static __always_inline bool take(struct kvc_cursor *cursor, u32 *left, struct kv
 {
 	if (!*left)
 		return false;
-	while (!cursor->rest.len) {
-		if (cursor->next_span < KVC_SPANS)
-			cursor->rest = cursor->value->spans[cursor->next_span++];
+	for (; !cursor->rest.len; cursor->next++) {
+		const struct kvc_value *value = cursor->value;
+
+		if (cursor->next < value->blob.nr_pages)
+			enter_next_page(cursor);
 		else
-			next_blob_page(cursor);
+			cursor->rest = value->spans[cursor->next - value->blob.nr_pages];
 	}
 	run->bytes = cursor->rest.bytes;
 	run->len = min(cursor->rest.len, *left);
@@ -37,12 +37,16 @@ static __always_inline bool take(struct kvc_cursor *cursor, u32 *left, struct kv
 	return true;
 }
 
-void kvc_cursor_skip(struct kvc_cursor *cursor, u32 len)
+struct kvc_cursor kvc_cursor_at(const struct kvc_value *value, u32 offset)
 {
+	struct kvc_cursor cursor = kvc_cursor_start(value);
 	struct kvc_span run;
 
-	while (take(cursor, &len, &run))
+	cursor.next = min(kvc_blob_pages_for(offset), value->blob.nr_pages);
+	offset -= cursor.next * PAGE_SIZE;
+	while (take(&cursor, &offset, &run))
 		;
+	return cursor;
 }
 
 void kvc_cursor_zero(struct kvc_cursor *to, u32 len)

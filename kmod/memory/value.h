@@ -13,10 +13,10 @@ struct kvc_span {
 	u32 len;
 };
 
-/* The spans in order, then the blob if there is one. */
+/* The blob, if there is one, and then the tail: the spans in order. */
 struct kvc_value {
+	struct kvc_blob blob;
 	struct kvc_span spans[KVC_SPANS];
-	struct kvc_blob *blob;
 };
 
 /*
@@ -25,17 +25,17 @@ struct kvc_value {
  */
 struct kvc_cursor {
 	const struct kvc_value *value;
-	struct kvc_span rest;
-	unsigned int next_span;
-	struct page *page;
+	struct kvc_span rest;		/* of the page or span that it is in */
+	const union kvc_branch *page;	/* the last one that it went into, or NULL */
+	u32 next;			/* counts the pages, and then the spans */
 };
 
 static inline struct kvc_cursor kvc_cursor_start(const struct kvc_value *value)
 {
-	return (struct kvc_cursor){ .value = value, .rest = value->spans[0], .next_span = 1 };
+	return (struct kvc_cursor){ .value = value };
 }
 
-void kvc_cursor_skip(struct kvc_cursor *cursor, u32 len);
+struct kvc_cursor kvc_cursor_at(const struct kvc_value *value, u32 offset);
 void kvc_cursor_zero(struct kvc_cursor *to, u32 len);
 void kvc_cursor_write(struct kvc_cursor *to, const void *from, u32 len);
 void kvc_cursor_copy(struct kvc_cursor *to, struct kvc_cursor *from, u32 len);

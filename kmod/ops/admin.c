@@ -2,8 +2,8 @@
 #include "ops/admin.h"
 #include "reclaim/shrink.h"
 
-/* Returns once a lowered cap is met, as far as the policy allows, or at a fatal signal. */
-void kvc_admin_configure(struct kvcache *cache, const struct kvc_config_change *change)
+/* Changes settings, but leaves a lowered cap for kvc_shrink_to_cap() to meet. */
+void kvc_admin_apply(struct kvcache *cache, const struct kvc_config_change *change)
 {
 	struct kvc_now now = {};
 
@@ -14,6 +14,12 @@ void kvc_admin_configure(struct kvcache *cache, const struct kvc_config_change *
 	if (change->given & (BIT(KVC_SETTING_EXPIRY) | BIT(KVC_SETTING_HZ)))
 		kvc_expire_restart(cache);
 	mutex_unlock(&cache->config_lock);
+}
+
+/* Returns once a lowered cap is met, as far as the policy allows, or at a fatal signal. */
+void kvc_admin_configure(struct kvcache *cache, const struct kvc_config_change *change)
+{
+	kvc_admin_apply(cache, change);
 	kvc_shrink_to_cap(cache);
 }
 

@@ -27,7 +27,7 @@ static noinline bool copy_pieces_nofault(struct kvc_iobuf to, const struct kvc_e
 	u32 offset = 0;
 
 	kvc_entry_value(entry, &value);
-	if (value.blob)
+	if (value.blob.nr_pages)
 		return false;
 	for (int i = 0; i < KVC_SPANS; offset += value.spans[i++].len)
 		if (value.spans[i].len && !copy_span_nofault(to, offset, value.spans[i]))
@@ -73,15 +73,16 @@ static __always_inline int get_quickly(struct kvcache *cache, struct kvc_iobuf k
 {
 	struct kvc_key_copy copy;
 	int err = kvc_key_copy_init(&copy, cache, key);
+	atomic_t *reader;
 
 	if (err)
 		return err;
-	rcu_read_lock();
+	reader = kvc_read_lock();
 	if (likely(read_entry(cache, &copy.key, buf, now, view)))
 		kvc_stats_add(&cache->stats, operations, 1);
 	else
 		err = -EAGAIN;
-	rcu_read_unlock();
+	kvc_read_unlock(reader);
 	kvc_key_copy_free(&copy);
 	return err;
 }

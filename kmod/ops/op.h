@@ -59,6 +59,5 @@ static inline void kvc_step_touch(struct kvc_step *step)
 }
 
 int kvc_step_return_value(struct kvc_step *step);
-int kvc_write_deadline(const struct kvc_op *op, struct kvc_now *now, u64 *deadline_ms);
 
 #endif

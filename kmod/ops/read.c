@@ -35,8 +35,7 @@ static int copy_resident(struct kvc_step *step, u32 offset, struct kvc_iobuf to)
 
 	if (ret)
 		return ret;
-	cursor = kvc_cursor_start(&snapshot.value);
-	kvc_cursor_skip(&cursor, offset);
+	cursor = kvc_cursor_at(&snapshot.value, offset);
 	pagefault_disable();
 	ret = kvc_cursor_to_iobuf(&cursor, to);
 	pagefault_enable();

@@ -4,7 +4,6 @@
 
 #include "base/decimal.h"
 #include "ops/op.h"
-#include "reclaim/room.h"
 
 /* A value this long is checked for a bad pointer before any key is evicted to make room. */
 #define PROBE_BYTES SZ_64K
@@ -29,7 +28,7 @@ static int named_deadline(const struct kvc_op *op, struct kvc_now *now, u64 *dea
 }
 
 /* Unlike EXPIRE, an operation that stores a value needs a time above 0. */
-int kvc_write_deadline(const struct kvc_op *op, struct kvc_now *now, u64 *deadline_ms)
+static int write_deadline(const struct kvc_op *op, struct kvc_now *now, u64 *deadline_ms)
 {
 	if (op->flags & KVC_F_TIMES && op->time_ms <= 0)
 		return -ERANGE;
@@ -48,7 +47,7 @@ static int begin_write(struct kvc_step *step, u64 *deadline_ms)
 	if (op->value.len >= PROBE_BYTES && kvc_iobuf_fault_in_readable(op->value))
 		return -EFAULT;
 	if (deadline_ms)
-		err = kvc_write_deadline(op, &step->txn->now, deadline_ms);
+		err = write_deadline(op, &step->txn->now, deadline_ms);
 	return err ?: kvc_room_check_ceiling(step->txn->cache, &step->txn->now);
 }
 
@@ -66,6 +65,8 @@ static int equals_operand(struct kvc_step *step)
 
 	if (!kvc_slot_exists(step->slot) || step->slot->view.value_len != op->operand.len)
 		return 0;
+	if (!kvc_slot_has_bytes(step->txn, step->slot))
+		return 1;
 	ret = kvc_txn_snapshot(step->txn, step->slot, &snapshot);
 	if (ret)
 		return ret;
@@ -105,9 +106,7 @@ static void cancel_lease_if_absent(struct kvc_step *step)
 int kvc_op_set(struct kvc_step *step)
 {
 	const struct kvc_op *op = step->op;
-	struct kvc_write write = { .value_len = op->value.len };
-	struct kvc_cursor cursor;
-	struct kvc_value value;
+	struct kvc_write write = { .value_len = op->value.len, .data = op->value };
 	int ret;
 
 	ret = begin_write(step, &write.deadline_ms) ?: return_old_value(step);
@@ -125,11 +124,7 @@ int kvc_op_set(struct kvc_step *step)
 		kvc_txn_delete(step->txn, step->slot);
 		return mark_applied(step, 0);
 	}
-	ret = kvc_txn_write(step->txn, step->slot, &write, &value);
-	if (ret)
-		return ret;
-	cursor = kvc_cursor_start(&value);
-	return mark_applied(step, kvc_cursor_from_iobuf(&cursor, op->value));
+	return mark_applied(step, kvc_txn_write(step->txn, step->slot, &write));
 }
 
 int kvc_op_del(struct kvc_step *step)
@@ -185,6 +180,8 @@ static int read_number(struct kvc_step *step, s64 *number)
 		return 0;
 	if (len > KVC_DECIMAL_MAX)
 		return -EDOM;
+	if (!kvc_slot_has_bytes(step->txn, step->slot))
+		return 0;
 	err = kvc_txn_snapshot(step->txn, step->slot, &snapshot);
 	if (err)
 		return err;
@@ -196,9 +193,7 @@ static int read_number(struct kvc_step *step, s64 *number)
 int kvc_op_incr(struct kvc_step *step)
 {
 	char text[KVC_DECIMAL_MAX + 1];
-	struct kvc_write write = {};
-	struct kvc_cursor cursor;
-	struct kvc_value value;
+	struct kvc_write write = { .text = text };
 	s64 number;
 	int err = begin_write(step, &write.deadline_ms) ?: read_number(step, &number);
 
@@ -214,87 +209,55 @@ int kvc_op_incr(struct kvc_step *step)
 		return mark_applied(step, 0);
 	}
 	write.value_len = scnprintf(text, sizeof(text), "%lld", step->result->number);
-	err = kvc_txn_write(step->txn, step->slot, &write, &value);
-	if (err)
-		return err;
-	cursor = kvc_cursor_start(&value);
-	kvc_cursor_write(&cursor, text, write.value_len);
-	return mark_applied(step, 0);
+	write.data.len = write.value_len;
+	return mark_applied(step, kvc_txn_write(step->txn, step->slot, &write));
 }
 
-static int fill_spliced(struct kvc_value *value, const struct kvc_value *old, u32 old_len,
-			u32 offset, const struct kvc_op *op)
+/* Writes the operation's bytes at @offset of the value. */
+static int patch(struct kvc_step *step, u64 offset)
 {
-	struct kvc_cursor to = kvc_cursor_start(value), from = kvc_cursor_start(old);
-	u32 end = offset + op->value.len;
-	int err;
+	struct kvc_slot *slot = step->slot;
+	struct kvc_write write = {
+		.offset = offset,
+		.deadline_ms = slot->view.deadline_ms,
+		.source = slot,
+		.data = step->op->value,
+	};
 
-	kvc_cursor_copy(&to, &from, min(offset, old_len));
-	kvc_cursor_zero(&to, offset - min(offset, old_len));
-	err = kvc_cursor_from_iobuf(&to, op->value);
-	if (!err && end < old_len) {
-		kvc_cursor_skip(&from, op->value.len);
-		kvc_cursor_copy(&to, &from, old_len - end);
-	}
-	return err;
-}
-
-/* Writes the operation's bytes at @offset of a copy of the value. */
-static int splice(struct kvc_step *step, u64 offset)
-{
-	const struct kvc_view old = step->slot->view;
-	struct kvc_write write = { .deadline_ms = old.deadline_ms };
-	struct kvc_snapshot snapshot;
-	struct kvc_value value;
-	int err;
-
-	if (offset + step->op->value.len > KVCACHE_VALUE_MAX)
+	if (offset + write.data.len > KVCACHE_VALUE_MAX)
 		return -EFBIG;
-	write.value_len = max_t(u32, old.value_len, offset + step->op->value.len);
+	write.value_len = max(slot->view.value_len, write.offset + write.data.len);
 	kvc_step_touch(step);
-	err = kvc_txn_snapshot(step->txn, step->slot, &snapshot);
-	if (err)
-		return err;
-	err = kvc_txn_write(step->txn, step->slot, &write, &value) ?:
-	      fill_spliced(&value, &snapshot.value, old.value_len, offset, step->op);
-	kvc_txn_release(step->txn, &snapshot);
-	return mark_applied(step, err);
+	return mark_applied(step, kvc_txn_write(step->txn, slot, &write));
 }
 
 int kvc_op_append(struct kvc_step *step)
 {
-	return begin_write(step, NULL) ?: splice(step, step->slot->view.value_len);
+	return begin_write(step, NULL) ?: patch(step, step->slot->view.value_len);
 }
 
 int kvc_op_setrange(struct kvc_step *step)
 {
 	int err = begin_write(step, NULL);
 
-	return err || !step->op->value.len ? err : splice(step, step->op->number);
+	return err || !step->op->value.len ? err : patch(step, step->op->number);
 }
 
 static int move_value(struct kvc_txn *txn, struct kvc_slot *from, struct kvc_slot *to, bool rename)
 {
-	struct kvc_snapshot snapshot;
 	struct kvc_write write = {
 		.value_len = from->view.value_len,
 		.deadline_ms = from->view.deadline_ms,
-		.source = &snapshot,
+		.source = from,
+		.moves = rename,
 		.on_headroom = rename,
 	};
-	struct kvc_value value;
-	int err = kvc_txn_snapshot(txn, from, &snapshot);
 
-	if (err)
-		return err;
 	if (rename) {
 		to->access = kvc_txn_access(txn, from);
 		to->renamed = true;
-		kvc_txn_delete(txn, from);
 	}
-	err = kvc_txn_write(txn, to, &write, &value);
-	kvc_txn_release(txn, &snapshot);
-	return err;
+	return kvc_txn_write(txn, to, &write);
 }
 
 /* RENAME and COPY. A large value's blob is shared with the new key, not copied. */

@@ -17,8 +17,8 @@
 
 /*
  * Moves the chunk out of its page, and returns false if it cannot. A chunk that is not
- * marked GONE here cannot be freed before the caller leaves RCU, so its key is safe to
- * read. kvc_shard_relocate() then checks, under the lock, that it is still in use.
+ * marked GONE here cannot be freed while the caller has its read lock, so its key is
+ * safe to read. kvc_shard_relocate() then checks, under the shard's lock, that it is in use.
  */
 static bool evacuate_chunk(struct kvcache *cache, struct kvc_chunk *chunk, unsigned int size)
 {
@@ -29,10 +29,10 @@ static bool evacuate_chunk(struct kvcache *cache, struct kvc_chunk *chunk, unsig
 	bool moved;
 	u64 hash;
 
-	RCU_LOCKDEP_WARN(!rcu_read_lock_held(), "a chunk is read outside RCU");
+	kvc_assert_reading();
 	if (word & (KVC_CHUNK_GONE | KVC_CHUNK_UNPUBLISHED))
 		return word & KVC_CHUNK_GONE;
-	copy = kvc_store_alloc(&cache->store, size);
+	copy = kvc_store_alloc(&cache->store, kvc_class_of(size), size);
 	if (!copy)
 		return false;
 	hash = word & KVC_CHUNK_PIECE ? word : kvc_entry_hash((void *)chunk, kvc_secret(cache));
@@ -52,12 +52,12 @@ static bool evacuate_chunk(struct kvcache *cache, struct kvc_chunk *chunk, unsig
 
 static bool evacuate_page(struct kvcache *cache, struct page *page, unsigned int size)
 {
+	atomic_t *reader = kvc_read_lock();
 	bool evacuated = true;
 
-	rcu_read_lock();
 	for (unsigned int offset = 0; evacuated && offset + size <= PAGE_SIZE; offset += size)
 		evacuated = evacuate_chunk(cache, page_address(page) + offset, size);
-	rcu_read_unlock();
+	kvc_read_unlock(reader);
 	return evacuated;
 }
 

@@ -26,14 +26,15 @@
 #define PRESAMPLE_MAX		512
 /* Buckets to try for each key wanted. Few are needed, unless the cache is nearly empty. */
 #define BUCKET_TRIES		32
-/* A victim that was hit after it was sampled is spared, but only this many times in a row. */
-#define SPARE_MAX		KVC_POOL_MAX
+/* A victim that was hit after it was sampled is let off, but only this many times in a row. */
+#define LET_OFF_MAX		KVC_POOL_MAX
 
 /* One round of sampling into a locked pool. */
 struct round {
 	struct kvcache *cache;
 	struct kvc_pool *pool;
 	struct kvc_now *now;
+	const struct kvc_spared *spared;
 	unsigned int nr_samples;
 	unsigned int pool_max;
 	/* Once the pool is full: its lowest candidate, and the score needed to displace that. */
@@ -85,7 +86,7 @@ consider(struct round *round, const struct kvc_shard *shard, const struct kvc_en
 	u64 access = kvc_entry_access(entry);
 	u64 score = score_of(round, access);
 
-	if (score < round->min_score)
+	if (score < round->min_score || kvc_is_spared(round->spared, entry))
 		return NULL;
 	return add_to_pool(round, shard, kvc_entry_version(entry), access, score);
 }
@@ -94,8 +95,8 @@ consider(struct round *round, const struct kvc_shard *shard, const struct kvc_en
 static void sample_all(struct round *round)
 {
 	unsigned int tries = round->nr_samples * BUCKET_TRIES;
+	atomic_t *reader = kvc_read_lock();
 
-	rcu_read_lock();
 	for (unsigned int seen = 0; seen < round->nr_samples && tries; tries--) {
 		u64 random = kvc_now_random(round->now);
 		struct kvc_shard *shard = kvc_keyspace_shard(&round->cache->keyspace, random);
@@ -110,7 +111,7 @@ static void sample_all(struct round *round)
 			seen++;
 		}
 	}
-	rcu_read_unlock();
+	kvc_read_unlock(reader);
 }
 
 static void sample_heap(struct round *round, struct kvc_shard *shard)
@@ -184,10 +185,10 @@ static void sample(struct round *round, enum kvc_policy_id id)
 		sample_all(round);
 }
 
-static bool choose(struct kvcache *cache, enum kvc_policy_id id, struct kvc_now *now,
-		   struct kvc_candidate *victim)
+static bool choose(struct kvcache *cache, enum kvc_policy_id id, const struct kvc_spared *spared,
+		   struct kvc_now *now, struct kvc_candidate *victim)
 {
-	struct round round = { cache, &cache->pools[kvc_this_lane()], now };
+	struct round round = { cache, &cache->pools[kvc_this_lane()], now, spared };
 	bool chosen;
 
 	spin_lock(&round.pool->lock);
@@ -235,15 +236,21 @@ static struct kvc_link *find_victim(struct kvc_shard *shard, const struct kvc_ca
 	return NULL;
 }
 
-static u32 evict_sampled(struct kvcache *cache, enum kvc_policy_id id, bool spare_if_hit,
-			 struct kvc_now *now)
+static bool policy_allows(enum kvc_policy_id id, const struct kvc_entry *entry)
+{
+	return kvc_policy_is_volatile(id) ? kvc_entry_deadline(entry) != KVC_NEVER :
+					    id != KVC_NOEVICTION;
+}
+
+static u32 evict_sampled(struct kvcache *cache, enum kvc_policy_id id, bool let_off_if_hit,
+			 const struct kvc_spared *spared, struct kvc_now *now)
 {
 	struct kvc_candidate victim;
 	struct kvc_shard *shard;
 	struct kvc_link *link;
 	u32 cost = 0;
 
-	if (!choose(cache, id, now, &victim))
+	if (!choose(cache, id, spared, now, &victim))
 		return 0;
 	shard = &cache->keyspace.shards[victim.shard];
 	kvc_shard_lock(shard);
@@ -251,26 +258,67 @@ static u32 evict_sampled(struct kvcache *cache, enum kvc_policy_id id, bool spar
 	if (link) {
 		struct kvc_entry *entry = kvc_shard_at(shard, link);
 
-		if ((!spare_if_hit || kvc_entry_access(entry) == victim.access) &&
-		    (!kvc_policy_is_volatile(id) || kvc_entry_deadline(entry) != KVC_NEVER))
+		if ((!let_off_if_hit || kvc_entry_access(entry) == victim.access) &&
+		    policy_allows(id, entry) && !kvc_is_spared(spared, entry))
 			cost = kvc_shard_evict(shard, link, now);
 	}
 	kvc_shard_unlock(shard);
 	return cost;
 }
 
-/* For volatile-ttl. */
-static u32 evict_nearest(struct kvcache *cache, struct kvc_now *now)
+/*
+ * The shard's key with the nearest deadline, of those that are not spared. With several spared
+ * keys at the top of the heap, it may be one that is only nearly the nearest.
+ */
+static struct kvc_entry *nearest_in(struct kvc_shard *shard, const struct kvc_spared *spared)
 {
-	u64 earliest_ms;
-	struct kvc_shard *shard = kvc_keyspace_earliest(&cache->keyspace, &earliest_ms);
+	u32 len = min(shard->deadlines.len, spared ? 2 * spared->nr_volatile + 1 : 1);
+	struct kvc_entry *best = NULL;
+
+	for (u32 i = 0; i < len; i++) {
+		struct kvc_entry *entry = kvc_deadlines_at(&shard->deadlines, i);
+
+		if ((!best || kvc_entry_deadline(entry) < kvc_entry_deadline(best)) &&
+		    !kvc_is_spared(spared, entry))
+			best = entry;
+	}
+	return best;
+}
+
+static struct kvc_shard *shard_of_nearest(struct kvcache *cache, const struct kvc_spared *spared)
+{
+	struct kvc_shard *best = NULL;
+	u64 best_ms = KVC_NEVER;
+
+	if (!spared || !spared->nr_volatile)
+		return kvc_keyspace_earliest(&cache->keyspace, &best_ms);
+	kvc_for_each_shard(shard, &cache->keyspace) {
+		struct kvc_entry *entry;
+
+		kvc_shard_lock(shard);
+		entry = nearest_in(shard, spared);
+		if (entry && kvc_entry_deadline(entry) < best_ms) {
+			best_ms = kvc_entry_deadline(entry);
+			best = shard;
+		}
+		kvc_shard_unlock(shard);
+	}
+	return best;
+}
+
+/* For volatile-ttl. */
+static u32 evict_nearest(struct kvcache *cache, const struct kvc_spared *spared,
+			 struct kvc_now *now)
+{
+	struct kvc_shard *shard = shard_of_nearest(cache, spared);
+	struct kvc_entry *entry;
 	u32 cost = 0;
 
 	if (!shard)
 		return 0;
 	kvc_shard_lock(shard);
-	if (shard->deadlines.len) {
-		struct kvc_entry *entry = kvc_deadlines_at(&shard->deadlines, 0);
+	entry = nearest_in(shard, spared);
+	if (entry) {
 		u64 hash = kvc_entry_hash(entry, kvc_secret(cache));
 
 		cost = kvc_shard_evict(shard, kvc_shard_link_of(shard, entry, hash), now);
@@ -279,21 +327,25 @@ static u32 evict_nearest(struct kvcache *cache, struct kvc_now *now)
 	return cost;
 }
 
-static bool has_victims(struct kvcache *cache, enum kvc_policy_id id)
+/* Whether the policy may evict any key. */
+bool kvc_evict_has_victims(struct kvcache *cache, const struct kvc_spared *spared)
 {
+	struct kvc_totals totals = kvc_keyspace_totals(&cache->keyspace);
+	enum kvc_policy_id id = kvc_policy_id(kvc_policy(cache));
 	u64 earliest_ms;
 
 	/*
-	 * This reads the published deadlines, as the sampling does. The count of keys with a
-	 * deadline changes earlier, and the caller would spin while the two disagree.
+	 * The sampling reads the published deadlines. The count of keys with a deadline changes
+	 * earlier, and by the count alone the caller would spin while the two disagree.
 	 */
 	if (kvc_policy_is_volatile(id))
-		return kvc_keyspace_earliest(&cache->keyspace, &earliest_ms);
-	return kvc_keyspace_totals(&cache->keyspace).keys;
+		return kvc_keyspace_earliest(&cache->keyspace, &earliest_ms) &&
+		       totals.expires > (spared ? spared->nr_volatile : 0);
+	return id != KVC_NOEVICTION && totals.keys > (spared ? spared->count : 0);
 }
 
 /* Returns the bytes retired, or 0 at a fatal signal or if the policy may evict no key. */
-u32 kvc_evict_one(struct kvcache *cache, struct kvc_now *now)
+u32 kvc_evict_one(struct kvcache *cache, const struct kvc_spared *spared, struct kvc_now *now)
 {
 	for (unsigned int tries = 0;; tries++) {
 		enum kvc_policy_id id = kvc_policy_id(kvc_policy(cache));
@@ -302,13 +354,28 @@ u32 kvc_evict_one(struct kvcache *cache, struct kvc_now *now)
 		if (id == KVC_NOEVICTION)
 			return 0;
 		if (id == KVC_VOLATILE_TTL)
-			cost = evict_nearest(cache, now);
+			cost = evict_nearest(cache, spared, now);
 		else
-			cost = evict_sampled(cache, id, tries < SPARE_MAX, now);
-		if (cost || !has_victims(cache, id) || fatal_signal_pending(current))
+			cost = evict_sampled(cache, id, tries < LET_OFF_MAX, spared, now);
+		if (cost || !kvc_evict_has_victims(cache, spared) || fatal_signal_pending(current))
 			return cost;
 		cond_resched();
 	}
+}
+
+/* Evicts this key, if the policy allows that. Returns the bytes retired. */
+u32 kvc_evict_key(struct kvcache *cache, const struct kvc_key *key, struct kvc_now *now)
+{
+	struct kvc_shard *shard = kvc_keyspace_shard(&cache->keyspace, key->hash);
+	struct kvc_link *link;
+	u32 cost = 0;
+
+	kvc_shard_lock(shard);
+	link = kvc_shard_find(shard, key, now);
+	if (link && policy_allows(kvc_policy_id(kvc_policy(cache)), kvc_shard_at(shard, link)))
+		cost = kvc_shard_evict(shard, link, now);
+	kvc_shard_unlock(shard);
+	return cost;
 }
 
 int kvc_evict_init(struct kvcache *cache)

@@ -6,8 +6,10 @@
 #include <linux/spinlock.h>
 
 #include "base/clock.h"
+#include "base/key.h"
 
 struct kvcache;
+struct kvc_entry;
 
 #define KVC_POOL_MAX 16
 
@@ -27,9 +29,28 @@ struct kvc_pool {
 	struct kvc_candidate candidates[KVC_POOL_MAX];
 } ____cacheline_aligned;
 
+/*
+ * The keys whose values a write extends, moves or copies. Evicting one would free next to nothing,
+ * and would lose the very value that the caller is working on. @has() must not sleep, and is false
+ * for a key that has changed since it was counted here.
+ */
+struct kvc_spared {
+	bool (*has)(const struct kvc_spared *spared, const struct kvc_entry *entry);
+	u32 count;
+	u32 nr_volatile;
+	s64 bytes;
+};
+
+static inline bool kvc_is_spared(const struct kvc_spared *spared, const struct kvc_entry *entry)
+{
+	return unlikely(spared) && spared->has(spared, entry);
+}
+
 int kvc_evict_init(struct kvcache *cache);
 void kvc_evict_destroy(struct kvcache *cache);
 void kvc_evict_presample(struct kvcache *cache, s64 bytes, struct kvc_now *now);
-u32 kvc_evict_one(struct kvcache *cache, struct kvc_now *now);
+bool kvc_evict_has_victims(struct kvcache *cache, const struct kvc_spared *spared);
+u32 kvc_evict_one(struct kvcache *cache, const struct kvc_spared *spared, struct kvc_now *now);
+u32 kvc_evict_key(struct kvcache *cache, const struct kvc_key *key, struct kvc_now *now);
 
 #endif

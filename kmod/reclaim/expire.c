@@ -43,7 +43,7 @@ static bool expire_earliest(struct kvcache *cache, struct kvc_now *now, s64 *byt
 	if (!kvc_is_due(earliest_ms, now))
 		return false;
 	kvc_shard_lock(shard);
-	for (int i = 0; i < DUE_BATCH; i++) {
+	for (int i = 0; i < DUE_BATCH && *bytes < KVC_STEP_BYTES; i++) {
 		if (kvc_deadlines_earliest(&shard->deadlines) > earliest_ms)
 			break;
 		*bytes += expire_if_dead(cache, shard, 0, now);
@@ -82,19 +82,20 @@ bool kvc_expire_step(struct kvcache *cache, enum kvc_expiry_mode mode, struct kv
 	return mode != KVC_EXPIRY_LAZY && expire_earliest(cache, now, &bytes);
 }
 
-/* Removes flushed and expired keys until their cost, which it returns, meets the goal. */
-s64 kvc_expire_reclaim(struct kvcache *cache, s64 goal_bytes, struct kvc_now *now)
+/* Removes a few flushed or expired keys. Returns their cost, which is 0 if there are none. */
+s64 kvc_expire_reclaim(struct kvcache *cache, struct kvc_now *now)
 {
 	s64 bytes = 0;
 
-	while (bytes < goal_bytes) {
+	for (;;) {
 		if (kvc_keyspace_has_stale(&cache->keyspace))
-			bytes += kvc_keyspace_sweep(&cache->keyspace);
+			bytes = kvc_keyspace_sweep(&cache->keyspace);
 		else if (!expire_earliest(cache, now, &bytes))
-			break;
+			return 0;
+		if (bytes)
+			return bytes;
 		cond_resched();
 	}
-	return bytes;
 }
 
 /*

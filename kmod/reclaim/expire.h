@@ -22,6 +22,6 @@ void kvc_expire_init(struct kvcache *cache);
 void kvc_expire_restart(struct kvcache *cache);
 void kvc_expire_notice(struct kvcache *cache, u64 deadline_ms);
 bool kvc_expire_step(struct kvcache *cache, enum kvc_expiry_mode mode, struct kvc_now *now);
-s64 kvc_expire_reclaim(struct kvcache *cache, s64 goal_bytes, struct kvc_now *now);
+s64 kvc_expire_reclaim(struct kvcache *cache, struct kvc_now *now);
 
 #endif

@@ -2,81 +2,39 @@
 /*
  * Making room for a write.
  *
- * A write to a full cache must remove about as much as it adds. But what it removes is not
- * free until a grace period has passed, and may be of another size. So kvc_room_alloc() has
- * one step for each of the budget's accounts (memory/budget.h):
+ * A write to a full cache must remove about as much as it adds. But what it removes is not free
+ * at once, and may be of another size. So kvc_room_alloc() has one step for each of the budget's
+ * accounts (memory/budget.h):
  *
- * 1. reserve() adds the write to the live bytes. If they would pass the limit, it removes
- *    dead keys and then evicts live ones. It fails with ENOSPC, before any eviction, if the
- *    write could not fit even after all that the policy allows.
- * 2. alloc_parts() gets the RAM: a free chunk, or one whose grace period is over, or a new
- *    page. So in a steady flow of writes, each reuses the chunk of an earlier write's victim,
- *    not that of its own. If there is none, and the used bytes are at the ceiling, the writer
- *    stalls: see stall().
+ * 1. A large write takes a ticket for the bytes that it will build (gate.h).
+ * 2. reserve() adds the write to the live bytes. If they would pass the limit, it removes dead keys
+ *    and then evicts live ones. It evicts only if that is sure to make enough room, for the whole
+ *    request: one that is refused has cost no key.
+ * 3. stall.c gets the RAM.
  *
- * No lock is held, so another writer may take the room that this one made, and a stall gives
- * up with ENOSPC after many rounds. A value that is replaced is freed only at the commit, so
- * until then the old and the new one must fit together.
+ * A value that is replaced is freed only at the commit, so until then the old and the new one must
+ * fit together. No lock is held, so another writer may take the room that this one made.
  */
 #include <linux/sched/signal.h>
 #include <linux/sizes.h>
 
 #include "reclaim/compact.h"
+#include "reclaim/evictable.h"
+#include "reclaim/goal.h"
 #include "reclaim/room.h"
+#include "reclaim/stall.h"
 
-/* These two bound the work of one round of a stall. */
-#define STALL_FREE_BATCHES	16
-#define STALL_COMPACT_CHUNKS	256
-/* Once a stall has had this many rounds, each further one evicts. */
-#define STALL_EVICT_AFTER	16
-/* After this many, the write fails. */
-#define STALL_ROUNDS_MAX	256
+/* A write of this size asks the host first: see excess(). */
+#define ASK_HOST_BYTES SZ_16K
 
-/* Returns the bytes evicted, which are fewer than the goal if the victims ran out. */
-static s64 evict(struct kvcache *cache, s64 goal_bytes, struct kvc_now *now)
+/* Up to this much needs no ticket, because 64 such writes at once fit in the headroom's credit. */
+static bool needs_ticket(struct kvcache *cache, s64 bytes)
 {
-	s64 bytes = 0;
-
-	while (bytes < goal_bytes && !fatal_signal_pending(current)) {
-		u32 cost = kvc_evict_one(cache, now);
-
-		if (!cost)
-			break;
-		bytes += cost;
-		cond_resched();
-	}
-	return bytes;
-}
-
-/* Dead keys go before any other. Returns the bytes removed. */
-static s64 remove_keys(struct kvcache *cache, s64 goal_bytes, struct kvc_now *now)
-{
-	s64 bytes = kvc_expire_reclaim(cache, goal_bytes, now);
-
-	return bytes + evict(cache, goal_bytes - bytes, now);
-}
-
-/* Whether the policy evicts at all, and the write would fit if it evicted all that it may. */
-static bool eviction_can_help(struct kvcache *cache, s64 bytes, const struct kvc_claim *claim)
-{
-	enum kvc_policy_id id = kvc_policy_id(kvc_policy(cache));
-	struct kvc_budget *budget = &cache->budget;
-	s64 kept_bytes = budget->fixed_bytes + claim->held_bytes;
-
-	if (id == KVC_NOEVICTION)
-		return false;
-	/*
-	 * A volatile policy cannot evict keys that have no deadline. Summing those is slow,
-	 * so it is skipped for a small write, which cannot evict much in vain.
-	 */
-	if (kvc_policy_is_volatile(id) && bytes > PAGE_SIZE)
-		kept_bytes = max_t(s64, kept_bytes, kvc_budget_live(budget) -
-				   kvc_keyspace_totals(&cache->keyspace).volatile_bytes);
-	return kept_bytes + bytes - claim->credit_bytes <= kvc_budget_limit(budget);
+	return bytes > (s64)PAGE_SIZE || bytes * 128 > kvc_budget_headroom(&cache->budget);
 }
 
 /*
- * How far the write would take the live bytes past the limit.
+ * How far @bytes would take the live bytes past the limit and @credit_bytes.
  *
  * The limit depends on the host's free memory, which was last read when the cache took a
  * page. It is read again for a large write, which could otherwise evict much before it
@@ -89,269 +47,181 @@ static s64 excess(struct kvcache *cache, s64 bytes, s64 credit_bytes)
 	bool exact = kvc_policy_id(kvc_policy(cache)) == KVC_NOEVICTION;
 	s64 over_bytes = kvc_budget_excess(&cache->budget, bytes - credit_bytes, exact);
 
-	if (bytes <= (s64)PAGE_SIZE &&
-	    (over_bytes <= 0 || !READ_ONCE(cache->budget.host_bound)))
+	if (bytes < ASK_HOST_BYTES && (over_bytes <= 0 || !READ_ONCE(cache->budget.host_bound)))
 		return over_bytes;
 	kvc_budget_ask_host(&cache->budget);
 	return kvc_budget_excess(&cache->budget, bytes - credit_bytes, exact);
 }
 
-/*
- * Evicts @goal_bytes, and returns whether the write now has its room. Other writers may be
- * evicting for the same excess, so after each page's worth this asks how much is left. The
- * write is in the live bytes by now, so only its credit is passed to the budget.
- */
-static bool evict_excess(struct kvcache *cache, s64 goal_bytes, s64 credit_bytes,
-			 struct kvc_now *now)
+/* What an allkeys policy would leave, with @bytes of the claimant's own, less the limit. */
+static s64 excess_when_empty(struct kvcache *cache, const struct kvc_claim *claim, s64 bytes)
 {
-	struct kvc_budget *budget = &cache->budget;
+	return cache->budget.fixed_bytes + claim->spared.bytes + bytes +
+	       kvc_gate_overdue(&cache->gate, &claim->permit->ticket) -
+	       kvc_budget_limit(&cache->budget);
+}
 
-	while (goal_bytes > (s64)PAGE_SIZE) {
-		s64 bytes = evict(cache, PAGE_SIZE, now);
-
-		if (bytes < (s64)PAGE_SIZE)
-			break;
-		goal_bytes -= bytes;
-		goal_bytes = min(goal_bytes, kvc_budget_excess(budget, -credit_bytes, true));
-	}
-	return evict(cache, goal_bytes, now) >= goal_bytes ||
-	       kvc_budget_excess(budget, -credit_bytes, true) <= 0;
+/* Whether eviction can free @goal_bytes, and so make room for the claimant's @need_bytes. */
+static bool eviction_helps(struct kvcache *cache, const struct kvc_claim *claim, s64 need_bytes,
+			   s64 goal_bytes, struct kvc_now *now)
+{
+	if (!kvc_claim_may_evict(cache, claim) || excess_when_empty(cache, claim, need_bytes) > 0)
+		return false;
+	return !kvc_policy_is_volatile(kvc_policy_id(kvc_policy(cache))) ||
+	       kvc_volatile_can_free(cache, goal_bytes, kvc_claim_spared(claim), now);
 }
 
 /*
- * Adds @bytes to the live ones, and removes keys if that takes them past the limit. They may
- * be past it already, for example when the index has taken a new page. A write aims to remove
- * twice its own size at most, so that many writes share such an excess and none is slow.
+ * For a write that nothing can be evicted for. The count that sent it here may have been rough or
+ * old. And if its commit will leave the cache no fuller, or under the limit, it may use all that
+ * is free under the ceiling until then.
  */
-static int reserve(struct kvcache *cache, s64 bytes, const struct kvc_claim *claim,
-		   struct kvc_now *now)
+static bool fits_as_it_is(struct kvcache *cache, const struct kvc_claim *claim,
+			  const struct kvc_demand *demand, s64 others_bytes)
 {
-	s64 goal_bytes = min(excess(cache, bytes, claim->credit_bytes), 2 * bytes);
-	struct kvc_budget *budget = &cache->budget;
+	s64 headroom_bytes = kvc_budget_headroom(&cache->budget);
+	s64 credit_bytes = claim->replaced_bytes;
 
-	if (goal_bytes > 0)
-		goal_bytes -= kvc_expire_reclaim(cache, goal_bytes, now);
-	/* Before refusing, look again: another writer may have removed dead keys meanwhile. */
-	if (goal_bytes > 0 && !eviction_can_help(cache, bytes, claim) &&
-	    kvc_budget_excess(budget, bytes - claim->credit_bytes, true) > 0)
+	if (credit_bytes >= claim->built_bytes + demand->bytes)
+		credit_bytes = headroom_bytes;
+	credit_bytes = max(min(credit_bytes, headroom_bytes), demand->credit_bytes);
+	return kvc_budget_excess(&cache->budget, demand->bytes - credit_bytes - others_bytes,
+				 true) <= 0;
+}
+
+/* A write that lacks room only while others are building waits for them, once. */
+static int wait_or_refuse(struct kvcache *cache, struct kvc_claim *claim, s64 bytes)
+{
+	if (claim->permit->waited || !kvc_gate_others(&cache->gate, &claim->permit->ticket))
 		return -ENOSPC;
-
-	kvc_budget_add_live(budget, bytes);
-	if (goal_bytes > 0 && bytes > PAGE_SIZE)
-		kvc_evict_presample(cache, bytes, now);
-	if (evict_excess(cache, goal_bytes, claim->credit_bytes, now))
-		return 0;
-	kvc_budget_add_live(budget, -bytes);
-	return fatal_signal_pending(current) ? -EINTR : -ENOSPC;
+	return kvc_claim_postpone(claim, claim->built_bytes + bytes);
 }
 
-/*
- * A cap that is lowered under noeviction can leave the live bytes above the ceiling itself.
- * Each operation that may add data calls this first, and then fails with ENOSPC unless at least
- * one key can be removed. As in Redis, that holds even if it would have changed nothing, such
- * as SET with NX on a key that exists. In a cache that is merely full, this does nothing.
- */
-int kvc_room_check_ceiling(struct kvcache *cache, struct kvc_now *now)
+static int reserve_without_eviction(struct kvcache *cache, struct kvc_claim *claim,
+				    const struct kvc_demand *demand, s64 others_bytes)
 {
-	struct kvc_budget *budget = &cache->budget;
-
-	if (likely(kvc_budget_live_roughly(budget) <= kvc_budget_ceiling(budget)))
-		return 0;
-	/* With the whole headroom as credit, the excess is that over the ceiling. */
-	if (excess(cache, 0, kvc_budget_headroom(budget)) <= 0 || remove_keys(cache, 1, now))
-		return 0;
-	return -ENOSPC;
+	if (!fits_as_it_is(cache, claim, demand, others_bytes))
+		return -ENOSPC;
+	if (!fits_as_it_is(cache, claim, demand, 0))
+		return wait_or_refuse(cache, claim, demand->bytes);
+	claim->no_eviction = true;
+	kvc_budget_add_live(&cache->budget, demand->bytes);
+	return 0;
 }
 
-/* Fails with ENOSPC if several writes of @bytes in all could not fit. Evicts nothing. */
-int kvc_room_check_total(struct kvcache *cache, s64 bytes, s64 held_bytes, struct kvc_now *now)
+static int reserve_by_eviction(struct kvcache *cache, struct kvc_claim *claim,
+			       const struct kvc_demand *demand, struct kvc_goal *goal)
 {
-	struct kvc_claim claim = { kvc_budget_max_credit(&cache->budget), held_bytes };
-	s64 over_bytes = excess(cache, bytes, claim.credit_bytes);
+	s64 need_bytes = claim->built_bytes + demand->bytes - demand->credit_bytes;
 
-	if (over_bytes <= 0 || eviction_can_help(cache, bytes, &claim))
+	kvc_budget_add_live(&cache->budget, demand->bytes);
+	/* If the old value cannot stay beside the new one anyway, no key need go before it. */
+	if (demand->old_key && excess_when_empty(cache, claim, need_bytes + demand->old_bytes) > 0)
+		goal->bytes -= kvc_evict_key(cache, demand->old_key, goal->now);
+	if (goal->bytes > 0 && demand->bytes > PAGE_SIZE)
+		kvc_evict_presample(cache, demand->bytes, goal->now);
+	goal->evicts = true;
+	goal->to_limit = true;
+	if (kvc_goal_pursue(cache, goal))
 		return 0;
-	kvc_expire_reclaim(cache, over_bytes, now);
-	return excess(cache, bytes, claim.credit_bytes) <= 0 ||
-	       eviction_can_help(cache, bytes, &claim) ? 0 : -ENOSPC;
-}
-
-struct stall {
-	unsigned int rounds;
-	unsigned int idle_rounds;	/* in a row, with nothing on its way to being freed */
-	s64 used_bytes;			/* at the last round */
-};
-
-/*
- * One round of a writer's wait for RAM. Every round ends by hurrying a grace period, so that
- * the next try can free what is pending. In the first round that is all, if anything is pending.
- * Later rounds also compact. More keys are removed than the write reserved for only if waiting
- * cannot help, or has not helped for many rounds.
- */
-static int stall(struct kvcache *cache, struct stall *stall, struct kvc_now *now)
-{
-	struct kvc_budget *budget = &cache->budget;
-	s64 used_bytes = kvc_budget_used(budget);
-	s64 over_bytes = kvc_budget_live_roughly(budget) - kvc_budget_ceiling(budget);
-	bool will_free = kvc_retire_pending(&cache->retire);
-	bool stuck, overdue;
-
+	kvc_budget_add_live(&cache->budget, -demand->bytes);
 	if (fatal_signal_pending(current))
 		return -EINTR;
-	if (!stall->rounds)
-		kvc_stats_add(&cache->stats, write_stalls, 1);
-	/* Coming down to a lowered cap may take long, so progress goes back to the second round. */
-	if (used_bytes > kvc_budget_ceiling(budget) && used_bytes < stall->used_bytes)
-		stall->rounds = 1;
-	stall->used_bytes = used_bytes;
+	return wait_or_refuse(cache, claim, demand->bytes);
+}
 
-	kvc_store_drain(&cache->store);
-	if (stall->rounds || !will_free)
-		will_free |= kvc_compact(cache, STALL_COMPACT_CHUNKS) > 0;
-	stall->idle_rounds = will_free ? 0 : stall->idle_rounds + 1;
-	if (++stall->rounds > STALL_ROUNDS_MAX)
+/*
+ * For a write that would take the live bytes @over_bytes too far. What other writers are building
+ * is no reason to evict, so it counts as credit. The live bytes may be past the limit already, for
+ * example when the index has taken a new page. A write aims to remove twice its own size at most,
+ * so that many writes share such an excess and none is slow.
+ */
+static int reserve_when_full(struct kvcache *cache, struct kvc_claim *claim,
+			     const struct kvc_demand *demand, s64 over_bytes, struct kvc_now *now)
+{
+	s64 need_bytes = claim->built_bytes + demand->bytes - demand->credit_bytes;
+	s64 others_bytes = kvc_gate_others(&cache->gate, &claim->permit->ticket);
+	s64 more_credit_bytes = kvc_budget_max_credit(&cache->budget) - demand->credit_bytes;
+	struct kvc_goal goal = { .spared = kvc_claim_spared(claim), .now = now };
+
+	more_credit_bytes = max_t(s64, min(more_credit_bytes, others_bytes), 0);
+	goal.bytes = min(over_bytes - more_credit_bytes, 2 * demand->bytes);
+	goal.credit_bytes = demand->credit_bytes + more_credit_bytes;
+	if (kvc_goal_pursue(cache, &goal)) {
+		kvc_budget_add_live(&cache->budget, demand->bytes);
+		return 0;
+	}
+	if (!eviction_helps(cache, claim, need_bytes, goal.bytes, now))
+		return reserve_without_eviction(cache, claim, demand, others_bytes);
+	if (claim->permit->needs_rehearsal)
+		return kvc_claim_postpone(claim, 0);
+	return reserve_by_eviction(cache, claim, demand, &goal);
+}
+
+static int take_ticket(struct kvcache *cache, struct kvc_claim *claim, s64 bytes)
+{
+	struct kvc_permit *permit = claim->permit;
+	struct kvc_budget *budget = &cache->budget;
+
+	/* Whole pages, so that a batch of small writes does not come here for each. */
+	if (kvc_gate_try(&cache->gate, budget, &permit->ticket, round_up(bytes, (s64)PAGE_SIZE),
+			 permit->waited))
+		return 0;
+	if (budget->fixed_bytes + bytes > kvc_budget_ceiling(budget))
 		return -ENOSPC;
-
-	stuck = stall->idle_rounds > 1;
-	overdue = stall->rounds > STALL_EVICT_AFTER;
-	if (over_bytes > 0 || stuck || overdue) {
-		if (!remove_keys(cache, clamp_t(s64, over_bytes, PAGE_SIZE, SZ_256K), now) && stuck)
-			return -ENOSPC;
-		/* Another task may be about to free the pending memory, and need this CPU. */
-		if (will_free && overdue)
-			schedule_timeout_killable(1);
-	}
-	kvc_retire_make_ready(&cache->retire);
-	return 0;
+	return kvc_claim_postpone(claim, bytes);
 }
 
-typedef int attempt_t(struct kvcache *cache, void *arg);
-
-/*
- * Repeats an allocation for as long as it fails at the ceiling, stalling in between. Each try
- * first frees a batch of retired memory, so that this is reused before a new page is taken.
- */
-static int obtain(struct kvcache *cache, attempt_t *attempt, void *arg, struct kvc_now *now)
-{
-	struct stall state = {};
-	int err;
-
-	do {
-		for (int i = 0; i < STALL_FREE_BATCHES; i++) {
-			bool freed = kvc_retire_free_batch(&cache->retire);
-
-			err = attempt(cache, arg);
-			if (err != -ENOSPC)
-				return err;
-			if (!freed)
-				break;
-		}
-		err = stall(cache, &state, now);
-		cond_resched();
-	} while (!err);
-	return err;
-}
-
-struct chunk_request {
-	unsigned int size;
-	void **chunk;
-};
-
-static int attempt_chunk(struct kvcache *cache, void *arg)
-{
-	struct chunk_request *request = arg;
-	void *chunk = kvc_store_alloc(&cache->store, request->size) ?:
-		      kvc_store_grow(&cache->store, request->size);
-
-	if (IS_ERR(chunk))
-		return PTR_ERR(chunk);
-	*request->chunk = chunk;
-	return 0;
-}
-
-static int attempt_page(struct kvcache *cache, void *pages)
-{
-	struct page *page = kvc_budget_alloc_page(&cache->budget);
-
-	if (IS_ERR(page))
-		return PTR_ERR(page);
-	list_add_tail(&page->lru, pages);
-	return 0;
-}
-
-static int attempt_table_page(struct kvcache *cache, void *table)
-{
-	struct page *page = kvc_budget_alloc_page(&cache->budget);
-
-	return IS_ERR(page) ? PTR_ERR(page) : kvc_table_grow(table, page, &cache->retire);
-}
-
-/*
- * Whole pages come first. Getting them may need compaction, which could not empty a page that
- * held one of this entry's chunks.
- */
-static int alloc_parts(struct kvcache *cache, struct kvc_layout *layout, struct kvc_now *now)
-{
-	int err = 0;
-
-	for (u32 i = 0; i < layout->nr_pages && !err; i++) {
-		err = fatal_signal_pending(current) ? -EINTR :
-			obtain(cache, attempt_page, &layout->pages, now);
-		cond_resched();
-	}
-	for (int i = 0; i < KVC_SPANS && layout->sizes[i] && !err; i++) {
-		struct chunk_request request = { layout->sizes[i], &layout->chunks[i] };
-
-		layout->chunks[i] = kvc_store_alloc(&cache->store, request.size);
-		if (!layout->chunks[i])
-			err = obtain(cache, attempt_chunk, &request, now);
-	}
-	return err;
-}
-
-static void free_parts(struct kvcache *cache, struct kvc_layout *layout)
-{
-	struct page *page, *next;
-
-	list_for_each_entry_safe(page, next, &layout->pages, lru)
-		kvc_budget_free_page(&cache->budget, page);
-	for (int i = 0; i < KVC_SPANS && layout->chunks[i]; i++) {
-		kvc_chunk_link(layout->chunks[i], NULL);
-		kvc_store_free(&cache->store, layout->chunks[i]);
-	}
-	kvc_retire_queue_cleanup(&cache->retire);
-}
-
-/* Allocates the parts that @layout plans, and adds their cost to the live bytes. */
-int kvc_room_alloc(struct kvcache *cache, struct kvc_layout *layout, const struct kvc_claim *claim,
+/* Adds the demand to the live bytes. */
+static int reserve(struct kvcache *cache, struct kvc_claim *claim, const struct kvc_demand *demand,
 		   struct kvc_now *now)
 {
-	int err = reserve(cache, layout->cost, claim, now);
+	s64 total_bytes = claim->built_bytes + demand->bytes;
+	s64 over_bytes;
+
+	if (needs_ticket(cache, total_bytes) && total_bytes > claim->permit->ticket.bytes) {
+		int err = take_ticket(cache, claim, total_bytes);
+
+		if (err)
+			return err;
+	}
+	over_bytes = excess(cache, demand->bytes, demand->credit_bytes);
+	if (over_bytes > 0)
+		return reserve_when_full(cache, claim, demand, over_bytes, now);
+	kvc_budget_add_live(&cache->budget, demand->bytes);
+	return 0;
+}
+
+/* Allocates the parts that @layout plans. Their cost, the demand, joins the live bytes. */
+int kvc_room_alloc(struct kvcache *cache, struct kvc_claim *claim, const struct kvc_demand *demand,
+		   struct kvc_layout *layout, struct kvc_now *now)
+{
+	int err = reserve(cache, claim, demand, now);
 
 	if (err)
 		return err;
-	err = alloc_parts(cache, layout, now);
-	if (err) {
-		free_parts(cache, layout);
-		kvc_budget_add_live(&cache->budget, -(s64)layout->cost);
-	}
-	return err;
+	err = kvc_obtain_parts(cache, claim, layout, now);
+	if (likely(!err))
+		return 0;
+	kvc_budget_add_live(&cache->budget, -demand->bytes);
+	return err == -ENOSPC ? wait_or_refuse(cache, claim, demand->bytes) : err;
 }
 
 /*
  * Adds a page to the shard's heap of deadlines. This gets more credit than other writes, so
  * that EXPIRE still works when the entries that it rebuilt have used up the usual credit.
  */
-int kvc_room_grow_heap(struct kvcache *cache, struct kvc_shard *shard, struct kvc_now *now)
+int kvc_room_grow_heap(struct kvcache *cache, struct kvc_claim *claim, struct kvc_shard *shard,
+		       struct kvc_now *now)
 {
-	struct kvc_claim claim = { .credit_bytes = kvc_budget_headroom(&cache->budget) * 3 / 4 };
-	int err = reserve(cache, PAGE_SIZE, &claim, now);
+	struct kvc_demand demand = { PAGE_SIZE, kvc_budget_headroom(&cache->budget) * 3 / 4 };
+	int err = reserve(cache, claim, &demand, now);
 
 	if (err)
 		return err;
-	err = obtain(cache, attempt_table_page, &shard->deadlines.table, now);
+	err = kvc_obtain_table_page(cache, claim, &shard->deadlines.table, now);
 	/* On success kvc_table_grow() has counted the page as live, so it is there twice. */
-	kvc_budget_add_live(&cache->budget, -(s64)PAGE_SIZE);
+	kvc_budget_add_live(&cache->budget, -demand.bytes);
 	return err;
 }
 
@@ -370,6 +240,57 @@ void kvc_room_grow_index(struct kvcache *cache, struct kvc_shard *shard)
 	if (kvc_budget_excess(&cache->budget, PAGE_SIZE - credit_bytes, false) > 0)
 		return;
 	/* At the ceiling, start to empty a page, so that a later write finds one. */
-	if (attempt_table_page(cache, table) == -ENOSPC)
+	if (kvc_try_table_page(cache, table) == -ENOSPC)
 		kvc_compact(cache, 1);
+}
+
+/*
+ * A cap that is lowered under noeviction can leave the keys above the ceiling itself. Each
+ * operation that may add data calls this first, and then fails with ENOSPC unless some key can be
+ * removed. As in Redis, that holds even if it would have changed nothing, such as SET with NX on a
+ * key that exists. In a cache that is merely full, this does nothing.
+ */
+int kvc_room_check_ceiling(struct kvcache *cache, struct kvc_now *now)
+{
+	struct kvc_budget *budget = &cache->budget;
+	s64 credit_bytes;
+
+	if (likely(kvc_budget_live_roughly(budget) <= kvc_budget_ceiling(budget)))
+		return 0;
+	credit_bytes = kvc_budget_headroom(budget) + READ_ONCE(cache->gate.building_bytes);
+	if (excess(cache, 0, credit_bytes) <= 0 || kvc_expire_reclaim(cache, now) ||
+	    kvc_evict_has_victims(cache, NULL))
+		return 0;
+	return -ENOSPC;
+}
+
+/* Decides whether the request of a rehearsal may evict, and notes the ticket that it needs. */
+void kvc_room_judge(struct kvcache *cache, const struct kvc_claim *claim,
+		    const struct kvc_forecast *forecast, struct kvc_now *now)
+{
+	struct kvc_permit *permit = claim->permit;
+	s64 peak_bytes = forecast->peak_bytes;
+	struct kvc_goal goal = { .now = now };
+
+	goal.bytes = excess(cache, forecast->need_bytes,
+			    kvc_gate_others(&cache->gate, &permit->ticket));
+	permit->too_large = !kvc_goal_pursue(cache, &goal) &&
+			    !eviction_helps(cache, claim, forecast->need_bytes, goal.bytes, now);
+	permit->needs_rehearsal = false;
+	if (!permit->too_large && needs_ticket(cache, peak_bytes) &&
+	    peak_bytes > permit->ticket.bytes)
+		permit->wait_bytes = max(permit->wait_bytes, peak_bytes);
+}
+
+/* Ends a postponement, in the gate's queue if it must. Fails only with EINTR. */
+int kvc_room_wait(struct kvcache *cache, struct kvc_permit *permit)
+{
+	s64 bytes = permit->wait_bytes;
+
+	permit->postponed = false;
+	permit->wait_bytes = 0;
+	if (!bytes)
+		return 0;
+	permit->waited = true;
+	return kvc_gate_wait(&cache->gate, &cache->budget, &permit->ticket, bytes);
 }

@@ -3,21 +3,28 @@
 #ifndef KVC_ROOM_H
 #define KVC_ROOM_H
 
-#include "cache.h"
+#include "reclaim/claim.h"
 
-/* What a transaction tells reserve() besides the size of its write. */
-struct kvc_claim {
-	/* How far it may go past the limit, because its commit will free what it replaces. */
-	s64 credit_bytes;
-	/* Live bytes that no eviction can free, such as the entries that it has built so far. */
-	s64 held_bytes;
+/* What a rehearsal found that all the writes of a request need. */
+struct kvc_forecast {
+	s64 peak_bytes;		/* the most that they hold at once */
+	s64 need_bytes;		/* the most by which that exceeds their credit */
 };
 
 int kvc_room_check_ceiling(struct kvcache *cache, struct kvc_now *now);
-int kvc_room_check_total(struct kvcache *cache, s64 bytes, s64 held_bytes, struct kvc_now *now);
-int kvc_room_alloc(struct kvcache *cache, struct kvc_layout *layout, const struct kvc_claim *claim,
-		   struct kvc_now *now);
-int kvc_room_grow_heap(struct kvcache *cache, struct kvc_shard *shard, struct kvc_now *now);
+int kvc_room_alloc(struct kvcache *cache, struct kvc_claim *claim, const struct kvc_demand *demand,
+		   struct kvc_layout *layout, struct kvc_now *now);
+int kvc_room_grow_heap(struct kvcache *cache, struct kvc_claim *claim, struct kvc_shard *shard,
+		       struct kvc_now *now);
 void kvc_room_grow_index(struct kvcache *cache, struct kvc_shard *shard);
+void kvc_room_judge(struct kvcache *cache, const struct kvc_claim *claim,
+		    const struct kvc_forecast *forecast, struct kvc_now *now);
+int kvc_room_wait(struct kvcache *cache, struct kvc_permit *permit);
+
+static inline void kvc_room_done(struct kvcache *cache, struct kvc_permit *permit)
+{
+	if (unlikely(permit->ticket.bytes))
+		kvc_gate_leave(&cache->gate, &permit->ticket);
+}
 
 #endif

@@ -4,35 +4,12 @@
  * To lower the RAM that a cache holds, each pass here frees what is pending, compacts, and
  * only then removes as many keys as are still too much, dead ones first.
  */
-#include <linux/sched/signal.h>
-
 #include "reclaim/compact.h"
+#include "reclaim/goal.h"
 #include "reclaim/shrink.h"
 
 /* The last pages go slowly, as each size class has one. This many passes empty them all. */
 #define PASSES_MAX 256
-
-/* Returns whether any key went. */
-static bool remove_keys(struct kvcache *cache, s64 goal_bytes, u64 *nr_evicted,
-			struct kvc_pace *pace)
-{
-	s64 bytes = 0;
-
-	while (bytes < goal_bytes && !fatal_signal_pending(current)) {
-		struct kvc_now now = {};
-		s64 cost = kvc_expire_reclaim(cache, 1, &now);
-
-		if (!cost) {
-			cost = kvc_evict_one(cache, &now);
-			if (!cost)
-				break;
-			++*nr_evicted;
-		}
-		bytes += cost;
-		kvc_pace(pace);
-	}
-	return bytes;
-}
 
 static s64 bytes_over(struct kvc_budget *budget, s64 target_bytes)
 {
@@ -50,14 +27,18 @@ u64 kvc_shrink_to(struct kvcache *cache, s64 target_bytes, struct kvc_pace *pace
 	u64 nr_evicted = 0;
 
 	for (int pass = 0; pass < PASSES_MAX && bytes_over(budget, target_bytes) > 0; pass++) {
+		struct kvc_now now = {};
+		struct kvc_goal goal = { .evicts = true, .now = &now, .pace = pace };
 		s64 over_bytes;
 
 		kvc_retire_free_all(&cache->retire, pace);
 		if (kvc_compact_bytes(cache, bytes_over(budget, target_bytes), pace))
 			kvc_retire_free_all(&cache->retire, pace);
-		over_bytes = bytes_over(budget, target_bytes);
-		if (over_bytes <= 0 ||
-		    !remove_keys(cache, round_up(over_bytes, PAGE_SIZE), &nr_evicted, pace))
+		over_bytes = round_up(bytes_over(budget, target_bytes), (s64)PAGE_SIZE);
+		goal.bytes = over_bytes;
+		kvc_goal_pursue(cache, &goal);
+		nr_evicted += goal.nr_evicted;
+		if (goal.bytes == over_bytes)
 			break;
 	}
 	return nr_evicted;
@@ -67,15 +48,14 @@ u64 kvc_shrink_to(struct kvcache *cache, s64 target_bytes, struct kvc_pace *pace
 void kvc_shrink_to_cap(struct kvcache *cache)
 {
 	struct kvc_budget *budget = &cache->budget;
+	struct kvc_now now = {};
 	struct kvc_pace pace;
-	u64 nr_evicted = 0;
+	struct kvc_goal goal = { .to_limit = true, .evicts = true, .now = &now, .pace = &pace };
 
 	if (kvc_budget_used(budget) <= kvc_budget_ceiling(budget))
 		return;
 	kvc_pace_start(&pace);
-	/* Ask again after each key: writers are evicting too, and the cap may be raised. */
-	while (kvc_budget_excess(budget, 0, true) > 0)
-		if (!remove_keys(cache, 1, &nr_evicted, &pace))
-			break;
+	goal.bytes = kvc_budget_excess(budget, 0, true);
+	kvc_goal_pursue(cache, &goal);
 	kvc_shrink_to(cache, kvc_budget_ceiling(budget), &pace);
 }

@@ -1,183 +1,260 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Building a transaction's changes, and keeping count of the memory that they hold. */
-#include "reclaim/room.h"
 #include "txn/txn.h"
 
-/*
- * Two large writes may each fit in the cache, but not together. Unless they knew of each
- * other, they would evict every key before one of them failed. So each tells the cache how
- * much it is building. Returns how much the other transactions are.
- */
-static s64 announce_bytes(struct kvc_txn *txn, s64 bytes)
-{
-	s64 change = bytes - txn->announced_bytes;
-
-	txn->announced_bytes = bytes;
-	return atomic_long_add_return(change, &txn->cache->announced_bytes) - bytes;
-}
-
-static void sub_built_bytes(struct kvc_txn *txn, u32 bytes)
-{
-	txn->built_bytes -= bytes;
-	if (txn->announced_bytes > txn->built_bytes)
-		announce_bytes(txn, txn->built_bytes);
-}
-
-/*
- * Retires the entry that was built for the slot. A blob that the transaction allocated may be
- * shared by its other entries and snapshots, and stays in built_bytes until the last one goes.
- */
+/* Retires the entry that was built for the slot. Its pages may live on in other entries. */
 static void drop_new_entry(struct kvc_txn *txn, struct kvc_slot *slot)
 {
-	u32 retired_bytes;
+	s64 bytes = slot->planned_bytes;
 
-	if (!slot->new_entry)
+	if (slot->new_entry)
+		bytes = kvc_entry_retire(slot->new_entry, &txn->cache->retire);
+	else if (likely(!bytes))
 		return;
-	retired_bytes = kvc_entry_retire(slot->new_entry, &txn->cache->retire);
+	/* If another writer has deleted a source meanwhile, more goes than was built here. */
+	txn->claim.built_bytes -= min(bytes, txn->claim.built_bytes);
 	slot->new_entry = NULL;
-	sub_built_bytes(txn, slot->own_blob ? retired_bytes : slot->built_bytes);
+	slot->planned_bytes = 0;
+	slot->planned_blob_bytes = 0;
 }
 
-void kvc_txn_drop_new_entries(struct kvc_txn *txn)
+/* Notes that the commit will retire the key's stored entry, all but @kept_bytes of it. */
+static void replace(struct kvc_txn *txn, struct kvc_slot *slot, u32 kept_bytes)
 {
-	kvc_for_each_slot(slot, txn)
-		drop_new_entry(txn, slot);
-	if (txn->announced_bytes)
-		announce_bytes(txn, 0);
+	if (kvc_slot_exists(slot) && !slot->replaced)
+		txn->claim.replaced_bytes += slot->cost - kept_bytes;
+	slot->replaced = true;
 }
 
-static s64 blob_bytes(const struct kvc_blob *blob)
+static bool spares(const struct kvc_spared *spared, const struct kvc_entry *entry)
 {
-	return blob ? blob->nr_pages * PAGE_SIZE : 0;
+	struct kvc_txn *txn = container_of(spared, struct kvc_txn, claim.spared);
+	struct kvc_key key = {
+		kvc_entry_key(entry), kvc_entry_hash(entry, kvc_secret(txn->cache)),
+		kvc_entry_key_len(entry),
+	};
+	const struct kvc_slot *slot = kvc_txn_find(txn, &key);
+
+	return slot && slot->spared && kvc_entry_version(entry) == slot->before.version &&
+	       kvc_entry_deadline(entry) == slot->before.deadline_ms;
 }
 
-/* Copies the bytes that are in chunks, and takes a reference to the blob if it still can. */
-static bool capture(struct kvc_value *to, const struct kvc_entry *entry)
+/* Keeps the transaction's own evictions from the stored entry of a source. */
+static void spare(struct kvc_txn *txn, struct kvc_slot *source)
 {
-	struct kvc_value from;
-	struct kvc_cursor cursor;
+	struct kvc_spared *spared = &txn->claim.spared;
 
-	kvc_entry_value(entry, &from);
-	if (from.blob && !refcount_inc_not_zero(&from.blob->refs))
-		return false;
-	to->blob = from.blob;
-	cursor = kvc_cursor_start(to);
-	for (int i = 0; i < KVC_SPANS; i++)
-		kvc_cursor_write(&cursor, from.spans[i].bytes, from.spans[i].len);
-	return true;
+	if (!kvc_slot_exists(source) || source->replaced || source->spared)
+		return;
+	source->spared = true;
+	spared->has = spares;
+	spared->count++;
+	spared->nr_volatile += source->before.deadline_ms != KVC_NEVER;
+	spared->bytes += source->cost;
 }
 
-/* On success, the snapshot needs kvc_txn_release(). An absent key gives an empty value. */
-int kvc_txn_snapshot(struct kvc_txn *txn, struct kvc_slot *slot, struct kvc_snapshot *snapshot)
-{
-	u32 len = slot->view.value_len - kvc_blob_len_for(slot->view.value_len);
-	u8 *bytes = snapshot->small;
-	struct kvc_entry *entry;
-	u64 deadline_ms;
-	bool captured;
-
-	if (len > sizeof(snapshot->small))
-		bytes = kmalloc(len, GFP_KERNEL_ACCOUNT);
-	if (!bytes)
-		return -ENOMEM;
-	snapshot->value = (struct kvc_value){ .spans = { { bytes, len } } };
-	snapshot->own_blob = slot->new_entry && slot->own_blob;
-	if (!slot->view.value_len)
-		return 0;
-
-	rcu_read_lock();
-	entry = slot->new_entry ?: kvc_shard_lookup(slot->shard, &slot->copy.key, &deadline_ms);
-	captured = entry && kvc_entry_version(entry) == slot->view.version &&
-		   capture(&snapshot->value, entry);
-	rcu_read_unlock();
-	if (!captured) {
-		kvc_txn_release(txn, snapshot);
-		return -EAGAIN;
-	}
-	if (!snapshot->own_blob)
-		txn->pinned_bytes += blob_bytes(snapshot->value.blob);
-	return 0;
-}
-
-void kvc_txn_release(struct kvc_txn *txn, struct kvc_snapshot *snapshot)
-{
-	struct kvc_blob *blob = snapshot->value.blob;
-
-	if (snapshot->own_blob) {
-		sub_built_bytes(txn, kvc_blob_put(blob, &txn->cache->retire));
-	} else {
-		txn->pinned_bytes -= blob_bytes(blob);
-		kvc_blob_put(blob, &txn->cache->retire);
-	}
-	if (snapshot->value.spans[0].bytes != snapshot->small)
-		kfree(snapshot->value.spans[0].bytes);
-}
+/* The steps of kvc_txn_write() share this. */
+struct draft {
+	struct kvc_layout layout;
+	struct kvc_demand demand;
+	u32 new_blob_bytes;
+	u32 shared_bytes;	/* the rest of the blob, which is the source's */
+};
 
 /*
  * An old value is retired only at the commit, so until then it is live beside the new one.
  * A full cache should not evict, or refuse, for an overwrite, a RENAME or an EXPIRE that
  * leaves it no fuller. So a write may pass the limit by as much as it replaces, up to the
- * budget's most credit. If the live bytes are past the limit already, it must still make room.
+ * budget's most credit.
  */
-static struct kvc_claim claim_for(struct kvc_txn *txn, const struct kvc_write *write, u32 cost)
+static __always_inline void plan(struct kvc_txn *txn, struct kvc_slot *slot,
+				 const struct kvc_write *write, const struct kvc_blob *old,
+				 struct draft *draft)
 {
 	s64 credit_bytes = kvc_budget_max_credit(&txn->cache->budget);
-	s64 held_bytes = txn->built_bytes + txn->pinned_bytes;
+	u32 nr_pages = kvc_blob_pages_for(write->value_len);
+	struct kvc_layout *layout = &draft->layout;
+	struct kvc_slot *source = write->source;
 
-	if (cost >= KVC_LARGE_VALUE)
-		held_bytes += announce_bytes(txn, txn->built_bytes + cost);
-	if (!write->on_headroom && !txn->flushes)
-		credit_bytes = min(credit_bytes, txn->replaced_bytes);
-	return (struct kvc_claim){ credit_bytes, held_bytes };
+	kvc_entry_plan(layout, slot->copy.key.len, write->value_len,
+		       write->deadline_ms != KVC_NEVER);
+	draft->new_blob_bytes = 0;
+	draft->shared_bytes = 0;
+	if (nr_pages) {
+		draft->new_blob_bytes = kvc_entry_plan_blob(layout, old, write->offset,
+							    write->offset + write->data.len);
+		draft->shared_bytes = kvc_blob_cost(nr_pages) - draft->new_blob_bytes;
+	}
+	if (source) {
+		spare(txn, source);
+		if (source == slot || write->moves)
+			replace(txn, source, draft->shared_bytes);
+	}
+	draft->demand.old_key = kvc_slot_exists(slot) && !slot->replaced && !slot->spared ?
+				&slot->copy.key : NULL;
+	draft->demand.old_bytes = slot->cost;
+	replace(txn, slot, 0);
+	draft->demand.bytes = layout->cost;
+	draft->demand.credit_bytes = write->on_headroom ? credit_bytes :
+				     min(credit_bytes, txn->claim.replaced_bytes);
 }
 
-/*
- * Builds a new entry for the key, making room if it must, and points @value at its bytes.
- * Without a source those are not initialised: the caller must fill in all of them, or else
- * not commit.
- */
-int kvc_txn_write(struct kvc_txn *txn, struct kvc_slot *slot, const struct kvc_write *write,
-		  struct kvc_value *value)
+/* Gives the bytes from @start up to @end what @old has there, and zeroes past its end. */
+static void carry_over(const struct kvc_value *value, const struct kvc_value *old, u32 start,
+		       u32 end)
 {
-	const struct kvc_value *source = write->source ? &write->source->value : NULL;
-	struct kvc_layout layout;
-	struct kvc_claim claim;
+	u32 old_len = old->blob.nr_pages * PAGE_SIZE + old->spans[0].len;
+	struct kvc_cursor to;
+
+	if (start >= end)
+		return;
+	to = kvc_cursor_at(value, start);
+	if (start < old_len) {
+		struct kvc_cursor from = kvc_cursor_at(old, start);
+
+		kvc_cursor_copy(&to, &from, min(end, old_len) - start);
+		start = min(end, old_len);
+	}
+	kvc_cursor_zero(&to, end - start);
+}
+
+/* Fills in the new pages and the tail, except for where the write's data goes. */
+static void fill_around_data(const struct kvc_value *value, const struct kvc_value *old,
+			     const struct kvc_layout *layout, const struct kvc_write *write)
+{
+	u32 data_end = write->offset + write->data.len;
+	u32 tail_start = value->blob.nr_pages * PAGE_SIZE;
+
+	if (tail_start) {
+		u32 start = layout->blob.first_new * PAGE_SIZE;
+		u32 end = layout->blob.end_new * PAGE_SIZE;
+
+		carry_over(value, old, start, min(end, write->offset));
+		carry_over(value, old, max(start, data_end), end);
+	}
+	carry_over(value, old, tail_start, write->offset);
+	carry_over(value, old, max(tail_start, data_end), write->value_len);
+}
+
+/* Allocates the entry, and fills in all but the write's data. */
+static __always_inline struct kvc_entry *build(struct kvc_txn *txn, struct kvc_slot *slot,
+					       const struct kvc_write *write,
+					       const struct kvc_value *old, struct draft *draft,
+					       struct kvc_value *value)
+{
 	struct kvc_entry *entry;
 	int err;
 
-	if (kvc_slot_exists(slot) && !slot->new_entry)
-		txn->replaced_bytes += slot->cost;
-	kvc_entry_plan(&layout, slot->copy.key.len, write->value_len,
-		       write->deadline_ms != KVC_NEVER, source ? source->blob : NULL);
-	claim = claim_for(txn, write, layout.cost);
-	err = kvc_room_alloc(txn->cache, &layout, &claim, &txn->now);
+	plan(txn, slot, write, &old->blob, draft);
+	err = kvc_room_alloc(txn->cache, &txn->claim, &draft->demand, &draft->layout, &txn->now);
 	if (err)
-		return err;
-	entry = kvc_entry_assemble(&layout, &slot->copy.key,
+		return ERR_PTR(err);
+	entry = kvc_entry_assemble(&draft->layout, &slot->copy.key,
 				   write->version ?: kvc_shard_new_version(slot->shard));
 	kvc_entry_value(entry, value);
-	if (source) {
-		struct kvc_cursor cursor = kvc_cursor_start(value);
+	if (write->data.len != write->value_len)
+		fill_around_data(value, old, &draft->layout, write);
+	return entry;
+}
 
-		kvc_cursor_write(&cursor, source->spans[0].bytes, source->spans[0].len);
-	}
+static noinline struct kvc_entry *build_from_source(struct kvc_txn *txn, struct kvc_slot *slot,
+						    const struct kvc_write *write,
+						    struct draft *draft, struct kvc_value *value)
+{
+	struct kvc_snapshot snapshot;
+	struct kvc_entry *entry;
+	int err = kvc_txn_snapshot(txn, write->source, &snapshot);
 
-	txn->built_bytes += layout.cost;
+	if (err)
+		return ERR_PTR(err);
+	if (write->source != slot && !write->moves)
+		kvc_blob_mark_copied(snapshot.value.blob);
+	entry = build(txn, slot, write, &snapshot.value, draft, value);
+	kvc_txn_release(txn, &snapshot);
+	return entry;
+}
+
+static __always_inline void show_write(struct kvc_txn *txn, struct kvc_slot *slot,
+				       const struct kvc_write *write, const struct draft *draft,
+				       u64 version)
+{
+	txn->claim.built_bytes += draft->layout.cost;
 	drop_new_entry(txn, slot);
-	slot->new_entry = entry;
-	slot->own_blob = !source || write->source->own_blob;
-	slot->view = (struct kvc_view){ kvc_entry_version(entry), write->deadline_ms,
-					write->value_len };
-	slot->cost = layout.cost + blob_bytes(layout.shared_blob);
+	slot->view = (struct kvc_view){ version, write->deadline_ms, write->value_len };
+	slot->cost = draft->layout.cost + draft->shared_bytes;
 	slot->has_expiry = write->deadline_ms != KVC_NEVER;
 	slot->written |= !write->version;
-	slot->built_bytes = layout.cost;
 	txn->changes = true;
+	if (write->moves)
+		kvc_txn_delete(txn, write->source);
+}
+
+/*
+ * A rehearsal has no trees to tell it which pages a dropped value frees, so it errs on the high
+ * side. Pages that it has planned go with their value when that is patched or renamed, up to the
+ * size of the whole blob. Once a second key shares them, they count until the end.
+ */
+static noinline void rehearse(struct kvc_txn *txn, struct kvc_slot *slot,
+			      const struct kvc_write *write, struct draft *draft)
+{
+	struct kvc_forecast *forecast = txn->forecast;
+	struct kvc_slot *source = write->source;
+	u32 old_len = source ? source->view.value_len : 0;
+	struct kvc_blob old = { .nr_pages = kvc_blob_pages_for(old_len) };
+	u32 inherited_bytes = 0;
+	s64 bytes;
+
+	plan(txn, slot, write, &old, draft);
+	bytes = txn->claim.built_bytes + draft->demand.bytes;
+	forecast->peak_bytes = max(forecast->peak_bytes, bytes);
+	forecast->need_bytes = max(forecast->need_bytes, bytes - draft->demand.credit_bytes);
+	if (source) {
+		u32 passed_bytes = source->planned_blob_bytes;
+
+		if (source == slot || write->moves) {
+			passed_bytes = min(passed_bytes, draft->shared_bytes);
+			inherited_bytes = passed_bytes;
+		}
+		source->planned_bytes -= passed_bytes;
+		source->planned_blob_bytes -= passed_bytes;
+	}
+	show_write(txn, slot, write, draft, write->version ?: U64_MAX);
+	slot->planned_bytes = draft->layout.cost + inherited_bytes;
+	slot->planned_blob_bytes = draft->new_blob_bytes + inherited_bytes;
+}
+
+/* Builds a new entry for the key, making room if it must. After an error, do not commit. */
+int kvc_txn_write(struct kvc_txn *txn, struct kvc_slot *slot, const struct kvc_write *write)
+{
+	static const struct kvc_value empty;
+	struct kvc_cursor cursor;
+	struct kvc_entry *entry;
+	struct kvc_value value;
+	struct draft draft;
+
+	if (unlikely(txn->forecast)) {
+		rehearse(txn, slot, write, &draft);
+		return 0;
+	}
+	if (write->source)
+		entry = build_from_source(txn, slot, write, &draft, &value);
+	else
+		entry = build(txn, slot, write, &empty, &draft, &value);
+	if (IS_ERR(entry))
+		return PTR_ERR(entry);
+	show_write(txn, slot, write, &draft, kvc_entry_version(entry));
+	slot->new_entry = entry;
+
+	cursor = write->offset ? kvc_cursor_at(&value, write->offset) : kvc_cursor_start(&value);
+	if (!write->text)
+		return kvc_cursor_from_iobuf(&cursor, write->data);
+	kvc_cursor_write(&cursor, write->text, write->data.len);
 	return 0;
 }
 
 static void forget(struct kvc_txn *txn, struct kvc_slot *slot)
 {
+	replace(txn, slot, 0);
 	drop_new_entry(txn, slot);
 	slot->view = KVC_ABSENT;
 	slot->touches = 0;
@@ -186,8 +263,6 @@ static void forget(struct kvc_txn *txn, struct kvc_slot *slot)
 
 void kvc_txn_delete(struct kvc_txn *txn, struct kvc_slot *slot)
 {
-	if (kvc_slot_exists(slot) && !slot->new_entry)
-		txn->replaced_bytes += slot->cost;
 	forget(txn, slot);
 	slot->written = true;
 	txn->changes = true;
@@ -196,28 +271,19 @@ void kvc_txn_delete(struct kvc_txn *txn, struct kvc_slot *slot)
 /* An entry that has never had a deadline has no room for one, and is rebuilt. */
 int kvc_txn_set_deadline(struct kvc_txn *txn, struct kvc_slot *slot, u64 deadline_ms)
 {
-	struct kvc_snapshot snapshot;
 	struct kvc_write write = {
 		.value_len = slot->view.value_len,
 		.deadline_ms = deadline_ms,
 		.version = slot->view.version,
-		.source = &snapshot,
+		.source = slot,
 		.on_headroom = true,
 	};
-	struct kvc_value value;
-	int err;
 
-	if (slot->has_expiry || deadline_ms == KVC_NEVER) {
-		slot->view.deadline_ms = deadline_ms;
-		txn->changes = true;
-		return 0;
-	}
-	err = kvc_txn_snapshot(txn, slot, &snapshot);
-	if (err)
-		return err;
-	err = kvc_txn_write(txn, slot, &write, &value);
-	kvc_txn_release(txn, &snapshot);
-	return err;
+	if (!slot->has_expiry && deadline_ms != KVC_NEVER)
+		return kvc_txn_write(txn, slot, &write);
+	slot->view.deadline_ms = deadline_ms;
+	txn->changes = true;
+	return 0;
 }
 
 /* From here on the transaction sees every key as absent, until it writes one. */
@@ -225,6 +291,7 @@ void kvc_txn_flush(struct kvc_txn *txn)
 {
 	kvc_for_each_slot(slot, txn)
 		forget(txn, slot);
+	txn->claim.replaced_bytes = kvc_budget_live_roughly(&txn->cache->budget);
 	txn->flushes = true;
 	txn->changes = true;
 }

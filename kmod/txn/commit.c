@@ -12,7 +12,6 @@
  * The locks are held for a time that grows with the number of keys, which KVCACHE_BATCH_MAX
  * bounds. Only keys that have a slot are checked, so COUNT and RANDOMKEY are not isolated.
  */
-#include "reclaim/room.h"
 #include "txn/commit.h"
 
 /* What the commit has to lock and to have ready. */
@@ -130,14 +129,44 @@ static void apply_slot(struct kvc_txn *txn, struct kvc_slot *slot)
 		kvc_leases_cancel(&shard->leases, &slot->copy.key);
 }
 
+/*
+ * Retiring a blob takes a step for each page, which over many large values would be too long to
+ * hold the locks. With a reference to each, that work is left for release_old_blob().
+ */
+static void hold_old_blobs(struct kvc_txn *txn)
+{
+	kvc_for_each_slot(slot, txn) {
+		bool may_have_blob = kvc_blob_pages_for(slot->before.value_len) || txn->flushes;
+		struct kvc_link *link;
+
+		if (!slot->replaced || !may_have_blob)
+			continue;
+		link = kvc_shard_find(slot->shard, &slot->copy.key, &txn->now);
+		if (link) {
+			slot->old_blob = kvc_entry_blob(kvc_shard_at(slot->shard, link));
+			WARN_ON_ONCE(!kvc_blob_try_get(slot->old_blob));
+		}
+	}
+}
+
+static void release_old_blob(struct kvc_txn *txn, struct kvc_slot *slot)
+{
+	if (likely(!slot->old_blob.nr_pages))
+		return;
+	kvc_blob_put(slot->old_blob, &txn->cache->retire);
+	cond_resched();
+}
+
 static void apply(struct kvc_txn *txn, const struct plan *plan)
 {
 	struct kvc_keyspace *keyspace = &txn->cache->keyspace;
 	/* A change to one key is a single store, so only a larger one need hold off lookups. */
 	bool compound = txn->flushes || txn->slots != txn->last;
 
-	if (compound)
+	if (compound) {
+		hold_old_blobs(txn);
 		kvc_keyspace_begin(keyspace, plan->shards);
+	}
 	if (txn->flushes) {
 		kvc_for_each_shard(shard, keyspace)
 			kvc_shard_flush(shard);
@@ -171,7 +200,7 @@ static int grow_and_commit(struct kvc_txn *txn, const struct plan *plan,
 
 	atomic_inc(heaps_growing);
 	do {
-		err = kvc_room_grow_heap(txn->cache, full_heap, &txn->now) ?:
+		err = kvc_room_grow_heap(txn->cache, &txn->claim, full_heap, &txn->now) ?:
 		      try_commit(txn, plan, &full_heap);
 	} while (err == -ENOBUFS);
 	atomic_dec(heaps_growing);
@@ -198,22 +227,25 @@ static int lock_and_commit(struct kvc_txn *txn)
 		kvc_retire_queue_cleanup(&cache->retire);
 	if (plan.earliest_ms != KVC_NEVER)
 		kvc_expire_notice(cache, plan.earliest_ms);
-	kvc_for_each_slot(slot, txn)
+	kvc_for_each_slot(slot, txn) {
+		release_old_blob(txn, slot);
 		if (kvc_slot_exists(slot) && slot->written)
 			kvc_room_grow_index(cache, slot->shard);
+	}
 	return 0;
 }
 
 static void touch_unlocked(struct kvc_txn *txn, struct kvc_slot *slot)
 {
 	struct kvc_entry *entry;
+	atomic_t *reader;
 	u64 deadline_ms;
 
-	rcu_read_lock();
+	reader = kvc_read_lock();
 	entry = kvc_shard_lookup(slot->shard, &slot->copy.key, &deadline_ms);
 	if (entry)
 		touch(txn, entry, slot->touches);
-	rcu_read_unlock();
+	kvc_read_unlock(reader);
 }
 
 static int commit_reads(struct kvc_txn *txn)

@@ -2,10 +2,11 @@
 /* A transaction's slots: meeting keys, and what it can tell about them. */
 #include "txn/txn.h"
 
-void kvc_txn_start(struct kvc_txn *txn, struct kvcache *cache)
+void kvc_txn_start(struct kvc_txn *txn, struct kvcache *cache, struct kvc_permit *permit)
 {
 	memset(txn, 0, offsetof(struct kvc_txn, first));
 	txn->cache = cache;
+	txn->claim.permit = permit;
 }
 
 static void free_slot(struct kvc_txn *txn, struct kvc_slot *slot)
@@ -17,9 +18,10 @@ static void free_slot(struct kvc_txn *txn, struct kvc_slot *slot)
 /* Discards whatever was not committed. */
 void kvc_txn_finish(struct kvc_txn *txn)
 {
-	kvc_txn_drop_new_entries(txn);
 	for (struct kvc_slot *slot = txn->slots, *next; slot; slot = next) {
 		next = slot->next;
+		if (unlikely(slot->new_entry))
+			kvc_entry_retire(slot->new_entry, &txn->cache->retire);
 		kvc_key_copy_free(&slot->copy);
 		free_slot(txn, slot);
 	}
@@ -43,17 +45,18 @@ static void observe(struct kvc_txn *txn, struct kvc_slot *slot)
 	struct kvcache *cache = txn->cache;
 	u64 boot_ms = txn->now.boot_ms;
 	struct kvc_entry *entry;
+	atomic_t *reader;
 	u64 deadline_ms;
 
 	for (;;) {
 		slot->view = KVC_ABSENT;
-		rcu_read_lock();
+		reader = kvc_read_lock();
 		entry = kvc_shard_lookup(slot->shard, &slot->copy.key, &deadline_ms);
 		if (entry) {
 			see_entry(slot, entry, deadline_ms);
 			slot->access = kvc_entry_access(entry);
 		}
-		rcu_read_unlock();
+		kvc_read_unlock(reader);
 		if (!kvc_is_due(slot->view.deadline_ms, &txn->now))
 			return;
 
@@ -137,6 +140,8 @@ void kvc_txn_count_read(struct kvc_txn *txn, struct kvc_slot *slot)
 {
 	const struct kvc_key *key = &slot->copy.key;
 
+	if (txn->forecast)
+		return;
 	if (kvc_slot_exists(slot)) {
 		txn->hits++;
 		trace_kvcache_hit(txn->cache->name, key->bytes, key->len);

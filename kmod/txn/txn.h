@@ -8,7 +8,11 @@
  * (commit.c).
  *
  * If another writer has changed a key meanwhile, the commit or an earlier step returns
- * -EAGAIN, and the caller starts again (retry.h).
+ * -EAGAIN, and the caller starts again (retry.h). So does a write that has to wait for room
+ * (reclaim/claim.h).
+ *
+ * A rehearsal is a transaction that builds nothing and is never committed. It only adds up the
+ * memory that its writes would take. The values that it has written have lengths, but no bytes.
  */
 #ifndef KVC_TXN_H
 #define KVC_TXN_H
@@ -16,6 +20,7 @@
 #include <linux/rbtree.h>
 #include <linux/sizes.h>
 
+#include "reclaim/room.h"
 #include "txn/key_copy.h"
 
 /* A key at one moment. */
@@ -46,10 +51,12 @@ struct kvc_slot {
 	u64 access;			/* the access word that was seen */
 	u64 lease;			/* the token of a lease that the commit needs, or 0 */
 	u32 cost;			/* of the entry behind @view, with any shared blob */
-	u32 built_bytes;		/* what was allocated for @new_entry */
-	u32 planned_bytes;		/* scratch for check_room() in ops/request.c */
+	u32 planned_bytes;		/* in a rehearsal: what dropping its new value would free */
+	u32 planned_blob_bytes;		/* the blob's part of that */
+	struct kvc_blob old_blob;	/* held by the commit, to be put once it has unlocked */
 	u16 touches;			/* accesses for the commit to tell the policy of */
-	bool own_blob;			/* @new_entry shares no blob with a stored entry */
+	bool replaced;			/* @view is no longer of the stored entry */
+	bool spared;			/* a new entry is made from the stored one */
 	bool has_expiry;		/* the entry behind @view has room for a deadline */
 	bool unchecked;			/* nothing depends on @before: do not check it */
 	bool written;			/* set or deleted, which cancels a lease on the key */
@@ -62,10 +69,8 @@ struct kvc_txn {
 	struct kvc_now now;
 	struct rb_root tree;		/* the slots, by key */
 	struct kvc_slot *slots, *last;	/* the same, in the order met */
-	s64 built_bytes;		/* what it has allocated, and still holds */
-	s64 pinned_bytes;		/* blobs of other entries that its snapshots hold */
-	s64 replaced_bytes;		/* entries that the commit will retire */
-	s64 announced_bytes;		/* its part of the cache's announced_bytes */
+	struct kvc_claim claim;
+	struct kvc_forecast *forecast;	/* what a rehearsal adds up; NULL otherwise */
 	u32 hits, misses;		/* for the statistics, once it has committed */
 	bool changes;			/* it does more than read */
 	bool flushes;			/* it empties the cache before its slots apply */
@@ -76,27 +81,30 @@ struct kvc_txn {
 /* A key's value that stays readable while its reader sleeps: a copy, but for the blob. */
 struct kvc_snapshot {
 	struct kvc_value value;
-	bool own_blob;
 	u8 small[128];
 };
 
-/* The new value that kvc_txn_write() is to make. */
+/*
+ * The new value that kvc_txn_write() is to make. It has @data at @offset. Its other bytes are those
+ * of the source's value, and zeroes past the end of that. It may be shorter than the source's. If
+ * it is longer, @data must reach to its end.
+ */
 struct kvc_write {
 	u32 value_len;
+	u32 offset;
 	u64 deadline_ms;
-	u64 version;				/* 0 for a new one */
-	const struct kvc_snapshot *source;	/* the bytes, or NULL if the caller fills them in */
-	bool on_headroom;			/* it adds no data, so it gets the most credit */
+	u64 version;		/* 0 for a new one */
+	struct kvc_slot *source;	/* may be NULL, or the slot that is written */
+	struct kvc_iobuf data;
+	const char *text;	/* if not NULL, the @data.len bytes are here, in the kernel */
+	bool moves;		/* the source's key is deleted */
+	bool on_headroom;	/* it adds no data, so it gets the most credit */
 };
 
-/*
- * Values from this size get extra care. A caller that finds one expired waits until it is
- * freed, unless lazyfree is on. A writer adds it to announced_bytes, so that other writers
- * know that the room is spoken for.
- */
+/* Unless lazyfree is on, whoever finds a value this large expired waits until it is freed. */
 #define KVC_LARGE_VALUE SZ_256K
 
-void kvc_txn_start(struct kvc_txn *txn, struct kvcache *cache);
+void kvc_txn_start(struct kvc_txn *txn, struct kvcache *cache, struct kvc_permit *permit);
 void kvc_txn_finish(struct kvc_txn *txn);
 struct kvc_slot *kvc_txn_slot(struct kvc_txn *txn, struct kvc_iobuf key);
 struct kvc_slot *kvc_txn_find(struct kvc_txn *txn, const struct kvc_key *key);
@@ -107,12 +115,11 @@ u64 kvc_txn_count_keys(struct kvc_txn *txn);
 
 int kvc_txn_snapshot(struct kvc_txn *txn, struct kvc_slot *slot, struct kvc_snapshot *snapshot);
 void kvc_txn_release(struct kvc_txn *txn, struct kvc_snapshot *snapshot);
-int kvc_txn_write(struct kvc_txn *txn, struct kvc_slot *slot, const struct kvc_write *write,
-		  struct kvc_value *value);
+
+int kvc_txn_write(struct kvc_txn *txn, struct kvc_slot *slot, const struct kvc_write *write);
 void kvc_txn_delete(struct kvc_txn *txn, struct kvc_slot *slot);
 int kvc_txn_set_deadline(struct kvc_txn *txn, struct kvc_slot *slot, u64 deadline_ms);
 void kvc_txn_flush(struct kvc_txn *txn);
-void kvc_txn_drop_new_entries(struct kvc_txn *txn);
 
 #define kvc_for_each_slot(slot, txn) \
 	for (struct kvc_slot *slot = (txn)->slots; slot; slot = slot->next)
@@ -120,6 +127,12 @@ void kvc_txn_drop_new_entries(struct kvc_txn *txn);
 static inline bool kvc_slot_exists(const struct kvc_slot *slot)
 {
 	return slot->view.version;
+}
+
+/* False for a value that a rehearsal has written. */
+static inline bool kvc_slot_has_bytes(const struct kvc_txn *txn, const struct kvc_slot *slot)
+{
+	return !txn->forecast || !slot->replaced;
 }
 
 #endif

@@ -6,7 +6,7 @@
 static void evict(struct rig *rig, unsigned int count)
 {
 	while (count--)
-		KUNIT_ASSERT_GT(rig->test, kvc_evict_one(rig->cache, &rig->now), 0);
+		KUNIT_ASSERT_GT(rig->test, kvc_evict_one(rig->cache, NULL, &rig->now), 0);
 }
 
 static void lru_takes_the_idle_keys(struct kunit *test)
@@ -49,7 +49,7 @@ static void a_lone_volatile_key_is_found_and_no_other_taken(struct kunit *test)
 	rig_fill(rig, 0, 1000, 10, 0);
 	rig_fill(rig, 1000, 1, 10, 1000);
 	evict(rig, 1);
-	KUNIT_EXPECT_EQ(test, kvc_evict_one(rig->cache, &rig->now), 0);
+	KUNIT_EXPECT_EQ(test, kvc_evict_one(rig->cache, NULL, &rig->now), 0);
 	KUNIT_EXPECT_EQ(test, rig_count(rig, 0, 1000), 1000);
 }
 
@@ -105,7 +105,7 @@ static void an_eviction_counts_what_it_frees(struct kunit *test)
 
 		rig_fill(rig, 0, 1, len, 0);
 		live_bytes = kvc_budget_live(budget);
-		bytes = kvc_evict_one(rig->cache, &rig->now);
+		bytes = kvc_evict_one(rig->cache, NULL, &rig->now);
 		KUNIT_EXPECT_EQ(test, (s64)bytes, live_bytes - kvc_budget_live(budget));
 	}
 }

@@ -33,7 +33,7 @@ static void an_operation_changes_keys_only_if_its_row_says_that_it_writes(struct
 		op.type = &kvc_op_types[opcode];
 		op.flags = op.type->needs_one_of & KVCACHE_F_TTL;
 		KUNIT_ASSERT_TRUE(test, op.type->run);
-		kvc_txn_start(&txn, rig->cache);
+		kvc_txn_start(&txn, rig->cache, &rig->permit);
 		step.slot = kvc_txn_slot(&txn, set.key);
 		KUNIT_ASSERT_NOT_ERR_OR_NULL(test, step.slot);
 		op.type->run(&step);

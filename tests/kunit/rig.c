@@ -70,7 +70,8 @@ static struct kvc_slot *begin(struct rig *rig, struct kvc_txn *txn, u32 id)
 	struct kvc_key key = rig_key(rig, id);
 	struct kvc_slot *slot;
 
-	kvc_txn_start(txn, rig->cache);
+	rig->permit = (struct kvc_permit){};
+	kvc_txn_start(txn, rig->cache, &rig->permit);
 	txn->now = rig->now;
 	slot = kvc_txn_slot(txn, kvc_iobuf_kernel((u8 *)key.bytes, key.len));
 	KUNIT_ASSERT_NOT_ERR_OR_NULL(rig->test, slot);
@@ -83,6 +84,7 @@ static int end(struct rig *rig, struct kvc_txn *txn, int err)
 
 	err = err ?: kvc_commit(txn, &retry);
 	kvc_txn_finish(txn);
+	kvc_room_done(rig->cache, &rig->permit);
 	rig->now.random_state = txn->now.random_state;
 	return err;
 }
@@ -122,15 +124,22 @@ static void check_value(struct rig *rig, struct kvc_value *value, u32 len, u64 v
 
 s64 rig_set(struct rig *rig, u32 id, u32 value_len, u64 ttl_ms)
 {
-	struct kvc_write write = { value_len, ttl_ms ? rig->now.boot_ms + ttl_ms : KVC_NEVER };
+	struct kvc_write write = {
+		.value_len = value_len,
+		.offset = value_len,
+		.deadline_ms = ttl_ms ? rig->now.boot_ms + ttl_ms : KVC_NEVER,
+		.text = "",
+	};
 	struct kvc_value value;
 	struct kvc_txn txn;
 	struct kvc_slot *slot = begin(rig, &txn, id);
-	int err = kvc_txn_write(&txn, slot, &write, &value);
+	int err = kvc_txn_write(&txn, slot, &write);
 
 	slot->unchecked = true;
-	if (!err)
+	if (!err) {
+		kvc_entry_value(slot->new_entry, &value);
 		fill_value(&value, value_len, slot->view.version);
+	}
 	return end(rig, &txn, err) ?: (s64)slot->view.version;
 }
 

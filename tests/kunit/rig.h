@@ -7,6 +7,7 @@
 #include <linux/prandom.h>
 
 #include "ops/admin.h"
+#include "reclaim/claim.h"
 
 /* So far ahead of the real clock that background expiry never sees a key as due. */
 #define RIG_EPOCH_MS BIT_ULL(50)
@@ -15,6 +16,7 @@ struct rig {
 	struct kunit *test;
 	struct kvcache *cache;
 	struct kvc_now now;
+	struct kvc_permit permit;
 	struct rnd_state random;
 };
 

@@ -11,7 +11,7 @@ static void each_size_has_the_smallest_class_that_holds_it(struct kunit *test)
 	for (unsigned int size = 1; size <= PAGE_SIZE; size++) {
 		unsigned int class = kvc_class_of(size);
 
-		KUNIT_ASSERT_LT(test, class, KVC_CLASSES);
+		KUNIT_ASSERT_LT(test, class, KVC_ENTRY_CLASSES);
 		KUNIT_ASSERT_GE(test, kvc_class_size(class), size);
 		KUNIT_ASSERT_TRUE(test, !class || kvc_class_size(class - 1) < size);
 		KUNIT_ASSERT_EQ(test, kvc_chunk_cost(size),
@@ -26,7 +26,9 @@ static void no_value_size_wastes_much(struct kunit *test)
 	for (u32 len = 0; len < 5 * PAGE_SIZE; len++) {
 		u32 needed = sizeof(struct kvc_entry) + 16 + len;
 
-		kvc_entry_plan(&layout, 16, len, false, NULL);
+		kvc_entry_plan(&layout, 16, len, false);
+		if (kvc_blob_pages_for(len))
+			kvc_entry_plan_blob(&layout, &(struct kvc_blob){}, 0, len);
 		KUNIT_ASSERT_GE(test, layout.cost, needed);
 		KUNIT_ASSERT_LE_MSG(test, layout.cost, needed + max(needed / 6, 16U), "%u", len);
 	}
@@ -61,7 +63,7 @@ static void the_ceiling_stops_new_pages(struct kunit *test)
 	struct kvcache *cache = rig_create(test, "maxmemory 200kb")->cache;
 	struct kvc_chunk *list = NULL, *chunk;
 
-	while (!IS_ERR(chunk = kvc_store_grow(&cache->store, 2000))) {
+	while (!IS_ERR(chunk = kvc_store_grow(&cache->store, kvc_class_of(2000), 2000))) {
 		kvc_chunk_link(chunk, list);
 		list = chunk;
 	}
@@ -84,7 +86,7 @@ static void kasan_knows_a_freed_chunk(struct kunit *test)
 {
 #ifdef CONFIG_KASAN_GENERIC
 	struct kvcache *cache = rig_create(test, "")->cache;
-	struct kvc_chunk *chunk = kvc_store_grow(&cache->store, 128);
+	struct kvc_chunk *chunk = kvc_store_grow(&cache->store, kvc_class_of(128), 128);
 	u8 before;
 
 	KUNIT_ASSERT_NOT_ERR_OR_NULL(test, chunk);
@@ -103,15 +105,16 @@ static void retired_memory_waits_for_readers(struct kunit *test)
 	struct rig *rig = rig_create(test, "");
 	struct kvc_retire *retire = &rig->cache->retire;
 	struct page *page = kvc_budget_alloc_page(&rig->cache->budget);
+	atomic_t *reader;
 
 	KUNIT_ASSERT_NOT_ERR_OR_NULL(test, page);
 	kvc_budget_add_live(&rig->cache->budget, PAGE_SIZE);
-	rcu_read_lock();
+	reader = kvc_read_lock();
 	kvc_retire_page(retire, page);
 	mdelay(100);
 	KUNIT_EXPECT_EQ(test, kvc_retire_free_batch(retire), 0);
 	KUNIT_EXPECT_EQ(test, kvc_retire_pending(retire), PAGE_SIZE);
-	rcu_read_unlock();
+	kvc_read_unlock(reader);
 	rig_audit(rig);
 }
 
@@ -124,12 +127,13 @@ static struct facts facts_of(struct rig *rig, u32 id)
 	struct kvc_key key = rig_key(rig, id);
 	struct facts facts = { rig_peek(rig, id) };
 	struct kvc_entry *entry;
+	atomic_t *reader;
 
-	rcu_read_lock();
+	reader = kvc_read_lock();
 	entry = kvc_shard_lookup(kvc_keyspace_shard(&rig->cache->keyspace, key.hash), &key,
 				 &facts.deadline_ms);
 	facts.access = entry ? kvc_entry_access(entry) : 0;
-	rcu_read_unlock();
+	kvc_read_unlock(reader);
 	return facts;
 }
 

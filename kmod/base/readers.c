@@ -1,0 +1,35 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <linux/iopoll.h>
+
+#include "base/readers.h"
+
+/* A CPU whose readers take longer than this has one that is not running. */
+#define SPIN_US 200
+
+DEFINE_PER_CPU_ALIGNED(atomic_t, kvc_nr_readers);
+
+#ifdef CONFIG_DEBUG_LOCK_ALLOC
+static struct lock_class_key read_key;
+struct lockdep_map kvc_read_map = STATIC_LOCKDEP_MAP_INIT("kvc_read_lock", &read_key);
+#endif
+
+/* Returns once all readers that had begun have ended. This may sleep. */
+void kvc_readers_wait(void)
+{
+	int cpu, count;
+
+	might_sleep();
+	/* Pairs with kvc_read_lock(). */
+	smp_mb();
+	for_each_possible_cpu(cpu) {
+		atomic_t *nr_readers = per_cpu_ptr(&kvc_nr_readers, cpu);
+
+		if (atomic_read(nr_readers) &&
+		    read_poll_timeout(atomic_read, count, !count, 0, SPIN_US, false, nr_readers)) {
+			synchronize_rcu_expedited();
+			break;
+		}
+	}
+	/* Pairs with kvc_read_unlock(). */
+	smp_mb();
+}

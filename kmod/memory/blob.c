@@ -1,0 +1,236 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Several functions here call themselves for each level of a tree, so five deep at most. */
+#include <linux/log2.h>
+
+#include "memory/blob.h"
+
+/* Who holds a page or a node. A page keeps this in page->private. */
+struct owners {
+	refcount_t refs;
+	bool copied;	/* for a root: see kvc_blob_mark_copied() */
+};
+
+struct kvc_node {
+	struct kvc_chunk chunk;
+	struct owners owners;
+	union kvc_branch branches[KVC_NODE_BRANCHES];	/* NULL past the blob's end */
+};
+
+static_assert(sizeof(struct owners) <= sizeof_field(struct page, private));
+static_assert(sizeof(struct kvc_node) == KVC_NODE_SIZE);
+
+static struct owners *owners_of(union kvc_branch branch, unsigned int height)
+{
+	return height ? &branch.node->owners : (struct owners *)&branch.page->private;
+}
+
+static unsigned int height_for(u32 nr_pages)
+{
+	return DIV_ROUND_UP(fls(nr_pages - 1), KVC_NODE_SHIFT);
+}
+
+static struct owners *root_owners(struct kvc_blob blob)
+{
+	return owners_of(blob.root, blob.nr_pages > 1);
+}
+
+/* How many pages a full branch of this height has. */
+static u32 pages_under(unsigned int height)
+{
+	return 1U << (height * KVC_NODE_SHIFT);
+}
+
+/* The RAM that a blob takes, if it shares nothing. */
+u32 kvc_blob_cost(u32 nr_pages)
+{
+	u32 nr_nodes = 0;
+
+	for (u32 width = nr_pages; width > 1; nr_nodes += width)
+		width = DIV_ROUND_UP(width, KVC_NODE_BRANCHES);
+	return nr_pages * PAGE_SIZE + nr_nodes * kvc_chunk_cost(KVC_NODE_SIZE);
+}
+
+/* The branch of @height that leads to page @index. */
+static const union kvc_branch *descend(const struct kvc_blob *blob, u32 index, unsigned int height)
+{
+	const union kvc_branch *branch = &blob->root;
+
+	for (unsigned int at = height_for(blob->nr_pages); at > height; at--)
+		branch = &branch->node->branches[index / pages_under(at - 1) % KVC_NODE_BRANCHES];
+	return branch;
+}
+
+/* Returns page @index. The later pages follow it, up to a multiple of KVC_NODE_BRANCHES. */
+const union kvc_branch *kvc_blob_find(const struct kvc_blob *blob, u32 index)
+{
+	return descend(blob, index, 0);
+}
+
+/* Whether the new tree's branch of @height, from page @first on, is the same as the old one's. */
+static bool is_shared(const struct kvc_blob_plan *plan, unsigned int height, u32 first)
+{
+	u32 full_end = first + pages_under(height);
+	u32 end = min(full_end, plan->nr_pages);
+
+	return end == min(full_end, plan->old.nr_pages) &&
+	       max(first, plan->first_new) >= min(end, plan->end_new);
+}
+
+static u32 count_new_nodes(const struct kvc_blob_plan *plan, unsigned int height, u32 first)
+{
+	u32 end = min(first + pages_under(height), plan->nr_pages);
+	u32 count = 1;
+
+	if (!height || is_shared(plan, height, first))
+		return 0;
+	for (; height > 1 && first < end; first += pages_under(height - 1))
+		count += count_new_nodes(plan, height - 1, first);
+	return count;
+}
+
+/*
+ * Plans a blob of @nr_pages, at least one, that has the bytes of @old except from @start up to
+ * @end. If it is longer than @old, @end must be the value's end. Returns how many nodes it needs.
+ * Only the length of @old is read until kvc_blob_assemble().
+ */
+u32 kvc_blob_plan(struct kvc_blob_plan *plan, u32 nr_pages, const struct kvc_blob *old, u32 start,
+		  u32 end)
+{
+	*plan = (struct kvc_blob_plan){ *old, nr_pages };
+	plan->end_new = start < end || nr_pages > old->nr_pages ?
+			min_t(u32, DIV_ROUND_UP(end, PAGE_SIZE), nr_pages) : 0;
+	plan->first_new = min3(kvc_blob_pages_for(start), old->nr_pages, plan->end_new);
+	return count_new_nodes(plan, height_for(nr_pages), 0);
+}
+
+struct builder {
+	const struct kvc_blob_plan *plan;
+	struct list_head *pages;
+	struct kvc_chunk **nodes;
+};
+
+static union kvc_branch build(const struct builder *builder, unsigned int height, u32 first)
+{
+	const struct kvc_blob_plan *plan = builder->plan;
+	union kvc_branch branch;
+
+	if (is_shared(plan, height, first)) {
+		branch = *descend(&plan->old, first, height);
+		refcount_inc(&owners_of(branch, height)->refs);
+		return branch;
+	}
+	if (height) {
+		branch.node = container_of(*builder->nodes, struct kvc_node, chunk);
+		*builder->nodes = kvc_chunk_next(&branch.node->chunk);
+		for (int i = 0; i < KVC_NODE_BRANCHES; i++, first += pages_under(height - 1))
+			branch.node->branches[i] = first < plan->nr_pages ?
+				build(builder, height - 1, first) : (union kvc_branch){};
+	} else {
+		branch.page = list_first_entry(builder->pages, struct page, lru);
+		list_del(&branch.page->lru);
+	}
+	*owners_of(branch, height) = (struct owners){ REFCOUNT_INIT(1) };
+	return branch;
+}
+
+/*
+ * Builds the tree from the new @pages and @nodes, which it takes off their lists, and returns
+ * its root. The caller holds a reference to the plan's old blob.
+ */
+union kvc_branch kvc_blob_assemble(const struct kvc_blob_plan *plan, struct list_head *pages,
+				   struct kvc_chunk **nodes)
+{
+	struct builder builder = { plan, pages, nodes };
+	struct kvc_blob blob = { build(&builder, height_for(plan->nr_pages), 0), plan->nr_pages };
+
+	if (kvc_blob_was_copied(plan->old))
+		kvc_blob_mark_copied(blob);
+	return blob.root;
+}
+
+/* Takes a reference, unless the last one has gone. Succeeds for a value that has no blob. */
+bool kvc_blob_try_get(struct kvc_blob blob)
+{
+	return !blob.nr_pages || refcount_inc_not_zero(&root_owners(blob)->refs);
+}
+
+struct remains {
+	struct kvc_retire *retire;
+	struct list_head pages;
+	u32 nr_pages, nr_nodes;
+};
+
+static void put_branch(union kvc_branch branch, unsigned int height, struct remains *remains)
+{
+	if (!refcount_dec_and_test(&owners_of(branch, height)->refs))
+		return;
+	if (!height) {
+		list_add(&branch.page->lru, &remains->pages);
+		remains->nr_pages++;
+		return;
+	}
+	for (int i = 0; i < KVC_NODE_BRANCHES && branch.node->branches[i].node; i++)
+		put_branch(branch.node->branches[i], height - 1, remains);
+	/* This comes last, because a node may be freed as soon as it is retired. */
+	kvc_retire_chunk(remains->retire, branch.node, kvc_chunk_cost(KVC_NODE_SIZE));
+	remains->nr_nodes++;
+}
+
+/*
+ * Drops a reference, and retires what nobody else holds. Returns its cost. This takes a step for
+ * each such page, so do it for few large blobs while holding a lock.
+ */
+u32 kvc_blob_put(struct kvc_blob blob, struct kvc_retire *retire)
+{
+	struct remains remains = { retire, LIST_HEAD_INIT(remains.pages) };
+
+	put_branch(blob.root, height_for(blob.nr_pages), &remains);
+	if (remains.nr_pages)
+		kvc_retire_pages(retire, &remains.pages, remains.nr_pages);
+	return remains.nr_pages * PAGE_SIZE + remains.nr_nodes * kvc_chunk_cost(KVC_NODE_SIZE);
+}
+
+/*
+ * Notes that the blob, and each that is built from it, may share pages with another key. A blob
+ * without this mark has other references only for a moment, from callers that use its own key.
+ */
+void kvc_blob_mark_copied(struct kvc_blob blob)
+{
+	if (blob.nr_pages)
+		WRITE_ONCE(root_owners(blob)->copied, true);
+}
+
+bool kvc_blob_was_copied(struct kvc_blob blob)
+{
+	return blob.nr_pages && READ_ONCE(root_owners(blob)->copied);
+}
+
+static u32 tally(union kvc_branch branch, unsigned int height, struct xarray *met, u32 own_refs)
+{
+	struct owners *owners = owners_of(branch, height);
+	/* No two pages or nodes are closer than this, and close indexes save the xarray memory. */
+	unsigned long index = (unsigned long)owners / 32;
+	unsigned long nr_met = xa_to_value(xa_load(met, index)) + 1;
+	u32 bytes = kvc_chunk_cost(KVC_NODE_SIZE);
+
+	if (nr_met + own_refs != refcount_read(&owners->refs)) {
+		/* If this fails, the branch is never counted, which errs on the safe side. */
+		xa_store(met, index, xa_mk_value(nr_met), GFP_KERNEL_ACCOUNT | __GFP_NOWARN);
+		return 0;
+	}
+	if (!height)
+		return PAGE_SIZE;
+	for (int i = 0; i < KVC_NODE_BRANCHES && branch.node->branches[i].node; i++)
+		bytes += tally(branch.node->branches[i], height - 1, met, 0);
+	return bytes;
+}
+
+/*
+ * Returns what kvc_blob_put() would free for one entry, if the entries that were tallied before
+ * were gone already. @met remembers how many references to each shared branch those had. The
+ * caller holds one more reference to @blob, which does not count. This may sleep.
+ */
+u32 kvc_blob_tally(struct kvc_blob blob, struct xarray *met)
+{
+	return tally(blob.root, height_for(blob.nr_pages), met, 1);
+}

@@ -1,0 +1,251 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/*
+ * A writer takes a free chunk, or one whose grace period is over, or a new page. So in a steady
+ * flow of writes, each reuses the chunk of an earlier write's victim, not that of its own. If there
+ * is none, and the used bytes are at the ceiling, the writer stalls: it works to free what is
+ * pending or slack. Other writers may take that first, so after many rounds it gets ENOSPC.
+ */
+#include <linux/sched/signal.h>
+#include <linux/sizes.h>
+
+#include "reclaim/compact.h"
+#include "reclaim/goal.h"
+#include "reclaim/stall.h"
+
+/* These two bound the work of one round of a stall. */
+#define STALL_FREE_BATCHES	16
+#define STALL_COMPACT_CHUNKS	256
+/* Once a stall has had this many rounds, each further one evicts. */
+#define STALL_EVICT_AFTER	16
+/* After this many, the write fails. */
+#define STALL_ROUNDS_MAX	256
+/* Pages that are charged to the budget in one go. */
+#define PAGE_BATCH		16
+
+struct stall {
+	struct kvc_claim *claim;
+	struct kvc_now *now;
+	unsigned int rounds;
+	unsigned int idle_rounds;	/* in a row, with nothing on its way to being freed */
+	s64 used_bytes;			/* at the last round */
+};
+
+/* Returns 1 if any key went, 0 if none may go, or an error. */
+static int remove_more(struct kvcache *cache, struct stall *stall, s64 bytes)
+{
+	struct kvc_claim *claim = stall->claim;
+	struct kvc_goal goal = {
+		.bytes = bytes,
+		.evicts = kvc_claim_may_evict(cache, claim),
+		.spared = kvc_claim_spared(claim),
+		.now = stall->now,
+	};
+
+	if (goal.evicts && claim->permit->needs_rehearsal)
+		return kvc_claim_postpone(claim, 0);
+	kvc_goal_pursue(cache, &goal);
+	return goal.bytes < bytes;
+}
+
+/*
+ * One round of a writer's wait for RAM. Every round ends by waiting for the readers, so that
+ * the next try can free what is pending. In the first round that is all, if anything is pending.
+ * Later rounds also compact. More keys are removed than the write reserved for only if waiting
+ * cannot help, or has not helped for many rounds.
+ */
+static int stall(struct kvcache *cache, struct stall *stall)
+{
+	struct kvc_budget *budget = &cache->budget;
+	s64 used_bytes = kvc_budget_used(budget);
+	s64 over_bytes = kvc_budget_live_roughly(budget) - kvc_budget_ceiling(budget);
+	bool will_free = kvc_retire_pending(&cache->retire);
+	bool stuck, overdue;
+
+	if (fatal_signal_pending(current))
+		return -EINTR;
+	if (!stall->rounds)
+		kvc_stats_add(&cache->stats, write_stalls, 1);
+	/* Coming down to a lowered cap may take long, so progress goes back to the second round. */
+	if (used_bytes > kvc_budget_ceiling(budget) && used_bytes < stall->used_bytes)
+		stall->rounds = 1;
+	stall->used_bytes = used_bytes;
+
+	kvc_store_drain(&cache->store);
+	if (stall->rounds || !will_free)
+		will_free |= kvc_compact(cache, STALL_COMPACT_CHUNKS) > 0;
+	stall->idle_rounds = will_free ? 0 : stall->idle_rounds + 1;
+	if (++stall->rounds > STALL_ROUNDS_MAX)
+		return -ENOSPC;
+
+	stuck = stall->idle_rounds > 1;
+	overdue = stall->rounds > STALL_EVICT_AFTER;
+	if (over_bytes > 0 || stuck || overdue) {
+		int ret = remove_more(cache, stall, clamp_t(s64, over_bytes, PAGE_SIZE, SZ_256K));
+
+		if (ret < 0 || (!ret && stuck))
+			return ret ?: -ENOSPC;
+		/* Another task may be about to free the pending memory, and need this CPU. */
+		if (will_free && overdue)
+			schedule_timeout_killable(1);
+	}
+	kvc_retire_make_ready(&cache->retire);
+	return 0;
+}
+
+typedef int attempt_t(struct kvcache *cache, void *arg);
+
+/*
+ * Repeats an allocation for as long as it fails at the ceiling, stalling in between. Each try
+ * first frees a batch of retired memory, so that this is reused before a new page is taken.
+ */
+static int obtain(struct kvcache *cache, struct kvc_claim *claim, attempt_t *attempt, void *arg,
+		  struct kvc_now *now)
+{
+	struct stall state = { claim, now };
+	int err;
+
+	do {
+		for (int i = 0; i < STALL_FREE_BATCHES; i++) {
+			bool freed = kvc_retire_free_batch(&cache->retire);
+
+			err = attempt(cache, arg);
+			if (err != -ENOSPC)
+				return err;
+			if (!freed)
+				break;
+		}
+		err = stall(cache, &state);
+		cond_resched();
+	} while (!err);
+	return err;
+}
+
+struct chunk_request {
+	unsigned int class, size;
+	void *chunk;
+};
+
+static int try_chunk(struct kvcache *cache, void *arg)
+{
+	struct chunk_request *request = arg;
+
+	request->chunk = kvc_store_alloc(&cache->store, request->class, request->size) ?:
+			 kvc_store_grow(&cache->store, request->class, request->size);
+	return PTR_ERR_OR_ZERO(request->chunk);
+}
+
+static __always_inline void *obtain_chunk(struct kvcache *cache, struct kvc_claim *claim,
+					  unsigned int class, unsigned int size,
+					  struct kvc_now *now)
+{
+	struct chunk_request request = { class, size };
+	void *chunk = kvc_store_alloc(&cache->store, class, size);
+	int err;
+
+	if (likely(chunk))
+		return chunk;
+	err = obtain(cache, claim, try_chunk, &request, now);
+	return err ? ERR_PTR(err) : request.chunk;
+}
+
+struct page_request {
+	u32 nr_missing;
+	struct list_head *pages;
+};
+
+/* Takes as many of the missing pages as there seems to be room for, up to a batch. */
+static int try_pages(struct kvcache *cache, void *arg)
+{
+	struct kvc_budget *budget = &cache->budget;
+	struct page_request *request = arg;
+	s64 room = (kvc_budget_ceiling(budget) - kvc_budget_used(budget)) / (s64)PAGE_SIZE;
+	u32 nr_pages = min_t(u32, clamp_t(s64, room, 1, PAGE_BATCH), request->nr_missing);
+	int err = kvc_budget_alloc_pages(budget, nr_pages, request->pages);
+
+	if (!err)
+		request->nr_missing -= nr_pages;
+	return err;
+}
+
+static int obtain_pages(struct kvcache *cache, struct kvc_claim *claim, struct kvc_layout *layout,
+			struct kvc_now *now)
+{
+	struct page_request request = { layout->nr_pages, &layout->pages };
+
+	for (;;) {
+		int err = obtain(cache, claim, try_pages, &request, now);
+
+		if (err || !request.nr_missing)
+			return err;
+		if (fatal_signal_pending(current))
+			return -EINTR;
+		cond_resched();
+	}
+}
+
+/*
+ * Whole pages and nodes come first. Getting them may need compaction, which could not empty a page
+ * that held one of this entry's chunks.
+ */
+static int alloc_parts(struct kvcache *cache, struct kvc_claim *claim, struct kvc_layout *layout,
+		       struct kvc_now *now)
+{
+	int err = layout->nr_pages ? obtain_pages(cache, claim, layout, now) : 0;
+	void *chunk;
+
+	if (err)
+		return err;
+	for (u32 i = 0; i < layout->nr_nodes; i++) {
+		chunk = obtain_chunk(cache, claim, KVC_NODE_CLASS, KVC_NODE_SIZE, now);
+		if (IS_ERR(chunk))
+			return PTR_ERR(chunk);
+		kvc_chunk_link(chunk, layout->nodes);
+		layout->nodes = chunk;
+	}
+	for (int i = 0; i < KVC_SPANS && layout->sizes[i]; i++) {
+		chunk = obtain_chunk(cache, claim, kvc_class_of(layout->sizes[i]), layout->sizes[i],
+				     now);
+		if (IS_ERR(chunk))
+			return PTR_ERR(chunk);
+		layout->chunks[i] = chunk;
+	}
+	return 0;
+}
+
+static void free_parts(struct kvcache *cache, struct kvc_layout *layout)
+{
+	struct kvc_chunk *chunks = layout->nodes;
+
+	kvc_budget_free_pages(&cache->budget, &layout->pages);
+	for (int i = 0; i < KVC_SPANS && layout->chunks[i]; i++) {
+		kvc_chunk_link(layout->chunks[i], chunks);
+		chunks = layout->chunks[i];
+	}
+	kvc_store_free(&cache->store, chunks);
+	kvc_retire_queue_cleanup(&cache->retire);
+}
+
+/* Allocates all the parts that @layout plans, or none. */
+int kvc_obtain_parts(struct kvcache *cache, struct kvc_claim *claim, struct kvc_layout *layout,
+		     struct kvc_now *now)
+{
+	int err = alloc_parts(cache, claim, layout, now);
+
+	if (unlikely(err))
+		free_parts(cache, layout);
+	return err;
+}
+
+/* Adds a page to a struct kvc_table, or fails with ENOSPC at the ceiling. Never stalls. */
+int kvc_try_table_page(struct kvcache *cache, void *table)
+{
+	struct page *page = kvc_budget_alloc_page(&cache->budget);
+
+	return IS_ERR(page) ? PTR_ERR(page) : kvc_table_grow(table, page, &cache->retire);
+}
+
+int kvc_obtain_table_page(struct kvcache *cache, struct kvc_claim *claim, struct kvc_table *table,
+			  struct kvc_now *now)
+{
+	return obtain(cache, claim, kvc_try_table_page, table, now);
+}

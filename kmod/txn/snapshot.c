@@ -1,0 +1,56 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Holding a key's value, as a transaction sees it, so that it can be read while sleeping. */
+#include "txn/txn.h"
+
+/* Copies the tail, and takes a reference to the blob if it still can. */
+static bool capture(struct kvc_value *to, const struct kvc_entry *entry)
+{
+	u8 *bytes = to->spans[0].bytes;
+	struct kvc_value from;
+
+	kvc_entry_value(entry, &from);
+	if (from.blob.nr_pages && !kvc_blob_try_get(from.blob))
+		return false;
+	to->blob = from.blob;
+	for (int i = 0; i < KVC_SPANS; bytes += from.spans[i++].len)
+		if (from.spans[i].len)
+			memcpy(bytes, from.spans[i].bytes, from.spans[i].len);
+	return true;
+}
+
+/* On success, the snapshot needs kvc_txn_release(). An absent key gives an empty value. */
+int kvc_txn_snapshot(struct kvc_txn *txn, struct kvc_slot *slot, struct kvc_snapshot *snapshot)
+{
+	u32 len = kvc_tail_len(slot->view.value_len);
+	u8 *bytes = snapshot->small;
+	struct kvc_entry *entry;
+	atomic_t *reader;
+	u64 deadline_ms;
+	bool captured;
+
+	if (len > sizeof(snapshot->small))
+		bytes = kmalloc(len, GFP_KERNEL_ACCOUNT);
+	if (!bytes)
+		return -ENOMEM;
+	snapshot->value = (struct kvc_value){ .spans = { { bytes, len } } };
+	if (!slot->view.value_len)
+		return 0;
+
+	reader = kvc_read_lock();
+	entry = slot->new_entry ?: kvc_shard_lookup(slot->shard, &slot->copy.key, &deadline_ms);
+	captured = entry && kvc_entry_version(entry) == slot->view.version &&
+		   capture(&snapshot->value, entry);
+	kvc_read_unlock(reader);
+	if (captured)
+		return 0;
+	kvc_txn_release(txn, snapshot);
+	return -EAGAIN;
+}
+
+void kvc_txn_release(struct kvc_txn *txn, struct kvc_snapshot *snapshot)
+{
+	if (snapshot->value.blob.nr_pages)
+		kvc_blob_put(snapshot->value.blob, &txn->cache->retire);
+	if (snapshot->value.spans[0].bytes != snapshot->small)
+		kfree(snapshot->value.spans[0].bytes);
+}
