@@ -42,7 +42,8 @@ allow.kmod/base/stats.c := $(allow.kmod/base/stats.h) MACRO_ARG_REUSE \
 # A loop macro names its variable more than once.
 $(foreach header,keyspace/index keyspace/shard keyspace/keyspace txn/txn, \
 	$(eval allow.kmod/$(header).h := MACRO_ARG_REUSE MACRO_ARG_PRECEDENCE))
-# One argument gives both a pointer and its length.
+# One argument gives both a place and its length.
+allow.tests/kunit/lines_test.c := MACRO_ARG_REUSE
 allow.tests/selftests/ := MACRO_ARG_REUSE
 allow.tests/selftests/lib/ := MACRO_ARG_REUSE
 

@@ -13,8 +13,9 @@
  *   Fields marked "out", and the bytes after a name's NUL, are ignored on input.
  * - Write access alone hides values, but not which keys exist, their lengths,
  *   versions or deadlines.
- * - A request that fails changes no key, though it may have evicted some and
- *   may have written to its output buffers. Outputs must not overlap inputs.
+ * - A request that fails changes no key, though it may have written to its
+ *   output buffers. Outputs must not overlap inputs. One that cannot fit evicts
+ *   nothing; one that fails for another reason may have evicted keys.
  * - No request is restarted after a signal.
  *
  * Errors common to all:
@@ -486,7 +487,7 @@ struct kvcache_config {
  * @keyspace_misses: reads that did not
  * @expired_keys: keys removed at or after their deadline
  * @evicted_keys: live keys removed to make room
- * @rejected_writes: writes that failed with ENOSPC
+ * @rejected_writes: writes that failed with ENOSPC or ENOMEM
  * @expire_cycles: rounds of background expiry
  * @expire_cycle_us: the time that they took
  * @compacted_pages: pages emptied by compaction

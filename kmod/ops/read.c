@@ -210,6 +210,7 @@ int kvc_op_check(struct kvc_step *step)
 	const struct kvc_op *op = step->op;
 	const struct kvc_view *view = &step->slot->view;
 
+	kvc_txn_spare(step->txn, step->slot);
 	if (view->version == op->version &&
 	    (!(op->flags & KVCACHE_F_EXPIRE_AT) || kvc_view_expire_at(view) == op->time_ms))
 		step->result->applied = true;

@@ -69,51 +69,73 @@ static bool only_reads(const struct kvc_request *request)
 	return true;
 }
 
+/* What a request keeps from one attempt to the next. */
+struct attempts {
+	struct kvc_retry retry;
+	struct kvc_permit permit;
+	struct kvc_txn *rehearsal;	/* kept because it knows the keys to spare */
+};
+
+static void forget_rehearsal(struct attempts *attempts)
+{
+	if (likely(!attempts->rehearsal))
+		return;
+	kvc_txn_finish(attempts->rehearsal);
+	kfree(attempts->rehearsal);
+	attempts->rehearsal = NULL;
+}
+
 /*
  * A batch that is too large for the cache would evict every key, one write after another, and
  * then fail. So before its first eviction it is run as a rehearsal (txn/txn.h), to learn what all
- * its writes need. @txn is not in use.
+ * its writes need.
  */
-static noinline int rehearse(struct kvcache *cache, const struct kvc_request *request,
-			     struct kvc_txn *txn, struct kvc_permit *permit)
+static int rehearse(struct kvcache *cache, const struct kvc_request *request,
+		    struct attempts *attempts)
 {
+	struct kvc_txn *txn = kmalloc(sizeof(*txn), GFP_KERNEL_ACCOUNT);
+	struct kvc_request silent = { .ops = request->ops, .count = request->count };
 	struct kvc_output output = { .measure = true };
-	struct kvc_request rehearsal = { .ops = request->ops, .count = request->count };
-	struct kvc_step step = { .txn = txn, .output = &output, .result = &rehearsal.result };
+	struct kvc_step step = { .txn = txn, .output = &output, .result = &silent.result };
 	struct kvc_forecast forecast = { .need_bytes = S64_MIN / 2 };
 	int err;
 
-	kvc_txn_start(txn, cache, permit);
+	if (!txn)
+		return -ENOMEM;
+	attempts->rehearsal = txn;
+	kvc_txn_start(txn, cache, &attempts->permit);
 	txn->forecast = &forecast;
-	err = run_steps(&rehearsal, &step);
+	err = run_steps(&silent, &step);
+	txn->forecast = NULL;
 	if (!err)
 		kvc_room_judge(cache, &txn->claim, &forecast, &txn->now);
-	kvc_txn_finish(txn);
 	return err;
 }
 
 /* Call when an attempt has failed with EAGAIN. Returns 0 if the request is to try again. */
-static int prepare_again(struct kvcache *cache, const struct kvc_request *request,
-			 struct kvc_txn *txn, struct kvc_permit *permit, struct kvc_retry *retry)
+static noinline int prepare_again(struct kvcache *cache, const struct kvc_request *request,
+				  struct attempts *attempts)
 {
+	struct kvc_permit *permit = &attempts->permit;
+
 	if (permit->postponed) {
-		int err = permit->needs_rehearsal ? rehearse(cache, request, txn, permit) : 0;
+		int err = permit->needs_rehearsal ? rehearse(cache, request, attempts) : 0;
 
 		if (err != -EAGAIN)
 			return err ?: kvc_room_wait(cache, permit);
 	}
 	/* Another writer has changed a key, so the next attempt may need other amounts. */
 	*permit = (struct kvc_permit){ permit->ticket, .needs_rehearsal = request->count > 1 };
-	return kvc_retry_again(&cache->turn, retry, only_reads(request));
+	forget_rehearsal(attempts);
+	return kvc_retry_again(&cache->turn, &attempts->retry, only_reads(request));
 }
 
 /* After an error no operation has taken effect, whatever the results say. */
 int kvc_request_run(struct kvcache *cache, struct kvc_request *request)
 {
-	struct kvc_permit permit = { .needs_rehearsal = request->count > 1 };
+	struct attempts attempts = { .permit.needs_rehearsal = request->count > 1 };
 	struct kvc_output *output = request->output;
 	u64 output_start = output->used;
-	struct kvc_retry retry = {};
 	struct kvc_step step;
 	struct kvc_txn txn;
 	int err;
@@ -121,19 +143,21 @@ int kvc_request_run(struct kvcache *cache, struct kvc_request *request)
 	for (;;) {
 		step = (struct kvc_step){ &txn, .output = output, .result = &request->result };
 		output->used = output_start;
-		kvc_txn_start(&txn, cache, &permit);
+		kvc_txn_start(&txn, cache, &attempts.permit);
 		err = run_steps(request, &step);
-		if (!err)
-			err = output->used > output->len ? -ENOBUFS : kvc_commit(&txn, &retry);
+		if (!err && output->used > output->len)
+			err = -ENOBUFS;
+		err = err ?: kvc_commit(&txn, &attempts.retry);
 		kvc_txn_finish(&txn);
 		if (likely(err != -EAGAIN))
 			break;
-		err = prepare_again(cache, request, &txn, &permit, &retry);
+		err = prepare_again(cache, request, &attempts);
 		if (err)
 			break;
 	}
-	kvc_room_done(cache, &permit);
-	kvc_retry_done(&cache->turn, &retry);
+	forget_rehearsal(&attempts);
+	kvc_room_done(cache, &attempts.permit);
+	kvc_retry_done(&cache->turn, &attempts.retry);
 
 	if (err != -ENOBUFS)
 		kvc_stats_add(&cache->stats, operations, request->count);

@@ -81,6 +81,9 @@ static int condition_holds(struct kvc_step *step)
 {
 	const struct kvc_op *op = step->op;
 
+	if (!(op->flags & KVC_F_CONDITIONS))
+		return 1;
+	kvc_txn_spare(step->txn, step->slot);
 	if (op->flags & KVCACHE_F_NX)
 		return !kvc_slot_exists(step->slot);
 	if (op->flags & KVCACHE_F_XX)
@@ -89,7 +92,7 @@ static int condition_holds(struct kvc_step *step)
 		return step->slot->view.version == op->version;
 	if (op->flags & KVCACHE_F_IF_LEASE)
 		return kvc_txn_holds_lease(step->txn, step->slot, op->version);
-	return op->flags & KVCACHE_F_IF_EQUAL ? equals_operand(step) : 1;
+	return equals_operand(step);
 }
 
 /*
@@ -277,8 +280,12 @@ static int rename_or_copy(struct kvc_step *step, bool rename)
 		kvc_txn_count_read(txn, step->slot);
 	}
 	kvc_step_touch(step);
-	if (!kvc_slot_exists(step->slot) || (op->flags & KVCACHE_F_NX && kvc_slot_exists(target)))
+	if (!kvc_slot_exists(step->slot))
 		return 0;
+	if (op->flags & KVCACHE_F_NX && kvc_slot_exists(target)) {
+		kvc_txn_spare(txn, target);
+		return 0;
+	}
 	if (target == step->slot)
 		return mark_applied(step, 0);
 	return mark_applied(step, move_value(txn, step->slot, target, rename));

@@ -15,6 +15,7 @@
  */
 struct kvc_permit {
 	struct kvc_ticket ticket;
+	const struct kvc_spared *spared;	/* as its rehearsal found them, or NULL */
 	s64 wait_bytes;		/* the ticket to wait for, or 0 */
 	bool postponed;
 	bool waited;		/* it has been through the queue, and need not go again */
@@ -27,7 +28,7 @@ struct kvc_claim {
 	struct kvc_permit *permit;
 	s64 built_bytes;	/* what it has allocated, and still holds */
 	s64 replaced_bytes;	/* what its commit will retire */
-	struct kvc_spared spared;
+	struct kvc_spared spared;	/* those that it has met so far */
 	bool no_eviction;	/* it went ahead on what is free, though eviction cannot help it */
 };
 
@@ -42,7 +43,9 @@ struct kvc_demand {
 
 static inline const struct kvc_spared *kvc_claim_spared(const struct kvc_claim *claim)
 {
-	return claim->spared.count ? &claim->spared : NULL;
+	const struct kvc_spared *spared = claim->permit->spared ?: &claim->spared;
+
+	return spared->count ? spared : NULL;
 }
 
 static inline bool kvc_claim_may_evict(struct kvcache *cache, const struct kvc_claim *claim)

@@ -236,10 +236,13 @@ static struct kvc_link *find_victim(struct kvc_shard *shard, const struct kvc_ca
 	return NULL;
 }
 
-static bool policy_allows(enum kvc_policy_id id, const struct kvc_entry *entry)
+static bool may_evict(enum kvc_policy_id id, const struct kvc_spared *spared,
+		      const struct kvc_entry *entry)
 {
-	return kvc_policy_is_volatile(id) ? kvc_entry_deadline(entry) != KVC_NEVER :
-					    id != KVC_NOEVICTION;
+	if (kvc_policy_is_volatile(id) ? kvc_entry_deadline(entry) == KVC_NEVER :
+					 id == KVC_NOEVICTION)
+		return false;
+	return !kvc_is_spared(spared, entry);
 }
 
 static u32 evict_sampled(struct kvcache *cache, enum kvc_policy_id id, bool let_off_if_hit,
@@ -259,7 +262,7 @@ static u32 evict_sampled(struct kvcache *cache, enum kvc_policy_id id, bool let_
 		struct kvc_entry *entry = kvc_shard_at(shard, link);
 
 		if ((!let_off_if_hit || kvc_entry_access(entry) == victim.access) &&
-		    policy_allows(id, entry) && !kvc_is_spared(spared, entry))
+		    may_evict(id, spared, entry))
 			cost = kvc_shard_evict(shard, link, now);
 	}
 	kvc_shard_unlock(shard);
@@ -364,7 +367,8 @@ u32 kvc_evict_one(struct kvcache *cache, const struct kvc_spared *spared, struct
 }
 
 /* Evicts this key, if the policy allows that. Returns the bytes retired. */
-u32 kvc_evict_key(struct kvcache *cache, const struct kvc_key *key, struct kvc_now *now)
+u32 kvc_evict_key(struct kvcache *cache, const struct kvc_key *key, const struct kvc_spared *spared,
+		  struct kvc_now *now)
 {
 	struct kvc_shard *shard = kvc_keyspace_shard(&cache->keyspace, key->hash);
 	struct kvc_link *link;
@@ -372,7 +376,7 @@ u32 kvc_evict_key(struct kvcache *cache, const struct kvc_key *key, struct kvc_n
 
 	kvc_shard_lock(shard);
 	link = kvc_shard_find(shard, key, now);
-	if (link && policy_allows(kvc_policy_id(kvc_policy(cache)), kvc_shard_at(shard, link)))
+	if (link && may_evict(kvc_policy_id(kvc_policy(cache)), spared, kvc_shard_at(shard, link)))
 		cost = kvc_shard_evict(shard, link, now);
 	kvc_shard_unlock(shard);
 	return cost;

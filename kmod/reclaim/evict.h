@@ -30,9 +30,10 @@ struct kvc_pool {
 } ____cacheline_aligned;
 
 /*
- * The keys whose values a write extends, moves or copies. Evicting one would free next to nothing,
- * and would lose the very value that the caller is working on. @has() must not sleep, and is false
- * for a key that has changed since it was counted here.
+ * The keys that a request depends on: it extends, moves or copies their values, or tests them in
+ * a condition. If it evicted one, it would have to start again, and would then do something else
+ * than the caller meant. @has() must not sleep, and is false for a key that has changed since it
+ * was counted here.
  */
 struct kvc_spared {
 	bool (*has)(const struct kvc_spared *spared, const struct kvc_entry *entry);
@@ -51,6 +52,7 @@ void kvc_evict_destroy(struct kvcache *cache);
 void kvc_evict_presample(struct kvcache *cache, s64 bytes, struct kvc_now *now);
 bool kvc_evict_has_victims(struct kvcache *cache, const struct kvc_spared *spared);
 u32 kvc_evict_one(struct kvcache *cache, const struct kvc_spared *spared, struct kvc_now *now);
-u32 kvc_evict_key(struct kvcache *cache, const struct kvc_key *key, struct kvc_now *now);
+u32 kvc_evict_key(struct kvcache *cache, const struct kvc_key *key, const struct kvc_spared *spared,
+		  struct kvc_now *now);
 
 #endif

@@ -56,7 +56,9 @@ static s64 excess(struct kvcache *cache, s64 bytes, s64 credit_bytes)
 /* What an allkeys policy would leave, with @bytes of the claimant's own, less the limit. */
 static s64 excess_when_empty(struct kvcache *cache, const struct kvc_claim *claim, s64 bytes)
 {
-	return cache->budget.fixed_bytes + claim->spared.bytes + bytes +
+	const struct kvc_spared *spared = kvc_claim_spared(claim);
+
+	return cache->budget.fixed_bytes + (spared ? spared->bytes : 0) + bytes +
 	       kvc_gate_overdue(&cache->gate, &claim->permit->ticket) -
 	       kvc_budget_limit(&cache->budget);
 }
@@ -117,7 +119,7 @@ static int reserve_by_eviction(struct kvcache *cache, struct kvc_claim *claim,
 	kvc_budget_add_live(&cache->budget, demand->bytes);
 	/* If the old value cannot stay beside the new one anyway, no key need go before it. */
 	if (demand->old_key && excess_when_empty(cache, claim, need_bytes + demand->old_bytes) > 0)
-		goal->bytes -= kvc_evict_key(cache, demand->old_key, goal->now);
+		goal->bytes -= kvc_evict_key(cache, demand->old_key, goal->spared, goal->now);
 	if (goal->bytes > 0 && demand->bytes > PAGE_SIZE)
 		kvc_evict_presample(cache, demand->bytes, goal->now);
 	goal->evicts = true;
@@ -264,7 +266,10 @@ int kvc_room_check_ceiling(struct kvcache *cache, struct kvc_now *now)
 	return -ENOSPC;
 }
 
-/* Decides whether the request of a rehearsal may evict, and notes the ticket that it needs. */
+/*
+ * Decides whether the request of a rehearsal may evict, and notes the ticket that it needs.
+ * The permit then points into @claim.
+ */
 void kvc_room_judge(struct kvcache *cache, const struct kvc_claim *claim,
 		    const struct kvc_forecast *forecast, struct kvc_now *now)
 {
@@ -277,6 +282,7 @@ void kvc_room_judge(struct kvcache *cache, const struct kvc_claim *claim,
 	permit->too_large = !kvc_goal_pursue(cache, &goal) &&
 			    !eviction_helps(cache, claim, forecast->need_bytes, goal.bytes, now);
 	permit->needs_rehearsal = false;
+	permit->spared = &claim->spared;
 	if (!permit->too_large && needs_ticket(cache, peak_bytes) &&
 	    peak_bytes > permit->ticket.bytes)
 		permit->wait_bytes = max(permit->wait_bytes, peak_bytes);

@@ -39,18 +39,18 @@ static bool spares(const struct kvc_spared *spared, const struct kvc_entry *entr
 	       kvc_entry_deadline(entry) == slot->before.deadline_ms;
 }
 
-/* Keeps the transaction's own evictions from the stored entry of a source. */
-static void spare(struct kvc_txn *txn, struct kvc_slot *source)
+/* Keeps the transaction's own evictions from the key's stored entry, on which it depends. */
+void kvc_txn_spare(struct kvc_txn *txn, struct kvc_slot *slot)
 {
 	struct kvc_spared *spared = &txn->claim.spared;
 
-	if (!kvc_slot_exists(source) || source->replaced || source->spared)
+	if (!kvc_slot_exists(slot) || slot->replaced || slot->spared)
 		return;
-	source->spared = true;
+	slot->spared = true;
 	spared->has = spares;
 	spared->count++;
-	spared->nr_volatile += source->before.deadline_ms != KVC_NEVER;
-	spared->bytes += source->cost;
+	spared->nr_volatile += slot->before.deadline_ms != KVC_NEVER;
+	spared->bytes += slot->cost;
 }
 
 /* The steps of kvc_txn_write() share this. */
@@ -86,12 +86,11 @@ static __always_inline void plan(struct kvc_txn *txn, struct kvc_slot *slot,
 		draft->shared_bytes = kvc_blob_cost(nr_pages) - draft->new_blob_bytes;
 	}
 	if (source) {
-		spare(txn, source);
+		kvc_txn_spare(txn, source);
 		if (source == slot || write->moves)
 			replace(txn, source, draft->shared_bytes);
 	}
-	draft->demand.old_key = kvc_slot_exists(slot) && !slot->replaced && !slot->spared ?
-				&slot->copy.key : NULL;
+	draft->demand.old_key = kvc_slot_exists(slot) && !slot->replaced ? &slot->copy.key : NULL;
 	draft->demand.old_bytes = slot->cost;
 	replace(txn, slot, 0);
 	draft->demand.bytes = layout->cost;
