@@ -1,18 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* At the cap, an atomic batch that fits is taken, and one that cannot fit stops early. */
 #include "lib/harness.h"
-
-#define SET_OF(name, len, ...)	OP(SET, KEY(name), BYTES(returned(), len), __VA_ARGS__)
-#define GIVE_TTL(name)		OP(EXPIRE, KEY(name), .flags = F(TTL), .time_ms = HOUR_MS)
-#define MOVE(how, from, to)	OP(how, KEY(from), OPERAND(to))
-
-/* Returns 0 or the batch's error. */
-#define ATOMICALLY(fd, ...) ({ \
-	const struct kvcache_op ops[] = { __VA_ARGS__ }; \
-	struct kvcache_result results[ARRAY_SIZE(ops)]; \
-	long done = run_batch(fd, ops, results, ARRAY_SIZE(ops), ATOMIC); \
-	done < 0 ? done : 0; \
-})
+#include "lib/writes.h"
 
 static int full_cache(void)
 {
