@@ -1,0 +1,63 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* A cache that cannot evict uses the room under its cap for overwrites, and no more. */
+#include "lib/harness.h"
+#include "lib/writes.h"
+
+static int full_cache_with(const char *key, size_t len)
+{
+	int fd = fresh_cache("maxmemory=8mb");
+
+	require(!set_stamped(fd, key, len, 0));
+	fill_to_cap(fd, "k", 3000, 0);
+	return fd;
+}
+
+TEST(an_overwrite_is_taken_if_the_old_and_new_value_fit_under_the_cap)
+{
+	int fd = full_cache_with("big", 200 * KB);
+
+	ASSERT_GT(8 * MB - stats(fd).used_memory, 170 * KB);
+	ASSERT_EQ(0, set_stamped(fd, "big", 150 * KB, 0));
+	EXPECT_EQ(0, set_stamped(fd, "big", 150 * KB, 0));
+	EXPECT_EQ(150 * KB, get_stamped(fd, "big"));
+	EXPECT_LE(stats(fd).used_memory_peak, 8 * MB);
+}
+
+TEST(an_overwrite_is_refused_if_they_do_not)
+{
+	int fd = full_cache_with("big", MB);
+
+	EXPECT_EQ(-ENOSPC, set_stamped(fd, "big", MB / 2, 0));
+	EXPECT_EQ(MB, get_stamped(fd, "big"));
+	EXPECT_LE(stats(fd).used_memory_peak, 8 * MB);
+}
+
+/* Gives the keys their first TTL, in order, until one is refused. Gives that key's number. */
+static unsigned int give_ttls(int fd, unsigned int count)
+{
+	for (unsigned int i = 0; i < count; i++) {
+		const char *key = key_of("k", i);
+		int status = run(fd, GIVE_TTL(key)).status;
+
+		if (status == -ENOSPC)
+			return i;
+		require(!status);
+	}
+	die("all %u keys of a full cache got a TTL", count);
+}
+
+TEST(an_overwrite_of_the_same_size_works_after_ttls_have_taken_all_that_they_may)
+{
+	for (size_t len = 20; len <= 100; len += 80) {
+		int fd = fresh_cache("maxmemory=512kb");
+		unsigned int count = fill_to_cap(fd, "k", len, 0), granted = give_ttls(fd, count);
+
+		ASSERT_GE(granted, 50);
+		for (unsigned int i = 0; i < 50; i++) {
+			ASSERT_EQ(0, set_stamped(fd, key_of("k", count - 1 - i), len, 0));
+			ASSERT_EQ(0, set_stamped(fd, key_of("k", i), len, HOUR_MS));
+		}
+		EXPECT_EQ(count, stats(fd).keys);
+		EXPECT_LE(stats(fd).used_memory_peak, 512 * KB);
+	}
+}
