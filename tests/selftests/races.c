@@ -296,6 +296,57 @@ TEST(compaction_disturbs_no_reader)
 	check_nothing_is_left(fd);
 }
 
+/* The value "patched" is a row of regions. Each is stamped, and lies across several pages. */
+#define REGIONS		6
+#define REGION_LEN	(5 * PAGE + 100)
+
+static void patch_region(int fd, unsigned int region)
+{
+	stamp(value, REGION_LEN, "patched", random_bits());
+	require(!RUN(fd, SETRANGE, KEY("patched"), BYTES(value, REGION_LEN),
+		     .number = region * REGION_LEN).status);
+}
+
+static void patch_any_region(int fd, unsigned int id)
+{
+	patch_region(fd, random_below(REGIONS));
+}
+
+static void check_regions(int fd, const char *key)
+{
+	require(get(fd, key, value, sizeof(value)) == REGIONS * REGION_LEN);
+	for (size_t region = 0; region < REGIONS; region++)
+		require(is_stamped(value + region * REGION_LEN, REGION_LEN, "patched"));
+}
+
+static void read_regions(int fd, unsigned int id)
+{
+	int64_t start = random_below(REGIONS) * REGION_LEN;
+
+	check_regions(fd, "patched");
+	require(RUN(fd, GETRANGE, KEY("patched"), .number = start,
+		    .end = start + REGION_LEN - 1).data_len == REGION_LEN);
+	require(is_stamped(returned(), REGION_LEN, "patched"));
+}
+
+static void copy_regions(int fd, unsigned int id)
+{
+	require(!RUN(fd, COPY, KEY("patched"), OPERAND("copy")).status);
+	check_regions(fd, "copy");
+}
+
+TEST(a_patch_of_several_pages_is_seen_whole_or_not_at_all)
+{
+	int fd = fresh_cache("maxmemory=2mb");
+
+	for (unsigned int region = 0; region < REGIONS; region++)
+		patch_region(fd, region);
+	EXPECT_TRUE(race({ patch_any_region, 300 }, { read_regions, 300 }));
+	EXPECT_TRUE(race({ patch_any_region, 100 }, { patch_any_region, 100 },
+			 { read_regions, 100 }, { copy_regions, 100 }));
+	check_nothing_is_left(fd);
+}
+
 static void come_and_go(int fd, unsigned int id)
 {
 	long result = one_in(2) ? create_cache(fd, "t", "maxmemory=256kb policy=allkeys-lru") :
