@@ -1,0 +1,40 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include <sched.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "cpus.h"
+#include "guest.h"
+
+void stay_on_cpu(int cpu)
+{
+	cpu_set_t cpus;
+
+	CPU_ZERO(&cpus);
+	CPU_SET(cpu, &cpus);
+	if (sched_setaffinity(0, sizeof(cpus), &cpus))
+		die("cannot run on CPU %d", cpu);
+}
+
+/* A row of /proc/interrupts is a label, and then a count for each CPU. */
+static int64_t interrupts(const char *label, int cpu)
+{
+	char *at = strstr(read_file("/proc/interrupts"), label);
+	int64_t count = 0;
+
+	require(at);
+	at += strlen(label);
+	for (int column = 0; column <= cpu; column++)
+		count = strtoll(at, &at, 10);
+	return count;
+}
+
+int64_t call_interrupts(int cpu)
+{
+	return interrupts("CAL:", cpu);
+}
+
+int64_t reschedule_interrupts(int cpu)
+{
+	return interrupts("RES:", cpu);
+}
