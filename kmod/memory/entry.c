@@ -72,6 +72,16 @@ u32 kvc_entry_plan_blob(struct kvc_layout *layout, const struct kvc_blob *old, u
 	return cost;
 }
 
+/* Returns a bit for each class of the store that the parts come from. */
+unsigned long kvc_layout_classes(const struct kvc_layout *layout)
+{
+	unsigned long classes = layout->nr_nodes ? BIT(KVC_NODE_CLASS) : 0;
+
+	for (int i = 0; i < KVC_SPANS && layout->sizes[i]; i++)
+		classes |= BIT(kvc_class_of(layout->sizes[i]));
+	return classes;
+}
+
 static void assemble_key(struct kvc_layout *layout, u8 *to, const struct kvc_key *key)
 {
 	if (key->len > KVC_HEAD_KEY_MAX) {

@@ -101,6 +101,7 @@ struct kvc_layout {
 
 void kvc_entry_plan(struct kvc_layout *layout, u32 key_len, u32 value_len, bool has_expiry);
 u32 kvc_entry_plan_blob(struct kvc_layout *layout, const struct kvc_blob *old, u32 start, u32 end);
+unsigned long kvc_layout_classes(const struct kvc_layout *layout);
 struct kvc_entry *kvc_entry_assemble(struct kvc_layout *layout, const struct kvc_key *key,
 				     u64 version);
 void kvc_entry_value(const struct kvc_entry *entry, struct kvc_value *value);

@@ -59,8 +59,10 @@ static void set_state(struct kvc_store *store, struct page *page, union page_sta
 	}
 	WRITE_ONCE(class->nr_free, nr_free);
 	WRITE_ONCE(page->private, state.word);
-	if (!state.nr_used)
+	if (!state.nr_used) {
+		WRITE_ONCE(class->nr_pages, class->nr_pages - 1);
 		kvc_budget_free_page(store->budget, page);
+	}
 }
 
 static struct kvc_chunk *first_free(struct page *page, union page_state state)
@@ -183,9 +185,10 @@ void *kvc_store_grow(struct kvc_store *store, unsigned int class, unsigned int s
 	hand_out(next, size);
 	set_page_private(page, 0);
 
-	spin_lock(&store->classes[state.class].lock);
+	spin_lock(&store->classes[class].lock);
+	WRITE_ONCE(store->classes[class].nr_pages, store->classes[class].nr_pages + 1);
 	set_state(store, page, state);
-	spin_unlock(&store->classes[state.class].lock);
+	spin_unlock(&store->classes[class].lock);
 	return next;
 }
 
@@ -210,6 +213,19 @@ size_t kvc_store_free(struct kvc_store *store, struct kvc_chunk *list)
 	}
 	spin_unlock(&lane->lock);
 	return bytes;
+}
+
+static_assert(KVC_CLASSES <= BITS_PER_LONG);
+
+/* Returns a bit for each class that has a page. */
+unsigned long kvc_store_classes_in_use(const struct kvc_store *store)
+{
+	unsigned long classes = 0;
+
+	for (unsigned int class = 0; class < KVC_CLASSES; class++)
+		if (READ_ONCE(store->classes[class].nr_pages))
+			classes |= BIT(class);
+	return classes;
 }
 
 static void drain_classes(struct kvc_store *store, unsigned int first, unsigned int last)

@@ -95,6 +95,7 @@ static inline unsigned int kvc_chunk_cost(unsigned int size)
 struct kvc_class {
 	spinlock_t lock;	/* protects the class and its pages; nests in a lane's lock */
 	unsigned long nr_free;	/* chunks in the pages of @partial */
+	unsigned long nr_pages;
 	struct list_head partial[KVC_FULLNESS_GROUPS];	/* partly used pages, by fullness */
 };
 
@@ -116,6 +117,7 @@ void kvc_store_destroy(struct kvc_store *store);
 void *kvc_store_alloc(struct kvc_store *store, unsigned int class, unsigned int size);
 void *kvc_store_grow(struct kvc_store *store, unsigned int class, unsigned int size);
 size_t kvc_store_free(struct kvc_store *store, struct kvc_chunk *list);
+unsigned long kvc_store_classes_in_use(const struct kvc_store *store);
 void kvc_store_drain(struct kvc_store *store);
 struct page *kvc_store_isolate(struct kvc_store *store, unsigned int *chunk_size);
 void kvc_store_release(struct kvc_store *store, struct page *page, bool evacuated);

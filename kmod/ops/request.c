@@ -2,6 +2,7 @@
 #include <linux/sched/signal.h>
 
 #include "ops/request.h"
+#include "reclaim/permit.h"
 #include "txn/commit.h"
 
 static __always_inline int run_step(struct kvc_step *step)
@@ -69,18 +70,24 @@ static bool only_reads(const struct kvc_request *request)
 	return true;
 }
 
+/* It is kept while the request runs, because its slots tell which keys to spare. */
+struct rehearsal {
+	struct kvc_txn txn;
+	struct kvc_rehearsed outcome;
+};
+
 /* What a request keeps from one attempt to the next. */
 struct attempts {
 	struct kvc_retry retry;
 	struct kvc_permit permit;
-	struct kvc_txn *rehearsal;	/* kept because it knows the keys to spare */
+	struct rehearsal *rehearsal;
 };
 
 static void forget_rehearsal(struct attempts *attempts)
 {
 	if (likely(!attempts->rehearsal))
 		return;
-	kvc_txn_finish(attempts->rehearsal);
+	kvc_txn_finish(&attempts->rehearsal->txn);
 	kfree(attempts->rehearsal);
 	attempts->rehearsal = NULL;
 }
@@ -93,22 +100,21 @@ static void forget_rehearsal(struct attempts *attempts)
 static int rehearse(struct kvcache *cache, const struct kvc_request *request,
 		    struct attempts *attempts)
 {
-	struct kvc_txn *txn = kmalloc(sizeof(*txn), GFP_KERNEL_ACCOUNT);
+	struct rehearsal *rehearsal = kzalloc(sizeof(*rehearsal), GFP_KERNEL_ACCOUNT);
 	struct kvc_request silent = { .ops = request->ops, .count = request->count };
 	struct kvc_output output = { .measure = true };
-	struct kvc_step step = { .txn = txn, .output = &output, .result = &silent.result };
-	struct kvc_forecast forecast = { .need_bytes = S64_MIN / 2 };
+	struct kvc_step step = { .output = &output, .result = &silent.result };
 	int err;
 
-	if (!txn)
+	if (!rehearsal)
 		return -ENOMEM;
-	attempts->rehearsal = txn;
-	kvc_txn_start(txn, cache, &attempts->permit);
-	txn->forecast = &forecast;
+	attempts->rehearsal = rehearsal;
+	step.txn = &rehearsal->txn;
+	kvc_txn_start(step.txn, cache, &attempts->permit);
+	step.txn->forecast = &rehearsal->outcome.forecast;
 	err = run_steps(&silent, &step);
-	txn->forecast = NULL;
 	if (!err)
-		kvc_room_judge(cache, &txn->claim, &forecast, &txn->now);
+		kvc_permit_judge(cache, &step.txn->claim, &rehearsal->outcome, &step.txn->now);
 	return err;
 }
 
@@ -119,13 +125,15 @@ static noinline int prepare_again(struct kvcache *cache, const struct kvc_reques
 	struct kvc_permit *permit = &attempts->permit;
 
 	if (permit->postponed) {
-		int err = permit->needs_rehearsal ? rehearse(cache, request, attempts) : 0;
+		int err = 0;
 
+		if (kvc_permit_needs_rehearsal(permit))
+			err = rehearse(cache, request, attempts);
 		if (err != -EAGAIN)
-			return err ?: kvc_room_wait(cache, permit);
+			return err ?: kvc_permit_resume(cache, permit);
 	}
 	/* Another writer has changed a key, so the next attempt may need other amounts. */
-	*permit = (struct kvc_permit){ permit->ticket, .needs_rehearsal = request->count > 1 };
+	*permit = (struct kvc_permit){ permit->ticket, .several = permit->several };
 	forget_rehearsal(attempts);
 	return kvc_retry_again(&cache->turn, &attempts->retry, only_reads(request));
 }
@@ -133,7 +141,7 @@ static noinline int prepare_again(struct kvcache *cache, const struct kvc_reques
 /* After an error no operation has taken effect, whatever the results say. */
 int kvc_request_run(struct kvcache *cache, struct kvc_request *request)
 {
-	struct attempts attempts = { .permit.needs_rehearsal = request->count > 1 };
+	struct attempts attempts = { .permit.several = request->count > 1 };
 	struct kvc_output *output = request->output;
 	u64 output_start = output->used;
 	struct kvc_step step;
@@ -156,7 +164,7 @@ int kvc_request_run(struct kvcache *cache, struct kvc_request *request)
 			break;
 	}
 	forget_rehearsal(&attempts);
-	kvc_room_done(cache, &attempts.permit);
+	kvc_permit_end(cache, &attempts.permit);
 	kvc_retry_done(&cache->turn, &attempts.retry);
 
 	if (err != -ENOBUFS)

@@ -1,26 +1,51 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* What a writer tells reclaim/room.c about itself. */
+/* What a writer and reclaim/room.c tell each other. */
 #ifndef KVC_CLAIM_H
 #define KVC_CLAIM_H
 
 #include "cache.h"
 
+/* One write's use of memory. */
+struct kvc_demand {
+	s64 bytes;
+	s64 credit_bytes;		/* how far it may take the live bytes past the limit */
+	struct kvc_layout *layout;	/* the parts to allocate; NULL for a table's page */
+	/* The key whose stored value it overwrites, with that value's cost, or NULL. */
+	const struct kvc_key *old_key;
+	s64 old_bytes;
+};
+
+/* What some writes of one request need, when taken together. */
+struct kvc_forecast {
+	s64 peak_bytes;		/* the most that they hold at once */
+	s64 need_bytes;		/* the most by which that exceeds their credit */
+	unsigned long classes;	/* a bit for each class of the store that they use */
+};
+
+/* What a request of several operations has learnt from its rehearsal (txn/txn.h). */
+struct kvc_rehearsed {
+	struct kvc_forecast forecast;
+	const struct kvc_spared *spared;
+	bool too_large;		/* eviction cannot make room for it, so must not begin */
+	bool wants_packing;	/* see pack() in permit.c */
+	bool packed;
+};
+
 /*
  * A request's standing with the cache, which lasts from one attempt to the next. It starts zeroed,
- * but for @needs_rehearsal.
+ * but for @several.
  *
  * An attempt must neither wait at the gate nor evict for a request whose size it does not know.
  * It fails with EAGAIN instead, having set @postponed. The request then lets go of all that it
- * holds, calls kvc_room_judge() if it needs a rehearsal, calls kvc_room_wait(), and tries again.
+ * holds, is rehearsed if it needs that, calls kvc_permit_resume(), and tries again.
  */
 struct kvc_permit {
 	struct kvc_ticket ticket;
-	const struct kvc_spared *spared;	/* as its rehearsal found them, or NULL */
-	s64 wait_bytes;		/* the ticket to wait for, or 0 */
+	struct kvc_rehearsed *rehearsed;	/* NULL until then */
+	u32 wait_pages;		/* the size of the ticket to wait for, or 0 */
+	bool several;		/* it has more than one operation */
 	bool postponed;
 	bool waited;		/* it has been through the queue, and need not go again */
-	bool needs_rehearsal;	/* it has several operations, and nobody has added them up yet */
-	bool too_large;		/* eviction cannot make room for them all, so it must not start */
 };
 
 /* One attempt's use of memory so far. */
@@ -32,33 +57,37 @@ struct kvc_claim {
 	bool no_eviction;	/* it went ahead on what is free, though eviction cannot help it */
 };
 
-/* One write's use of memory. */
-struct kvc_demand {
-	s64 bytes;
-	s64 credit_bytes;	/* how far it may take the live bytes past the limit */
-	/* The key whose stored value it overwrites, with that value's cost, or NULL. */
-	const struct kvc_key *old_key;
-	s64 old_bytes;
-};
+static inline bool kvc_permit_needs_rehearsal(const struct kvc_permit *permit)
+{
+	return permit->several && !permit->rehearsed;
+}
 
 static inline const struct kvc_spared *kvc_claim_spared(const struct kvc_claim *claim)
 {
-	const struct kvc_spared *spared = claim->permit->spared ?: &claim->spared;
+	const struct kvc_rehearsed *rehearsed = claim->permit->rehearsed;
+	const struct kvc_spared *spared = rehearsed ? rehearsed->spared : &claim->spared;
 
 	return spared->count ? spared : NULL;
-}
-
-static inline bool kvc_claim_may_evict(struct kvcache *cache, const struct kvc_claim *claim)
-{
-	return kvc_policy_id(kvc_policy(cache)) != KVC_NOEVICTION && !claim->permit->too_large &&
-	       !claim->no_eviction;
 }
 
 static inline int kvc_claim_postpone(struct kvc_claim *claim, s64 wait_bytes)
 {
 	claim->permit->postponed = true;
-	claim->permit->wait_bytes = wait_bytes;
+	claim->permit->wait_pages = DIV_ROUND_UP(wait_bytes, PAGE_SIZE);
 	return -EAGAIN;
+}
+
+/* Adds a write to a forecast, which may start zeroed. */
+static inline void kvc_forecast_add(struct kvc_forecast *forecast, const struct kvc_claim *claim,
+				    const struct kvc_demand *demand)
+{
+	s64 bytes = claim->built_bytes + demand->bytes;
+
+	if (!forecast->peak_bytes || bytes - demand->credit_bytes > forecast->need_bytes)
+		forecast->need_bytes = bytes - demand->credit_bytes;
+	forecast->peak_bytes = max(forecast->peak_bytes, bytes);
+	if (demand->layout)
+		forecast->classes |= kvc_layout_classes(demand->layout);
 }
 
 #endif

@@ -104,3 +104,11 @@ bool kvc_compact_bytes(struct kvcache *cache, s64 goal_bytes, struct kvc_pace *p
 	}
 	return bytes;
 }
+
+/* Frees what is pending, and compacts, to bring the used bytes down to the target. No key goes. */
+void kvc_compact_to(struct kvcache *cache, s64 target_bytes, struct kvc_pace *pace)
+{
+	kvc_retire_free_all(&cache->retire, pace);
+	if (kvc_compact_bytes(cache, kvc_budget_used(&cache->budget) - target_bytes, pace))
+		kvc_retire_free_all(&cache->retire, pace);
+}

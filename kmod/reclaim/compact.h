@@ -7,5 +7,6 @@
 
 unsigned int kvc_compact(struct kvcache *cache, unsigned int max_chunks);
 bool kvc_compact_bytes(struct kvcache *cache, s64 goal_bytes, struct kvc_pace *pace);
+void kvc_compact_to(struct kvcache *cache, s64 target_bytes, struct kvc_pace *pace);
 
 #endif

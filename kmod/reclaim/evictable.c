@@ -1,9 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * A running total of the keys that have a deadline would be too high. After COPY, keys share
- * pages, and a page is freed only if every key that has it can be evicted. So this walks the heaps
- * of deadlines, and adds up what each key would really free, until it has enough. That takes far
- * less time than evicting those keys does, and for a small write one key is usually enough.
+ * An allkeys policy can empty the cache, so there it is a matter of adding up what would be left.
+ *
+ * For a volatile policy, a running total of the keys that have a deadline would be too high. After
+ * COPY, keys share pages, and a page is freed only if every key that has it can be evicted. So this
+ * walks the heaps of deadlines, and adds up what each key would really free, until it has enough.
+ * That takes far less time than evicting those keys, and for a small write one is usually enough.
  *
  * The heaps may change between two steps, so with other writers at work the sum is an estimate.
  */
@@ -59,8 +61,8 @@ static void walk_shard(struct walk *walk, struct kvc_shard *shard)
 }
 
 /* Whether evicting keys that have a deadline, and are not @spared, can free @bytes. */
-bool kvc_volatile_can_free(struct kvcache *cache, s64 bytes, const struct kvc_spared *spared,
-			   struct kvc_now *now)
+static bool volatile_can_free(struct kvcache *cache, s64 bytes, const struct kvc_spared *spared,
+			      struct kvc_now *now)
 {
 	/* Any shard may come first, so that writers do not all meet on one lock. */
 	u32 first = kvc_now_random_below(now, KVC_SHARDS);
@@ -72,4 +74,75 @@ bool kvc_volatile_can_free(struct kvcache *cache, s64 bytes, const struct kvc_sp
 	if (!xa_empty(&walk.met))
 		xa_destroy(&walk.met);
 	return walk.missing_bytes <= 0;
+}
+
+/* How far past the limit a cache would be with only what no policy evicts, and @bytes more. */
+s64 kvc_excess_when_empty(struct kvcache *cache, const struct kvc_claim *claim, s64 bytes)
+{
+	const struct kvc_spared *spared = kvc_claim_spared(claim);
+
+	return cache->budget.fixed_bytes + (spared ? spared->bytes : 0) + bytes +
+	       kvc_gate_overdue(&cache->gate, &claim->permit->ticket) -
+	       kvc_budget_limit(&cache->budget);
+}
+
+/*
+ * However well it is compacted, each size class that stays in use may end in a page that is nearly
+ * empty. In a cache of a few megabytes those pages can be more than the headroom. Returns by how
+ * much the forecast's need must be raised so that they are sure to fit too.
+ */
+static s64 slack_margin(struct kvcache *cache, const struct kvc_claim *claim,
+			const struct kvc_forecast *forecast, bool keeps_keys)
+{
+	struct kvc_budget *budget = &cache->budget;
+	s64 credit_bytes = forecast->peak_bytes - forecast->need_bytes;
+	s64 room_bytes = kvc_budget_headroom(budget) - credit_bytes;
+	const struct kvc_spared *spared = kvc_claim_spared(claim);
+	s64 nr_pages = hweight_long(forecast->classes);
+	unsigned long others;
+
+	if (room_bytes >= (s64)(KVC_CLASSES * PAGE_SIZE))
+		return 0;
+	/* If the RAM is there already, eviction need not free any. */
+	if (kvc_budget_used(budget) + forecast->peak_bytes + nr_pages * (s64)PAGE_SIZE <=
+	    kvc_budget_ceiling(budget))
+		return 0;
+	others = kvc_store_classes_in_use(&cache->store) & ~forecast->classes;
+	if (keeps_keys)
+		nr_pages += hweight_long(others);
+	else if (spared)
+		nr_pages += min_t(u32, hweight_long(others), spared->count * (KVC_SPANS + 1));
+	return max_t(s64, nr_pages * PAGE_SIZE - room_bytes, 0);
+}
+
+/* Whether the policy can make room for the forecast, for which it has to free @goal_bytes. */
+bool kvc_eviction_suffices(struct kvcache *cache, const struct kvc_claim *claim,
+			   const struct kvc_forecast *forecast, s64 goal_bytes,
+			   struct kvc_now *now)
+{
+	enum kvc_policy_id id = kvc_policy_id(kvc_policy(cache));
+	s64 margin_bytes;
+
+	if (id == KVC_NOEVICTION)
+		return false;
+	margin_bytes = slack_margin(cache, claim, forecast, kvc_policy_is_volatile(id));
+	if (kvc_excess_when_empty(cache, claim, forecast->need_bytes + margin_bytes) > 0)
+		return false;
+	return !kvc_policy_is_volatile(id) ||
+	       volatile_can_free(cache, goal_bytes + margin_bytes, kvc_claim_spared(claim), now);
+}
+
+/* The same for one write. If its request was rehearsed, the answer for the whole of that stands. */
+bool kvc_may_evict_for(struct kvcache *cache, const struct kvc_claim *claim,
+		       const struct kvc_demand *demand, s64 goal_bytes, struct kvc_now *now)
+{
+	const struct kvc_rehearsed *rehearsed = claim->permit->rehearsed;
+	struct kvc_forecast forecast = {};
+
+	if (claim->no_eviction || (rehearsed && rehearsed->too_large))
+		return false;
+	kvc_forecast_add(&forecast, claim, demand);
+	if (rehearsed && forecast.peak_bytes <= rehearsed->forecast.peak_bytes)
+		return true;
+	return kvc_eviction_suffices(cache, claim, &forecast, goal_bytes, now);
 }

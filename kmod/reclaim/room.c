@@ -24,15 +24,6 @@
 #include "reclaim/room.h"
 #include "reclaim/stall.h"
 
-/* A write of this size asks the host first: see excess(). */
-#define ASK_HOST_BYTES SZ_16K
-
-/* Up to this much needs no ticket, because 64 such writes at once fit in the headroom's credit. */
-static bool needs_ticket(struct kvcache *cache, s64 bytes)
-{
-	return bytes > (s64)PAGE_SIZE || bytes * 128 > kvc_budget_headroom(&cache->budget);
-}
-
 /*
  * How far @bytes would take the live bytes past the limit and @credit_bytes.
  *
@@ -47,30 +38,10 @@ static s64 excess(struct kvcache *cache, s64 bytes, s64 credit_bytes)
 	bool exact = kvc_policy_id(kvc_policy(cache)) == KVC_NOEVICTION;
 	s64 over_bytes = kvc_budget_excess(&cache->budget, bytes - credit_bytes, exact);
 
-	if (bytes < ASK_HOST_BYTES && (over_bytes <= 0 || !READ_ONCE(cache->budget.host_bound)))
+	if (bytes < KVC_ASK_HOST_BYTES && (over_bytes <= 0 || !READ_ONCE(cache->budget.host_bound)))
 		return over_bytes;
 	kvc_budget_ask_host(&cache->budget);
 	return kvc_budget_excess(&cache->budget, bytes - credit_bytes, exact);
-}
-
-/* What an allkeys policy would leave, with @bytes of the claimant's own, less the limit. */
-static s64 excess_when_empty(struct kvcache *cache, const struct kvc_claim *claim, s64 bytes)
-{
-	const struct kvc_spared *spared = kvc_claim_spared(claim);
-
-	return cache->budget.fixed_bytes + (spared ? spared->bytes : 0) + bytes +
-	       kvc_gate_overdue(&cache->gate, &claim->permit->ticket) -
-	       kvc_budget_limit(&cache->budget);
-}
-
-/* Whether eviction can free @goal_bytes, and so make room for the claimant's @need_bytes. */
-static bool eviction_helps(struct kvcache *cache, const struct kvc_claim *claim, s64 need_bytes,
-			   s64 goal_bytes, struct kvc_now *now)
-{
-	if (!kvc_claim_may_evict(cache, claim) || excess_when_empty(cache, claim, need_bytes) > 0)
-		return false;
-	return !kvc_policy_is_volatile(kvc_policy_id(kvc_policy(cache))) ||
-	       kvc_volatile_can_free(cache, goal_bytes, kvc_claim_spared(claim), now);
 }
 
 /*
@@ -118,7 +89,8 @@ static int reserve_by_eviction(struct kvcache *cache, struct kvc_claim *claim,
 
 	kvc_budget_add_live(&cache->budget, demand->bytes);
 	/* If the old value cannot stay beside the new one anyway, no key need go before it. */
-	if (demand->old_key && excess_when_empty(cache, claim, need_bytes + demand->old_bytes) > 0)
+	if (demand->old_key &&
+	    kvc_excess_when_empty(cache, claim, need_bytes + demand->old_bytes) > 0)
 		goal->bytes -= kvc_evict_key(cache, demand->old_key, goal->spared, goal->now);
 	if (goal->bytes > 0 && demand->bytes > PAGE_SIZE)
 		kvc_evict_presample(cache, demand->bytes, goal->now);
@@ -141,7 +113,6 @@ static int reserve_by_eviction(struct kvcache *cache, struct kvc_claim *claim,
 static int reserve_when_full(struct kvcache *cache, struct kvc_claim *claim,
 			     const struct kvc_demand *demand, s64 over_bytes, struct kvc_now *now)
 {
-	s64 need_bytes = claim->built_bytes + demand->bytes - demand->credit_bytes;
 	s64 others_bytes = kvc_gate_others(&cache->gate, &claim->permit->ticket);
 	s64 more_credit_bytes = kvc_budget_max_credit(&cache->budget) - demand->credit_bytes;
 	struct kvc_goal goal = { .spared = kvc_claim_spared(claim), .now = now };
@@ -153,9 +124,9 @@ static int reserve_when_full(struct kvcache *cache, struct kvc_claim *claim,
 		kvc_budget_add_live(&cache->budget, demand->bytes);
 		return 0;
 	}
-	if (!eviction_helps(cache, claim, need_bytes, goal.bytes, now))
+	if (!kvc_may_evict_for(cache, claim, demand, goal.bytes, now))
 		return reserve_without_eviction(cache, claim, demand, others_bytes);
-	if (claim->permit->needs_rehearsal)
+	if (kvc_permit_needs_rehearsal(claim->permit))
 		return kvc_claim_postpone(claim, 0);
 	return reserve_by_eviction(cache, claim, demand, &goal);
 }
@@ -181,7 +152,8 @@ static int reserve(struct kvcache *cache, struct kvc_claim *claim, const struct 
 	s64 total_bytes = claim->built_bytes + demand->bytes;
 	s64 over_bytes;
 
-	if (needs_ticket(cache, total_bytes) && total_bytes > claim->permit->ticket.bytes) {
+	if (kvc_needs_ticket(&cache->budget, total_bytes) &&
+	    total_bytes > claim->permit->ticket.bytes) {
 		int err = take_ticket(cache, claim, total_bytes);
 
 		if (err)
@@ -194,15 +166,15 @@ static int reserve(struct kvcache *cache, struct kvc_claim *claim, const struct 
 	return 0;
 }
 
-/* Allocates the parts that @layout plans. Their cost, the demand, joins the live bytes. */
+/* Allocates the parts of the demand's layout, and adds their cost to the live bytes. */
 int kvc_room_alloc(struct kvcache *cache, struct kvc_claim *claim, const struct kvc_demand *demand,
-		   struct kvc_layout *layout, struct kvc_now *now)
+		   struct kvc_now *now)
 {
 	int err = reserve(cache, claim, demand, now);
 
 	if (err)
 		return err;
-	err = kvc_obtain_parts(cache, claim, layout, now);
+	err = kvc_obtain_parts(&(struct kvc_writer){ cache, claim, demand, now });
 	if (likely(!err))
 		return 0;
 	kvc_budget_add_live(&cache->budget, -demand->bytes);
@@ -221,7 +193,8 @@ int kvc_room_grow_heap(struct kvcache *cache, struct kvc_claim *claim, struct kv
 
 	if (err)
 		return err;
-	err = kvc_obtain_table_page(cache, claim, &shard->deadlines.table, now);
+	err = kvc_obtain_table_page(&(struct kvc_writer){ cache, claim, &demand, now },
+				    &shard->deadlines.table);
 	/* On success kvc_table_grow() has counted the page as live, so it is there twice. */
 	kvc_budget_add_live(&cache->budget, -demand.bytes);
 	return err;
@@ -264,39 +237,4 @@ int kvc_room_check_ceiling(struct kvcache *cache, struct kvc_now *now)
 	    kvc_evict_has_victims(cache, NULL))
 		return 0;
 	return -ENOSPC;
-}
-
-/*
- * Decides whether the request of a rehearsal may evict, and notes the ticket that it needs.
- * The permit then points into @claim.
- */
-void kvc_room_judge(struct kvcache *cache, const struct kvc_claim *claim,
-		    const struct kvc_forecast *forecast, struct kvc_now *now)
-{
-	struct kvc_permit *permit = claim->permit;
-	s64 peak_bytes = forecast->peak_bytes;
-	struct kvc_goal goal = { .now = now };
-
-	goal.bytes = excess(cache, forecast->need_bytes,
-			    kvc_gate_others(&cache->gate, &permit->ticket));
-	permit->too_large = !kvc_goal_pursue(cache, &goal) &&
-			    !eviction_helps(cache, claim, forecast->need_bytes, goal.bytes, now);
-	permit->needs_rehearsal = false;
-	permit->spared = &claim->spared;
-	if (!permit->too_large && needs_ticket(cache, peak_bytes) &&
-	    peak_bytes > permit->ticket.bytes)
-		permit->wait_bytes = max(permit->wait_bytes, peak_bytes);
-}
-
-/* Ends a postponement, in the gate's queue if it must. Fails only with EINTR. */
-int kvc_room_wait(struct kvcache *cache, struct kvc_permit *permit)
-{
-	s64 bytes = permit->wait_bytes;
-
-	permit->postponed = false;
-	permit->wait_bytes = 0;
-	if (!bytes)
-		return 0;
-	permit->waited = true;
-	return kvc_gate_wait(&cache->gate, &cache->budget, &permit->ticket, bytes);
 }

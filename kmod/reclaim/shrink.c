@@ -31,9 +31,7 @@ u64 kvc_shrink_to(struct kvcache *cache, s64 target_bytes, struct kvc_pace *pace
 		struct kvc_goal goal = { .evicts = true, .now = &now, .pace = pace };
 		s64 over_bytes;
 
-		kvc_retire_free_all(&cache->retire, pace);
-		if (kvc_compact_bytes(cache, bytes_over(budget, target_bytes), pace))
-			kvc_retire_free_all(&cache->retire, pace);
+		kvc_compact_to(cache, max(target_bytes, kvc_budget_ceiling(budget)), pace);
 		over_bytes = round_up(bytes_over(budget, target_bytes), (s64)PAGE_SIZE);
 		goal.bytes = over_bytes;
 		kvc_goal_pursue(cache, &goal);

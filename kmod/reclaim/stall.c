@@ -9,6 +9,7 @@
 #include <linux/sizes.h>
 
 #include "reclaim/compact.h"
+#include "reclaim/evictable.h"
 #include "reclaim/goal.h"
 #include "reclaim/stall.h"
 
@@ -23,27 +24,36 @@
 #define PAGE_BATCH		16
 
 struct stall {
-	struct kvc_claim *claim;
-	struct kvc_now *now;
 	unsigned int rounds;
 	unsigned int idle_rounds;	/* in a row, with nothing on its way to being freed */
 	s64 used_bytes;			/* at the last round */
 };
 
-/* Returns 1 if any key went, 0 if none may go, or an error. */
-static int remove_more(struct kvcache *cache, struct stall *stall, s64 bytes)
+static bool may_evict(const struct kvc_writer *writer)
 {
-	struct kvc_claim *claim = stall->claim;
-	struct kvc_goal goal = {
-		.bytes = bytes,
-		.evicts = kvc_claim_may_evict(cache, claim),
-		.spared = kvc_claim_spared(claim),
-		.now = stall->now,
-	};
+	struct kvcache *cache = writer->cache;
+	s64 credit_bytes = writer->demand->credit_bytes +
+			   kvc_gate_others(&cache->gate, &writer->claim->permit->ticket);
+	s64 over_bytes = kvc_budget_excess(&cache->budget, -credit_bytes, true);
 
-	if (goal.evicts && claim->permit->needs_rehearsal)
+	return kvc_may_evict_for(cache, writer->claim, writer->demand, over_bytes, writer->now);
+}
+
+/* Returns 1 if any key went, 0 if none may go, or an error. */
+static int remove_more(const struct kvc_writer *writer, s64 bytes, bool stuck)
+{
+	struct kvc_claim *claim = writer->claim;
+	struct kvc_rehearsed *rehearsed = claim->permit->rehearsed;
+	struct kvc_goal goal = { bytes, .spared = kvc_claim_spared(claim), .now = writer->now };
+
+	if (kvc_permit_needs_rehearsal(claim->permit))
 		return kvc_claim_postpone(claim, 0);
-	kvc_goal_pursue(cache, &goal);
+	if (stuck && rehearsed && claim->built_bytes && !rehearsed->packed) {
+		rehearsed->wants_packing = true;
+		return kvc_claim_postpone(claim, 0);
+	}
+	goal.evicts = may_evict(writer);
+	kvc_goal_pursue(writer->cache, &goal);
 	return goal.bytes < bytes;
 }
 
@@ -53,8 +63,9 @@ static int remove_more(struct kvcache *cache, struct stall *stall, s64 bytes)
  * Later rounds also compact. More keys are removed than the write reserved for only if waiting
  * cannot help, or has not helped for many rounds.
  */
-static int stall(struct kvcache *cache, struct stall *stall)
+static int stall(const struct kvc_writer *writer, struct stall *stall)
 {
+	struct kvcache *cache = writer->cache;
 	struct kvc_budget *budget = &cache->budget;
 	s64 used_bytes = kvc_budget_used(budget);
 	s64 over_bytes = kvc_budget_live_roughly(budget) - kvc_budget_ceiling(budget);
@@ -80,7 +91,8 @@ static int stall(struct kvcache *cache, struct stall *stall)
 	stuck = stall->idle_rounds > 1;
 	overdue = stall->rounds > STALL_EVICT_AFTER;
 	if (over_bytes > 0 || stuck || overdue) {
-		int ret = remove_more(cache, stall, clamp_t(s64, over_bytes, PAGE_SIZE, SZ_256K));
+		int ret = remove_more(writer, clamp_t(s64, over_bytes, PAGE_SIZE, SZ_256K),
+				      stuck || overdue);
 
 		if (ret < 0 || (!ret && stuck))
 			return ret ?: -ENOSPC;
@@ -98,10 +110,10 @@ typedef int attempt_t(struct kvcache *cache, void *arg);
  * Repeats an allocation for as long as it fails at the ceiling, stalling in between. Each try
  * first frees a batch of retired memory, so that this is reused before a new page is taken.
  */
-static int obtain(struct kvcache *cache, struct kvc_claim *claim, attempt_t *attempt, void *arg,
-		  struct kvc_now *now)
+static int obtain(const struct kvc_writer *writer, attempt_t *attempt, void *arg)
 {
-	struct stall state = { claim, now };
+	struct kvcache *cache = writer->cache;
+	struct stall state = {};
 	int err;
 
 	do {
@@ -114,7 +126,7 @@ static int obtain(struct kvcache *cache, struct kvc_claim *claim, attempt_t *att
 			if (!freed)
 				break;
 		}
-		err = stall(cache, &state);
+		err = stall(writer, &state);
 		cond_resched();
 	} while (!err);
 	return err;
@@ -134,17 +146,16 @@ static int try_chunk(struct kvcache *cache, void *arg)
 	return PTR_ERR_OR_ZERO(request->chunk);
 }
 
-static __always_inline void *obtain_chunk(struct kvcache *cache, struct kvc_claim *claim,
-					  unsigned int class, unsigned int size,
-					  struct kvc_now *now)
+static __always_inline void *obtain_chunk(const struct kvc_writer *writer, unsigned int class,
+					  unsigned int size)
 {
 	struct chunk_request request = { class, size };
-	void *chunk = kvc_store_alloc(&cache->store, class, size);
+	void *chunk = kvc_store_alloc(&writer->cache->store, class, size);
 	int err;
 
 	if (likely(chunk))
 		return chunk;
-	err = obtain(cache, claim, try_chunk, &request, now);
+	err = obtain(writer, try_chunk, &request);
 	return err ? ERR_PTR(err) : request.chunk;
 }
 
@@ -167,13 +178,12 @@ static int try_pages(struct kvcache *cache, void *arg)
 	return err;
 }
 
-static int obtain_pages(struct kvcache *cache, struct kvc_claim *claim, struct kvc_layout *layout,
-			struct kvc_now *now)
+static int obtain_pages(const struct kvc_writer *writer, struct kvc_layout *layout)
 {
 	struct page_request request = { layout->nr_pages, &layout->pages };
 
 	for (;;) {
-		int err = obtain(cache, claim, try_pages, &request, now);
+		int err = obtain(writer, try_pages, &request);
 
 		if (err || !request.nr_missing)
 			return err;
@@ -187,24 +197,22 @@ static int obtain_pages(struct kvcache *cache, struct kvc_claim *claim, struct k
  * Whole pages and nodes come first. Getting them may need compaction, which could not empty a page
  * that held one of this entry's chunks.
  */
-static int alloc_parts(struct kvcache *cache, struct kvc_claim *claim, struct kvc_layout *layout,
-		       struct kvc_now *now)
+static int alloc_parts(const struct kvc_writer *writer, struct kvc_layout *layout)
 {
-	int err = layout->nr_pages ? obtain_pages(cache, claim, layout, now) : 0;
+	int err = layout->nr_pages ? obtain_pages(writer, layout) : 0;
 	void *chunk;
 
 	if (err)
 		return err;
 	for (u32 i = 0; i < layout->nr_nodes; i++) {
-		chunk = obtain_chunk(cache, claim, KVC_NODE_CLASS, KVC_NODE_SIZE, now);
+		chunk = obtain_chunk(writer, KVC_NODE_CLASS, KVC_NODE_SIZE);
 		if (IS_ERR(chunk))
 			return PTR_ERR(chunk);
 		kvc_chunk_link(chunk, layout->nodes);
 		layout->nodes = chunk;
 	}
 	for (int i = 0; i < KVC_SPANS && layout->sizes[i]; i++) {
-		chunk = obtain_chunk(cache, claim, kvc_class_of(layout->sizes[i]), layout->sizes[i],
-				     now);
+		chunk = obtain_chunk(writer, kvc_class_of(layout->sizes[i]), layout->sizes[i]);
 		if (IS_ERR(chunk))
 			return PTR_ERR(chunk);
 		layout->chunks[i] = chunk;
@@ -225,14 +233,13 @@ static void free_parts(struct kvcache *cache, struct kvc_layout *layout)
 	kvc_retire_queue_cleanup(&cache->retire);
 }
 
-/* Allocates all the parts that @layout plans, or none. */
-int kvc_obtain_parts(struct kvcache *cache, struct kvc_claim *claim, struct kvc_layout *layout,
-		     struct kvc_now *now)
+/* Allocates all the parts of the demand's layout, or none. */
+int kvc_obtain_parts(const struct kvc_writer *writer)
 {
-	int err = alloc_parts(cache, claim, layout, now);
+	int err = alloc_parts(writer, writer->demand->layout);
 
 	if (unlikely(err))
-		free_parts(cache, layout);
+		free_parts(writer->cache, writer->demand->layout);
 	return err;
 }
 
@@ -244,8 +251,7 @@ int kvc_try_table_page(struct kvcache *cache, void *table)
 	return IS_ERR(page) ? PTR_ERR(page) : kvc_table_grow(table, page, &cache->retire);
 }
 
-int kvc_obtain_table_page(struct kvcache *cache, struct kvc_claim *claim, struct kvc_table *table,
-			  struct kvc_now *now)
+int kvc_obtain_table_page(const struct kvc_writer *writer, struct kvc_table *table)
 {
-	return obtain(cache, claim, kvc_try_table_page, table, now);
+	return obtain(writer, kvc_try_table_page, table);
 }

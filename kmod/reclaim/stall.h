@@ -5,10 +5,15 @@
 
 #include "reclaim/claim.h"
 
-int kvc_obtain_parts(struct kvcache *cache, struct kvc_claim *claim, struct kvc_layout *layout,
-		     struct kvc_now *now);
-int kvc_obtain_table_page(struct kvcache *cache, struct kvc_claim *claim, struct kvc_table *table,
-			  struct kvc_now *now);
+struct kvc_writer {
+	struct kvcache *cache;
+	struct kvc_claim *claim;
+	const struct kvc_demand *demand;	/* which is in the live bytes by now */
+	struct kvc_now *now;
+};
+
+int kvc_obtain_parts(const struct kvc_writer *writer);
+int kvc_obtain_table_page(const struct kvc_writer *writer, struct kvc_table *table);
 int kvc_try_table_page(struct kvcache *cache, void *table);
 
 #endif

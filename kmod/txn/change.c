@@ -93,6 +93,7 @@ static __always_inline void plan(struct kvc_txn *txn, struct kvc_slot *slot,
 	draft->demand.old_key = kvc_slot_exists(slot) && !slot->replaced ? &slot->copy.key : NULL;
 	draft->demand.old_bytes = slot->cost;
 	replace(txn, slot, 0);
+	draft->demand.layout = layout;
 	draft->demand.bytes = layout->cost;
 	draft->demand.credit_bytes = write->on_headroom ? credit_bytes :
 				     min(credit_bytes, txn->claim.replaced_bytes);
@@ -145,7 +146,7 @@ static __always_inline struct kvc_entry *build(struct kvc_txn *txn, struct kvc_s
 	int err;
 
 	plan(txn, slot, write, &old->blob, draft);
-	err = kvc_room_alloc(txn->cache, &txn->claim, &draft->demand, &draft->layout, &txn->now);
+	err = kvc_room_alloc(txn->cache, &txn->claim, &draft->demand, &txn->now);
 	if (err)
 		return ERR_PTR(err);
 	entry = kvc_entry_assemble(&draft->layout, &slot->copy.key,
@@ -196,17 +197,13 @@ static __always_inline void show_write(struct kvc_txn *txn, struct kvc_slot *slo
 static noinline void rehearse(struct kvc_txn *txn, struct kvc_slot *slot,
 			      const struct kvc_write *write, struct draft *draft)
 {
-	struct kvc_forecast *forecast = txn->forecast;
 	struct kvc_slot *source = write->source;
 	u32 old_len = source ? source->view.value_len : 0;
 	struct kvc_blob old = { .nr_pages = kvc_blob_pages_for(old_len) };
 	u32 inherited_bytes = 0;
-	s64 bytes;
 
 	plan(txn, slot, write, &old, draft);
-	bytes = txn->claim.built_bytes + draft->demand.bytes;
-	forecast->peak_bytes = max(forecast->peak_bytes, bytes);
-	forecast->need_bytes = max(forecast->need_bytes, bytes - draft->demand.credit_bytes);
+	kvc_forecast_add(txn->forecast, &txn->claim, &draft->demand);
 	if (source) {
 		u32 passed_bytes = source->planned_blob_bytes;
 

@@ -30,7 +30,7 @@ static s64 write_from(struct rig *rig, u32 id, u32 source, struct kvc_write writ
 	KUNIT_EXPECT_EQ(rig->test, kvc_txn_write(&txn, slot_of(rig, &txn, id), &write) ?:
 				   kvc_commit(&txn, &retry), 0);
 	kvc_txn_finish(&txn);
-	kvc_room_done(rig->cache, &permit);
+	kvc_permit_end(rig->cache, &permit);
 	return txn.claim.built_bytes;
 }
 

@@ -84,7 +84,7 @@ static int end(struct rig *rig, struct kvc_txn *txn, int err)
 
 	err = err ?: kvc_commit(txn, &retry);
 	kvc_txn_finish(txn);
-	kvc_room_done(rig->cache, &rig->permit);
+	kvc_permit_end(rig->cache, &rig->permit);
 	rig->now.random_state = txn->now.random_state;
 	return err;
 }

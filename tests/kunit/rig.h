@@ -7,7 +7,7 @@
 #include <linux/prandom.h>
 
 #include "ops/admin.h"
-#include "reclaim/claim.h"
+#include "reclaim/permit.h"
 
 /* So far ahead of the real clock that background expiry never sees a key as due. */
 #define RIG_EPOCH_MS BIT_ULL(50)

@@ -152,6 +152,44 @@ TEST(no_random_atomic_batch_evicts_in_vain)
 	}
 }
 
+/* The small values land in the holes that their victims leave, one or two in every page. */
+TEST(a_batch_of_many_small_values_and_a_large_one_is_taken)
+{
+	static struct kvcache_op ops[1501];
+	static char keys[ARRAY_SIZE(ops)][8];
+	int fd = fresh_cache("maxmemory=2mb policy=allkeys-random");
+
+	fill_to_cap(fd, "k", 100, 0);
+	for (size_t i = 0; i < ARRAY_SIZE(ops); i++) {
+		sprintf(keys[i], "n:%04zu", i);
+		ops[i] = SET_OF(keys[i], i + 1 < ARRAY_SIZE(ops) ? 100 : MB);
+	}
+	EXPECT_EQ(0, attempt(fd, ops, ARRAY_SIZE(ops)));
+	EXPECT_GT(stats(fd).used_memory_payload, 2 * MB * 7 / 8);
+}
+
+/* Each size of value has pages of its own, and the last of them is partly empty. */
+TEST(values_of_many_sizes_evict_nothing_in_vain_in_a_small_cache)
+{
+	static struct kvcache_op ops[64];
+	static char keys[ARRAY_SIZE(ops)][8];
+	int fd;
+
+	for (size_t i = 0; i < ARRAY_SIZE(ops); i++) {
+		sprintf(keys[i], "n:%zu", i);
+		ops[i] = SET_OF(keys[i], i < 32 ? i * 8 : 250 + (i - 32) * (i - 32) * 3);
+	}
+	for (size_t len = 700 * KB; len < MB; len += 32 * KB) {
+		ops[0] = SET_OF("large", len);
+		EXPECT_NE(EVICTED_IN_VAIN, attempt(full_cache(1), ops, ARRAY_SIZE(ops)));
+
+		fd = fresh_cache("maxmemory=1mb policy=volatile-lru");
+		ASSERT_EQ(0, attempt(fd, ops + 1, ARRAY_SIZE(ops) - 1));
+		fill(fd, "k", 300, 2000, HOUR_MS);
+		EXPECT_NE(EVICTED_IN_VAIN, attempt_set(fd, len));
+	}
+}
+
 FIXTURE(under) {};
 FIXTURE_SETUP(under) {}
 FIXTURE_TEARDOWN(under) {}

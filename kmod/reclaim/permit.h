@@ -1,0 +1,19 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* What a request does about its room between two attempts, while it has built nothing. */
+#ifndef KVC_PERMIT_H
+#define KVC_PERMIT_H
+
+#include "reclaim/claim.h"
+
+void kvc_permit_judge(struct kvcache *cache, const struct kvc_claim *claim,
+		      struct kvc_rehearsed *rehearsed, struct kvc_now *now);
+int kvc_permit_resume(struct kvcache *cache, struct kvc_permit *permit);
+
+/* Call when the request has ended. */
+static inline void kvc_permit_end(struct kvcache *cache, struct kvc_permit *permit)
+{
+	if (unlikely(permit->ticket.bytes))
+		kvc_gate_leave(&cache->gate, &permit->ticket);
+}
+
+#endif
