@@ -236,8 +236,8 @@ static struct kvc_link *find_victim(struct kvc_shard *shard, const struct kvc_ca
 	return NULL;
 }
 
-static bool may_evict(enum kvc_policy_id id, const struct kvc_spared *spared,
-		      const struct kvc_entry *entry)
+static inline bool may_evict(enum kvc_policy_id id, const struct kvc_spared *spared,
+			     const struct kvc_entry *entry)
 {
 	if (kvc_policy_is_volatile(id) ? kvc_entry_deadline(entry) == KVC_NEVER :
 					 id == KVC_NOEVICTION)

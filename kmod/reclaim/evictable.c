@@ -76,16 +76,6 @@ static bool volatile_can_free(struct kvcache *cache, s64 bytes, const struct kvc
 	return walk.missing_bytes <= 0;
 }
 
-/* How far past the limit a cache would be with only what no policy evicts, and @bytes more. */
-s64 kvc_excess_when_empty(struct kvcache *cache, const struct kvc_claim *claim, s64 bytes)
-{
-	const struct kvc_spared *spared = kvc_claim_spared(claim);
-
-	return cache->budget.fixed_bytes + (spared ? spared->bytes : 0) + bytes +
-	       kvc_gate_overdue(&cache->gate, &claim->permit->ticket) -
-	       kvc_budget_limit(&cache->budget);
-}
-
 /*
  * However well it is compacted, each size class that stays in use may end in a page that is nearly
  * empty. In a cache of a few megabytes those pages can be more than the headroom. Returns by how
@@ -101,7 +91,7 @@ static s64 slack_margin(struct kvcache *cache, const struct kvc_claim *claim,
 	s64 nr_pages = hweight_long(forecast->classes);
 	unsigned long others;
 
-	if (room_bytes >= (s64)(KVC_CLASSES * PAGE_SIZE))
+	if (room_bytes >= KVC_SLACK_MAX)
 		return 0;
 	/* If the RAM is there already, eviction need not free any. */
 	if (kvc_budget_used(budget) + forecast->peak_bytes + nr_pages * (s64)PAGE_SIZE <=
@@ -133,15 +123,15 @@ bool kvc_eviction_suffices(struct kvcache *cache, const struct kvc_claim *claim,
 }
 
 /* The same for one write. If its request was rehearsed, the answer for the whole of that stands. */
-bool kvc_may_evict_for(struct kvcache *cache, const struct kvc_claim *claim,
-		       const struct kvc_demand *demand, s64 goal_bytes, struct kvc_now *now)
+bool kvc_eviction_suffices_for(struct kvcache *cache, const struct kvc_claim *claim,
+			       const struct kvc_demand *demand, s64 goal_bytes, struct kvc_now *now)
 {
 	const struct kvc_rehearsed *rehearsed = claim->permit->rehearsed;
 	struct kvc_forecast forecast = {};
 
-	if (claim->no_eviction || (rehearsed && rehearsed->too_large))
-		return false;
 	kvc_forecast_add(&forecast, claim, demand);
+	if (rehearsed && rehearsed->too_large)
+		return false;
 	if (rehearsed && forecast.peak_bytes <= rehearsed->forecast.peak_bytes)
 		return true;
 	return kvc_eviction_suffices(cache, claim, &forecast, goal_bytes, now);
