@@ -7,19 +7,23 @@
 #define BYSTANDERS	2000
 #define WRITERS_MAX	128
 
-FIXTURE(crowd) {};
-FIXTURE_SETUP(crowd) {}
-FIXTURE_TEARDOWN(crowd) {}
-
-FIXTURE_VARIANT(crowd) {
+struct crowd {
 	unsigned int writers;
 	unsigned int writes_each;
 	size_t len;
 	size_t cap_bytes;
 };
 
-FIXTURE_VARIANT_ADD(crowd, of_48_with_3_mb) { 48, 2, 3 * MB, 64 * MB };
-FIXTURE_VARIANT_ADD(crowd, of_128_with_200_kb) { 128, 8, 200 * KB, 16 * MB };
+FIXTURE(crowd) {};
+FIXTURE_SETUP(crowd) {}
+FIXTURE_TEARDOWN(crowd) {}
+
+FIXTURE_VARIANT(crowd) {
+	struct crowd crowd;
+};
+
+FIXTURE_VARIANT_ADD(crowd, of_48_with_3_mb) { { 48, 2, 3 * MB, 64 * MB } };
+FIXTURE_VARIANT_ADD(crowd, of_128_with_200_kb) { { 128, 8, 200 * KB, 16 * MB } };
 
 typedef long write_t(int fd, const void *value, size_t len);
 
@@ -39,7 +43,7 @@ static long write_by_atomic_batch(int fd, const void *value, size_t len)
 }
 
 /* Has all the writers overwrite one key, in a cache that has ample room for one such value. */
-static void check_crowd(const FIXTURE_VARIANT(crowd) *crowd, const char *policy, write_t *write_hot)
+static void check_crowd(const struct crowd *crowd, const char *policy, write_t *write_hot)
 {
 	int fd = fresh_cache(text("maxmemory=%zu policy=%s", crowd->cap_bytes, policy));
 	atomic_uint *failures = map_shared(sizeof(*failures));
@@ -74,22 +78,22 @@ static void check_crowd(const FIXTURE_VARIANT(crowd) *crowd, const char *policy,
 
 TEST_F(crowd, evicts_nothing_by_set)
 {
-	check_crowd(variant, "allkeys-lru", write_by_set);
+	check_crowd(&variant->crowd, "allkeys-lru", write_by_set);
 }
 
 TEST_F(crowd, evicts_nothing_by_plain_batches)
 {
-	check_crowd(variant, "allkeys-lru", write_by_batch);
+	check_crowd(&variant->crowd, "allkeys-lru", write_by_batch);
 }
 
 TEST_F(crowd, evicts_nothing_by_atomic_batches)
 {
-	check_crowd(variant, "allkeys-lru", write_by_atomic_batch);
+	check_crowd(&variant->crowd, "allkeys-lru", write_by_atomic_batch);
 }
 
 TEST_F(crowd, is_not_refused_under_noeviction)
 {
-	check_crowd(variant, "noeviction", write_by_set);
+	check_crowd(&variant->crowd, "noeviction", write_by_set);
 }
 
 struct stuck_writer {
@@ -142,7 +146,7 @@ TEST(writers_stuck_in_page_faults_stop_no_other)
 	EXPECT_EQ(0, set_stamped(fd, "hot", 3 * MB, 0));
 	EXPECT_EQ(0, ATOMICALLY(fd, SET_OF("a", 2 * MB), APPEND_OF("b", MB)));
 	for (size_t i = 0; i < ARRAY_SIZE(keys); i++) {
-		EXPECT_FALSE(stuck[i].slow.done);
+		EXPECT_FALSE((bool)stuck[i].slow.done);
 		EXPECT_EQ(0, finish_slow_thread(&stuck[i].slow));
 	}
 	EXPECT_EQ(0, stats(fd).evicted_keys | stats(fd).rejected_writes);

@@ -123,7 +123,8 @@ static void check_other_stays(int fd, const char *patched, const char *other, si
 
 	/* What one key wrote past their common end must not show in the other's gap. */
 	require(!RUN(fd, SETRANGE, KEY(other), VALUE("x"), .number = len + 10).status);
-	memcpy(expected + len, "\0\0\0\0\0\0\0\0\0\0x", 11);
+	memset(expected + len, 0, 10);
+	expected[len + 10] = 'x';
 	RUN(fd, GETRANGE, KEY(patched), .number = len - 1, .end = len + 3);
 	require(!strcmp(returned(), "patch"));
 	require(!RUN(fd, DEL, KEY(patched)).status);

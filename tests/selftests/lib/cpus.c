@@ -17,7 +17,7 @@ void stay_on_cpu(int cpu)
 }
 
 /* A row of /proc/interrupts is a label, and then a count for each CPU. */
-static int64_t interrupts(const char *label, int cpu)
+static int64_t count_in_row(const char *label, int cpu)
 {
 	char *at = strstr(read_file("/proc/interrupts"), label);
 	int64_t count = 0;
@@ -31,10 +31,10 @@ static int64_t interrupts(const char *label, int cpu)
 
 int64_t call_interrupts(int cpu)
 {
-	return interrupts("CAL:", cpu);
+	return count_in_row("CAL:", cpu);
 }
 
 int64_t reschedule_interrupts(int cpu)
 {
-	return interrupts("RES:", cpu);
+	return count_in_row("RES:", cpu);
 }
