@@ -3,7 +3,8 @@ KVBENCH := $(B)/tests/kvbench
 KVBENCH_OBJS := $(patsubst %.c,$(B)/obj/%.o,$(wildcard tests/bench/guest/*.c))
 
 $(KVBENCH): LDLIBS += -lbpf -llmdb -lm
-$(KVBENCH): $(KVBENCH_OBJS) $(B)/obj/tests/selftests/lib/guest.o $(B)/lib/libkvcache.a
+$(KVBENCH): $(KVBENCH_OBJS) $(addprefix $(B)/obj/tests/selftests/lib/,cpus.o guest.o) \
+		$(B)/lib/libkvcache.a
 	$(LINK)
 
 TEST_PROGRAMS += $(KVBENCH)

@@ -7,7 +7,7 @@ import tempfile
 import traceback
 from pathlib import Path
 
-from . import hits, manual, simulate, speed, traces
+from . import hits, manual, neighbour, simulate, speed, traces
 from .__main__ import SECTIONS, text_of
 from .report import OLD_MARK
 from .section import Section
@@ -34,6 +34,27 @@ def test_a_ratio_across_runs_is_marked(folder: Path) -> None:
     second = speed.Gateway(folder)
     second.figures.add("2", ("gateway", "get"), [4])
     assert second.report().targets[0].row(second.figures)[2:] == ["0.40", f"met {OLD_MARK}"]
+
+
+def test_a_patch_is_judged_against_its_cost_in_the_small_value(folder: Path) -> None:
+    section = speed.Patches(folder)
+    for name, cost in {"append.8192": 1000, "append.8388608": 4000, "setrange.8192": 2000,
+                       "setrange.8388608": 8001, "getrange.8192": 10}.items():
+        section.figures.add("1", (KVCACHE, name), [cost])
+    report = section.report()
+    assert [target.verdict(section.figures) for target in report.targets] == [
+        "met", "MISSED", "not measured"]
+    assert "2,000 |    8,001 |" in report.tables["patches"]
+
+
+def test_no_interrupts_is_a_figure_and_meets_the_target(folder: Path) -> None:
+    section = neighbour.Neighbour(folder)
+    section.figures.add("1", (KVCACHE, "spins.config-set.calls"), [0])
+    section.figures.add("1", (KVCACHE, "reads.config-set.calls"), [1])
+    report = section.report()
+    assert [target.verdict(section.figures) for target in report.targets[-3:]] == [
+        "not measured", "met", "MISSED"]
+    assert "function calls | 0.00 | 1.00 |" in " ".join(report.tables["neighbour"].split())
 
 
 def test_hit_targets_take_the_worst_row(folder: Path) -> None:
@@ -77,7 +98,8 @@ def made_up_run(folder: Path) -> dict[str, Section]:
         (folder / page).parent.mkdir(exist_ok=True)
         shutil.copy(page, folder / page)
     sections = {name: kind(folder) for name, kind in SECTIONS.items()}
-    for name in "values", "gateway", "latency", "scaling", "expiry", "patterns":
+    for name in ("values", "patches", "gateway", "latency", "scaling", "neighbour", "expiry",
+                 "patterns"):
         sections[name].figures.add("1", (KVCACHE, "unused"), [1])
     sections["speed"].figures.add("1", ("floor", "get"), [7])
     for name, figure, unit in [("speed", "get", 1000), ("speed", "set", 2000),

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from . import charts
 from .boots import Job
-from .report import Report, Target, ratio, side_by_side
+from .report import Report, Target, markdown, number, ratio, side_by_side
 from .section import Section
 from .stores import ADAPTIVE, KVCACHE
 
@@ -62,6 +62,26 @@ class Values(Section):
         return Report({"values": side_by_side(self.figures, "instructions", self.stores, [
             (f"{operation.upper()} of {title}", f"{operation}.{size}", 0)
             for operation in ("get", "set") for size, title in SIZES.items()])})
+
+
+class Patches(Section):
+    name = "patches"
+    operations = ["append", "setrange", "getrange"]
+    small, large = 8 << 10, 8 << 20
+
+    def jobs(self) -> list[Job]:
+        return [Job(KVCACHE, f"patches {self.small} {self.large}", 20)]
+
+    def report(self) -> Report:
+        table = markdown([["instructions", "in 8 KiB", "in 8 MiB"], *(
+            [f"{operation.upper()} of 20 bytes",
+             *(number(self.figures.get(KVCACHE, f"{operation}.{size}"))
+               for size in (self.small, self.large))]
+            for operation in self.operations)])
+        return Report({"patches": table}, [
+            ratio(f"{operation.upper()} in 8 MiB / in 8 KiB", "≤", 4,
+                  (KVCACHE, f"{operation}.{self.large}"), (KVCACHE, f"{operation}.{self.small}"))
+            for operation in self.operations])
 
 
 class Gateway(Section):

@@ -98,8 +98,7 @@ static struct key next_key(char family, uint64_t keys)
 	return key_of(family, random_below(family == 'c' ? COUNTERS : keys));
 }
 
-/* The instructions that run while this thread sleeps for AFTERMATH. */
-static int64_t aftermath(void)
+int64_t aftermath(void)
 {
 	int64_t idle = idle_ns(), start = now_ns(), elapsed;
 

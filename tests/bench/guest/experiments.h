@@ -8,11 +8,13 @@
 
 void run_costs(char **args);
 void run_large_values(char **args);
+void run_patches(char **args);
 void run_evicting_set(char **args);
 void run_growth(char **args);
 void run_disturbances(char **args);
 void run_noise(char **args);
 void run_scaling(char **args);
+void run_neighbour(char **args);
 void run_expiry(char **args);
 void run_idle(char **args);
 void run_density(char **args);
@@ -27,5 +29,7 @@ void run_policy_switch(char **args);
 
 /* Instructions for each key of the operation @name, among @keys keys of family 'k'. */
 double cost_of(const char *name, uint64_t keys, size_t value_len);
+/* Sleeps while the work that writes left behind is done, and gives its instructions. */
+int64_t aftermath(void);
 
 #endif

@@ -14,11 +14,13 @@ static const struct experiment {
 } experiments[] = {
 	{ "costs", run_costs, 1, "OPERATION..." },
 	{ "large-values", run_large_values, 1, "BYTES..." },
+	{ "patches", run_patches, 1, "BYTES..." },
 	{ "evicting-set", run_evicting_set, 0, "" },
 	{ "growth", run_growth, 0, "" },
 	{ "disturbances", run_disturbances, 0, "" },
 	{ "noise", run_noise, 0, "" },
 	{ "scaling", run_scaling, 1, "KEYS..." },
+	{ "neighbour", run_neighbour, 1, "spins|reads VALUE-BYTES..." },
 	{ "expiry", run_expiry, 1, "MODE..." },
 	{ "idle", run_idle, 1, "MODE..." },
 	{ "density", run_density, 3, "KEYS VALUE-BYTES TTL-MS" },

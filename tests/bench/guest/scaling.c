@@ -5,12 +5,12 @@
  * the best of each kind counts.
  */
 #include <math.h>
-#include <sched.h>
 #include <stdlib.h>
 #include <sys/mman.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "../../selftests/lib/cpus.h"
 #include "experiments.h"
 #include "store.h"
 
@@ -19,16 +19,6 @@
 #define ROUND_TIME (60 * MS)
 #define SEQUENCE 4096
 #define READS_PER_CHECK 128
-
-static void pin_to(int cpu)
-{
-	cpu_set_t cpus;
-
-	CPU_ZERO(&cpus);
-	CPU_SET(cpu, &cpus);
-	if (sched_setaffinity(0, sizeof(cpus), &cpus))
-		err(1, "CPU %d", cpu);
-}
 
 static uint64_t read_until(const struct key *sequence, int64_t deadline)
 {
@@ -44,7 +34,7 @@ static uint64_t read_until(const struct key *sequence, int64_t deadline)
 /* Processes that share an open file share its reference count, so each opens its own. */
 static uint64_t reader(int cpu, const struct key *sequence, int64_t start)
 {
-	pin_to(cpu);
+	stay_on_cpu(cpu);
 	store->close();
 	if (store != &kvcache_store)
 		store->open(ROOMY_CAP);
