@@ -48,6 +48,7 @@ static void check_crowd(const struct crowd *crowd, const char *policy, write_t *
 	int fd = fresh_cache(text("maxmemory=%zu policy=%s", crowd->cap_bytes, policy));
 	atomic_uint *failures = map_shared(sizeof(*failures));
 	char *value = map_private(crowd->len), byte;
+	unsigned int writes_each = kernel_is_instrumented() ? 1 : crowd->writes_each;
 	pid_t writers[WRITERS_MAX];
 	struct kvcache_stats after;
 	int gate[2];
@@ -59,7 +60,7 @@ static void check_crowd(const struct crowd *crowd, const char *policy, write_t *
 		writers[i] = in_child({
 			close(gate[1]);
 			require(!read(gate[0], &byte, 1));
-			for (unsigned int n = 0; n < crowd->writes_each; n++)
+			for (unsigned int n = 0; n < writes_each; n++)
 				*failures += write_hot(fd, value, crowd->len) != 0;
 		});
 	/* The end of the pipe starts them all together. */
