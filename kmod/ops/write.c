@@ -76,13 +76,10 @@ static int equals_operand(struct kvc_step *step)
 	return ret;
 }
 
-/* For SET and DEL. Returns 1, 0 or an error. */
-static int condition_holds(struct kvc_step *step)
+static int test_condition(struct kvc_step *step)
 {
 	const struct kvc_op *op = step->op;
 
-	if (!(op->flags & KVC_F_CONDITIONS))
-		return 1;
 	kvc_txn_spare(step->txn, step->slot);
 	if (op->flags & KVCACHE_F_NX)
 		return !kvc_slot_exists(step->slot);
@@ -93,6 +90,12 @@ static int condition_holds(struct kvc_step *step)
 	if (op->flags & KVCACHE_F_IF_LEASE)
 		return kvc_txn_holds_lease(step->txn, step->slot, op->version);
 	return equals_operand(step);
+}
+
+/* For SET and DEL. Returns 1, 0 or an error. */
+static int condition_holds(struct kvc_step *step)
+{
+	return step->op->flags & KVC_F_CONDITIONS ? test_condition(step) : 1;
 }
 
 /*

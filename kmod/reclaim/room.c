@@ -219,20 +219,12 @@ void kvc_room_grow_index(struct kvcache *cache, struct kvc_shard *shard)
 		kvc_compact(cache, 1);
 }
 
-/*
- * A cap that is lowered under noeviction can leave the keys above the ceiling itself. Each
- * operation that may add data calls this first, and then fails with ENOSPC unless some key can be
- * removed. As in Redis, that holds even if it would have changed nothing, such as SET with NX on a
- * key that exists. In a cache that is merely full, this does nothing.
- */
-int kvc_room_check_ceiling(struct kvcache *cache, struct kvc_now *now)
+/* The rest of kvc_room_check_ceiling(), for live bytes that seem to be above the ceiling. */
+int kvc_room_above_ceiling(struct kvcache *cache, struct kvc_now *now)
 {
-	struct kvc_budget *budget = &cache->budget;
-	s64 credit_bytes;
+	s64 credit_bytes = kvc_budget_headroom(&cache->budget) +
+			   READ_ONCE(cache->gate.building_bytes);
 
-	if (likely(kvc_budget_live_roughly(budget) <= kvc_budget_ceiling(budget)))
-		return 0;
-	credit_bytes = kvc_budget_headroom(budget) + READ_ONCE(cache->gate.building_bytes);
 	if (excess(cache, 0, credit_bytes) <= 0 || kvc_expire_reclaim(cache, now) ||
 	    kvc_evict_has_victims(cache, NULL))
 		return 0;
