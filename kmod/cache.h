@@ -32,6 +32,7 @@ struct kvcache {
 	struct kvc_pressure pressure;
 	struct kvc_turn turn ____cacheline_aligned;
 	struct kvc_gate gate ____cacheline_aligned;
+	struct mutex nodes_lock;	/* held by kvc_compact_nodes(), which never allocates */
 	struct mutex config_lock;	/* makes a change of several settings one step */
 	u64 created_ms;
 };

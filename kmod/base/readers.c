@@ -4,7 +4,9 @@
 #include "base/readers.h"
 
 /* A CPU whose readers take longer than this has one that is not running. */
-#define SPIN_US 200
+#define SPIN_US		100
+/* Only that task's next turn can end its read, so poll for about so long before turning to RCU. */
+#define POLL_US		(10 * USEC_PER_MSEC)
 
 DEFINE_PER_CPU_ALIGNED(atomic_t, kvc_nr_readers);
 
@@ -13,10 +15,18 @@ static struct lock_class_key read_key;
 struct lockdep_map kvc_read_map = STATIC_LOCKDEP_MAP_INIT("kvc_read_lock", &read_key);
 #endif
 
+static bool falls_to_zero(atomic_t *nr_readers)
+{
+	int count;
+
+	return !read_poll_timeout(atomic_read, count, !count, 0, SPIN_US, false, nr_readers) ||
+	       !read_poll_timeout(atomic_read, count, !count, SPIN_US, POLL_US, false, nr_readers);
+}
+
 /* Returns once all readers that had begun have ended. This may sleep. */
 void kvc_readers_wait(void)
 {
-	int cpu, count;
+	int cpu;
 
 	might_sleep();
 	/* Pairs with kvc_read_lock(). */
@@ -24,8 +34,7 @@ void kvc_readers_wait(void)
 	for_each_possible_cpu(cpu) {
 		atomic_t *nr_readers = per_cpu_ptr(&kvc_nr_readers, cpu);
 
-		if (atomic_read(nr_readers) &&
-		    read_poll_timeout(atomic_read, count, !count, 0, SPIN_US, false, nr_readers)) {
+		if (atomic_read(nr_readers) && !falls_to_zero(nr_readers)) {
 			synchronize_rcu_expedited();
 			break;
 		}

@@ -9,7 +9,7 @@
  * So each CPU also counts the readers that began on it. If that count is seen at 0 after
  * something was unlinked, none of those readers can still have it. A read takes well under a
  * microsecond, so kvc_readers_wait() nearly always sees that at once, and disturbs nobody. It
- * needs RCU only when a reader was preempted.
+ * needs RCU only when a reader has been preempted for long, or one after another is.
  *
  * All code that looks at memory which may be retired meanwhile (memory/retire.h) must therefore
  * use kvc_read_lock(). rcu_read_lock() alone does not protect it.

@@ -28,9 +28,14 @@ int kvc_events_watch(struct kvc_events *events, struct kvc_watcher *watcher);
 void kvc_events_unwatch(struct kvc_events *events, struct kvc_watcher *watcher);
 void kvc_events_deliver(struct kvc_events *events, u32 kind, const u8 *key, u32 key_len);
 
+static inline bool kvc_events_watched(const struct kvc_events *events)
+{
+	return !list_empty(&events->watchers);
+}
+
 static inline void kvc_events_emit(struct kvc_events *events, u32 kind, const u8 *key, u32 key_len)
 {
-	if (unlikely(!list_empty(&events->watchers)))
+	if (unlikely(kvc_events_watched(events)))
 		kvc_events_deliver(events, kind, key, key_len);
 }
 

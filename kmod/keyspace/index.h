@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * A shard's hash table: buckets with chains of entries, which readers walk under RCU.
+ * A shard's hash table: buckets with chains of entries, which readers walk under kvc_read_lock().
  *
  * It is resized by linear hashing. To grow, one bucket is split in two, and to shrink,
  * the last is merged into the one that it came from. So no write pays for a rehash.

@@ -197,6 +197,8 @@ u32 kvc_shard_remove(struct kvc_shard *shard, struct kvc_link *link, u32 event)
 	}
 	track_deadline(shard, if_volatile(entry), NULL);
 	WRITE_ONCE(shard->nr_keys, shard->nr_keys - 1);
+	if (likely(!kvc_events_watched(&keyspace->events)))
+		return unlink_and_retire(shard, link);
 
 	/*
 	 * The event comes after the unlink, or a watcher could hear of it and still find the
@@ -204,7 +206,7 @@ u32 kvc_shard_remove(struct kvc_shard *shard, struct kvc_link *link, u32 event)
 	 */
 	reader = kvc_read_lock();
 	cost = unlink_and_retire(shard, link);
-	kvc_events_emit(&keyspace->events, event, key, key_len);
+	kvc_events_deliver(&keyspace->events, event, key, key_len);
 	kvc_read_unlock(reader);
 	return cost;
 }

@@ -11,7 +11,10 @@ struct owners {
 };
 
 struct kvc_node {
-	struct kvc_chunk chunk;
+	union {
+		struct kvc_chunk chunk;
+		struct kvc_node *successor;	/* held; see kvc_blob_relocate() */
+	};
 	struct owners owners;
 	union kvc_branch branches[KVC_NODE_BRANCHES];	/* NULL past the blob's end */
 };
@@ -122,6 +125,7 @@ static union kvc_branch build(const struct builder *builder, unsigned int height
 	if (height) {
 		branch.node = container_of(*builder->nodes, struct kvc_node, chunk);
 		*builder->nodes = kvc_chunk_next(&branch.node->chunk);
+		branch.node->successor = NULL;
 		for (int i = 0; i < KVC_NODE_BRANCHES; i++, first += pages_under(height - 1))
 			branch.node->branches[i] = first < plan->nr_pages ?
 				build(builder, height - 1, first) : (union kvc_branch){};
@@ -162,18 +166,21 @@ struct remains {
 
 static void put_branch(union kvc_branch branch, unsigned int height, struct remains *remains)
 {
-	if (!refcount_dec_and_test(&owners_of(branch, height)->refs))
-		return;
-	if (!height) {
-		list_add(&branch.page->lru, &remains->pages);
-		remains->nr_pages++;
-		return;
+	while (branch.node && refcount_dec_and_test(&owners_of(branch, height)->refs)) {
+		struct kvc_node *node = branch.node;
+
+		if (!height) {
+			list_add(&branch.page->lru, &remains->pages);
+			remains->nr_pages++;
+			return;
+		}
+		for (int i = 0; i < KVC_NODE_BRANCHES && node->branches[i].node; i++)
+			put_branch(node->branches[i], height - 1, remains);
+		branch.node = node->successor;
+		/* This comes last, because a node may be freed as soon as it is retired. */
+		kvc_retire_chunk(remains->retire, node, kvc_chunk_cost(KVC_NODE_SIZE));
+		remains->nr_nodes++;
 	}
-	for (int i = 0; i < KVC_NODE_BRANCHES && branch.node->branches[i].node; i++)
-		put_branch(branch.node->branches[i], height - 1, remains);
-	/* This comes last, because a node may be freed as soon as it is retired. */
-	kvc_retire_chunk(remains->retire, branch.node, kvc_chunk_cost(KVC_NODE_SIZE));
-	remains->nr_nodes++;
 }
 
 /*
@@ -188,6 +195,48 @@ u32 kvc_blob_put(struct kvc_blob blob, struct kvc_retire *retire)
 	if (remains.nr_pages)
 		kvc_retire_pages(retire, &remains.pages, remains.nr_pages);
 	return remains.nr_pages * PAGE_SIZE + remains.nr_nodes * kvc_chunk_cost(KVC_NODE_SIZE);
+}
+
+/* Gives the node a successor if it, or any below it, has to move. Returns whether it has one. */
+static bool relocate(struct kvc_node *node, unsigned int height, struct kvc_store *store)
+{
+	bool moves = kvc_store_is_isolated(node);
+	struct kvc_node *copy;
+
+	if (node->successor)
+		return true;
+	for (int i = 0; height > 1 && i < KVC_NODE_BRANCHES && node->branches[i].node; i++)
+		moves |= relocate(node->branches[i].node, height - 1, store);
+	copy = moves ? kvc_store_alloc(store, KVC_NODE_CLASS, KVC_NODE_SIZE) : NULL;
+	if (!copy)
+		return false;
+
+	kvc_budget_add_live(store->budget, kvc_chunk_cost(KVC_NODE_SIZE));
+	*copy = (struct kvc_node){ .owners = { REFCOUNT_INIT(1) } };
+	for (int i = 0; i < KVC_NODE_BRANCHES && node->branches[i].node; i++) {
+		copy->branches[i] = node->branches[i];
+		if (height > 1 && node->branches[i].node->successor)
+			copy->branches[i].node = node->branches[i].node->successor;
+		refcount_inc(&owners_of(copy->branches[i], height - 1)->refs);
+	}
+	node->successor = copy;
+	return true;
+}
+
+/*
+ * For compaction. Returns a blob with the same pages, whose nodes are not in isolated pages as far
+ * as there are free chunks for that. Its length is 0 if nothing had to move. It lasts as long as
+ * @blob, which the caller holds.
+ *
+ * Several trees may have one node, and readers may be asleep in it, so a node cannot move. It gets
+ * a copy instead, its successor, which every tree that is relocated then takes in its place. Only
+ * one caller at a time may do this in a cache.
+ */
+struct kvc_blob kvc_blob_relocate(struct kvc_blob blob, struct kvc_store *store)
+{
+	if (blob.nr_pages < 2 || !relocate(blob.root.node, height_for(blob.nr_pages), store))
+		return (struct kvc_blob){};
+	return (struct kvc_blob){ { .node = blob.root.node->successor }, blob.nr_pages };
 }
 
 /*
@@ -205,32 +254,38 @@ bool kvc_blob_was_copied(struct kvc_blob blob)
 	return blob.nr_pages && READ_ONCE(root_owners(blob)->copied);
 }
 
-static u32 tally(union kvc_branch branch, unsigned int height, struct xarray *met, u32 own_refs)
+/* Counts a meeting with a branch that has several references. Returns 0 if it cannot. */
+static unsigned long meet(struct xarray *met, const struct owners *owners)
 {
-	struct owners *owners = owners_of(branch, height);
 	/* No two pages or nodes are closer than this, and close indexes save the xarray memory. */
 	unsigned long index = (unsigned long)owners / 32;
 	unsigned long nr_met = xa_to_value(xa_load(met, index)) + 1;
-	u32 bytes = kvc_chunk_cost(KVC_NODE_SIZE);
 
-	if (nr_met + own_refs != refcount_read(&owners->refs)) {
-		/* If this fails, the branch is never counted, which errs on the safe side. */
-		xa_store(met, index, xa_mk_value(nr_met), GFP_KERNEL_ACCOUNT | __GFP_NOWARN);
+	if (xa_is_err(xa_store(met, index, xa_mk_value(nr_met), GFP_KERNEL_ACCOUNT | __GFP_NOWARN)))
 		return 0;
-	}
-	if (!height)
-		return PAGE_SIZE;
-	for (int i = 0; i < KVC_NODE_BRANCHES && branch.node->branches[i].node; i++)
-		bytes += tally(branch.node->branches[i], height - 1, met, 0);
-	return bytes;
+	return nr_met;
 }
 
-/*
- * Returns what kvc_blob_put() would free for one entry, if the entries that were tallied before
- * were gone already. @met remembers how many references to each shared branch those had. The
- * caller holds one more reference to @blob, which does not count. This may sleep.
- */
-u32 kvc_blob_tally(struct kvc_blob blob, struct xarray *met)
+static void tally_branch(struct kvc_tally *tally, union kvc_branch branch, unsigned int height,
+			 u32 own_refs)
 {
-	return tally(blob.root, height_for(blob.nr_pages), met, 1);
+	struct owners *owners = owners_of(branch, height);
+	u32 refs = refcount_read(&owners->refs) - own_refs;
+
+	if (refs > 1) {
+		unsigned long nr_met = meet(&tally->met, owners);
+
+		if (tally->freed_only ? nr_met != refs : nr_met > 1)
+			return;
+	}
+	tally->bytes += height ? kvc_chunk_cost(KVC_NODE_SIZE) : PAGE_SIZE;
+	for (int i = 0; height && i < KVC_NODE_BRANCHES && branch.node->branches[i].node; i++)
+		if (tally->bytes < tally->enough_bytes)
+			tally_branch(tally, branch.node->branches[i], height - 1, 0);
+}
+
+/* Adds one entry's blob. The caller holds a reference to it besides the entry's. This may sleep. */
+void kvc_blob_tally(struct kvc_blob blob, struct kvc_tally *tally)
+{
+	tally_branch(tally, blob.root, height_for(blob.nr_pages), 1);
 }

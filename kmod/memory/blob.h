@@ -46,6 +46,17 @@ struct kvc_blob_plan {
 	u32 first_new, end_new;
 };
 
+/*
+ * The RAM in the blobs of several entries, with what they share counted once. It needs xa_init()
+ * and xa_destroy() for @met. If that cannot grow, the sum errs towards more being kept.
+ */
+struct kvc_tally {
+	s64 bytes;
+	s64 enough_bytes;	/* it may stop here */
+	bool freed_only;	/* count only what no other entry has */
+	struct xarray met;	/* how many references to each shared branch it has met */
+};
+
 /* A blob takes only pages that it can fill. The rest of the value, its tail, goes in chunks. */
 static inline u32 kvc_blob_pages_for(u32 value_len)
 {
@@ -65,8 +76,9 @@ union kvc_branch kvc_blob_assemble(const struct kvc_blob_plan *plan, struct list
 const union kvc_branch *kvc_blob_find(const struct kvc_blob *blob, u32 index);
 bool kvc_blob_try_get(struct kvc_blob blob);
 u32 kvc_blob_put(struct kvc_blob blob, struct kvc_retire *retire);
+struct kvc_blob kvc_blob_relocate(struct kvc_blob blob, struct kvc_store *store);
 void kvc_blob_mark_copied(struct kvc_blob blob);
 bool kvc_blob_was_copied(struct kvc_blob blob);
-u32 kvc_blob_tally(struct kvc_blob blob, struct xarray *met);
+void kvc_blob_tally(struct kvc_blob blob, struct kvc_tally *tally);
 
 #endif

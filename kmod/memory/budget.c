@@ -179,8 +179,13 @@ struct page *kvc_budget_alloc_page(struct kvc_budget *budget)
 {
 	LIST_HEAD(pages);
 	int err = kvc_budget_alloc_pages(budget, 1, &pages);
+	struct page *page;
 
-	return err ? ERR_PTR(err) : list_first_entry(&pages, struct page, lru);
+	if (err)
+		return ERR_PTR(err);
+	page = list_first_entry(&pages, struct page, lru);
+	list_del(&page->lru);
+	return page;
 }
 
 static void release_page(struct page *page)

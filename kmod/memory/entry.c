@@ -223,6 +223,19 @@ void kvc_entry_copy_head(struct kvc_entry *to, const struct kvc_entry *from)
 	memcpy(to + 1, from + 1, head_size(from) - sizeof(*from));
 }
 
+/* Gives the entry another tree of the same pages. The caller holds both, and the shard's lock. */
+void kvc_entry_swap_blob(struct kvc_entry *entry, struct kvc_blob blob, struct kvc_retire *retire)
+{
+	struct kvc_blob old = kvc_entry_blob(entry);
+
+	WARN_ON_ONCE(!kvc_blob_try_get(blob));
+	if (kvc_blob_was_copied(old))
+		kvc_blob_mark_copied(blob);
+	/* Pairs with kvc_entry_blob(). */
+	smp_store_release(&kvc_entry_extent(entry)->root.node, blob.root.node);
+	kvc_blob_put(old, retire);
+}
+
 /* Returns false if @from is no piece of this entry. */
 bool kvc_entry_move_piece(struct kvc_entry *entry, struct kvc_piece *from, struct kvc_piece *to)
 {

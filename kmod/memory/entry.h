@@ -4,7 +4,7 @@
  *
  * Readers take no lock, so an entry in the index never changes, and a write makes a
  * new one. The exceptions are single words: the link to the next entry, the access word
- * (keyspace/policy.h), the struct kvc_expiry, and the addresses of the pieces.
+ * (keyspace/policy.h), the struct kvc_expiry, and the addresses of the pieces and the blob.
  *
  * Most entries are one chunk, the head:
  *
@@ -109,6 +109,7 @@ u32 kvc_entry_cost(const struct kvc_entry *entry);
 void kvc_entry_tag_pieces(struct kvc_entry *entry, u64 hash);
 u32 kvc_entry_retire(struct kvc_entry *entry, struct kvc_retire *retire);
 void kvc_entry_copy_head(struct kvc_entry *to, const struct kvc_entry *from);
+void kvc_entry_swap_blob(struct kvc_entry *entry, struct kvc_blob blob, struct kvc_retire *retire);
 bool kvc_entry_move_piece(struct kvc_entry *entry, struct kvc_piece *from, struct kvc_piece *to);
 
 static inline u64 kvc_entry_shape(const struct kvc_entry *entry)
@@ -213,7 +214,9 @@ static inline struct kvc_blob kvc_entry_blob(const struct kvc_entry *entry)
 
 	if (!extent)
 		return (struct kvc_blob){};
-	return (struct kvc_blob){ extent->root, kvc_blob_pages_for(extent->value_len) };
+	/* Pairs with kvc_entry_swap_blob(), by the dependency on the root's address. */
+	return (struct kvc_blob){ { .node = READ_ONCE(extent->root.node) },
+				  kvc_blob_pages_for(extent->value_len) };
 }
 
 #endif

@@ -2,7 +2,7 @@
 /*
  * Retiring: freeing memory once no reader can be using it.
  *
- * Readers take no lock, so a removed entry must stay intact for an RCU grace period.
+ * Readers exclude nobody, so a removed entry must stay intact until they are done with it.
  * This is the one lifetime rule for entries, blobs and the pages of tables: what a
  * reader reached under kvc_read_lock() stays intact until it unlocks, except for a
  * chunk's first word.

@@ -294,10 +294,39 @@ struct page *kvc_store_isolate(struct kvc_store *store, unsigned int *chunk_size
 }
 
 /*
+ * Isolates sparse pages of nodes, and lists them by page->lru. It leaves two free chunks for each
+ * node that has to move, since the nodes above that one are copied too.
+ */
+void kvc_store_isolate_nodes(struct kvc_store *store, struct list_head *pages)
+{
+	struct kvc_class *class = &store->classes[KVC_NODE_CLASS];
+	unsigned long nr_needed = 0;
+
+	drain_classes(store, KVC_NODE_CLASS, KVC_NODE_CLASS);
+	for (unsigned int group = 0; group < KVC_FULLNESS_GROUPS; group++) {
+		while (READ_ONCE(class->nr_free) >= nr_needed + PAGE_SIZE / KVC_NODE_SIZE) {
+			struct page *page = isolate_from(store, KVC_NODE_CLASS, group);
+
+			if (!page)
+				break;
+			nr_needed += 2 * (get_state(page).nr_used - 1);
+			list_add(&page->lru, pages);
+			cond_resched();
+		}
+	}
+}
+
+bool kvc_store_is_isolated(const void *chunk)
+{
+	return get_state(virt_to_page(chunk)).isolated;
+}
+
+/*
  * Undoes kvc_store_isolate(). An @evacuated page holds only retired chunks. It stays
  * isolated, and is freed when the last of them is. Any other page goes back into use.
+ * Returns whether the page was empty, and so is freed already.
  */
-void kvc_store_release(struct kvc_store *store, struct page *page, bool evacuated)
+bool kvc_store_release(struct kvc_store *store, struct page *page, bool evacuated)
 {
 	struct kvc_class *class = &store->classes[get_state(page).class];
 	union page_state state;
@@ -308,6 +337,7 @@ void kvc_store_release(struct kvc_store *store, struct page *page, bool evacuate
 	state.nr_used--;
 	set_state(store, page, state);
 	spin_unlock(&class->lock);
+	return !state.nr_used;
 }
 
 int kvc_store_init(struct kvc_store *store, struct kvc_budget *budget)

@@ -54,8 +54,8 @@ static inline void kvc_chunk_link(struct kvc_chunk *chunk, struct kvc_chunk *nex
  * Up to KVC_FINE_MAX, each multiple of 8 bytes is a class. Above it there is one
  * for each number of chunks that a page can hold, from 18 down to 1.
  *
- * The last class is for the nodes of blobs (blob.h). Several trees may point to one node, so
- * compaction cannot move it. In pages of their own, nodes keep no other page from being emptied.
+ * The last class is for the nodes of blobs (blob.h). A node does not tell who has it, so they
+ * have pages of their own, which reclaim/nodes.c compacts in another way.
  */
 #define KVC_CHUNK_MIN		24U
 #define KVC_FINE_MAX		208U
@@ -120,6 +120,8 @@ size_t kvc_store_free(struct kvc_store *store, struct kvc_chunk *list);
 unsigned long kvc_store_classes_in_use(const struct kvc_store *store);
 void kvc_store_drain(struct kvc_store *store);
 struct page *kvc_store_isolate(struct kvc_store *store, unsigned int *chunk_size);
-void kvc_store_release(struct kvc_store *store, struct page *page, bool evacuated);
+void kvc_store_isolate_nodes(struct kvc_store *store, struct list_head *pages);
+bool kvc_store_is_isolated(const void *chunk);
+bool kvc_store_release(struct kvc_store *store, struct page *page, bool evacuated);
 
 #endif

@@ -3,7 +3,7 @@
  * The fast path for GET.
  *
  * Most GETs find no key, or a live one whose value has no blob and fits in a buffer that is
- * in memory. Those run under RCU alone, with no transaction and no lock. Apart from per-CPU
+ * in memory. Those run under kvc_read_lock() alone, with no transaction. Apart from per-CPU
  * counters they write only the entry's access word, and only if it changes. Any other GET
  * runs as a transaction, through kvc_op_get().
  */

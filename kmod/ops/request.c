@@ -113,9 +113,12 @@ static int rehearse(struct kvcache *cache, const struct kvc_request *request,
 	kvc_txn_start(step.txn, cache, &attempts->permit);
 	step.txn->forecast = &rehearsal->outcome.forecast;
 	err = run_steps(&silent, &step);
-	if (!err)
-		kvc_permit_judge(cache, &step.txn->claim, &rehearsal->outcome, &step.txn->now);
-	return err;
+	if (err)
+		return err;
+	kvc_commit_rehearse(step.txn);
+	kvc_txn_recount_spared(step.txn);
+	kvc_permit_judge(cache, &step.txn->claim, &rehearsal->outcome, &step.txn->now);
+	return 0;
 }
 
 /* Call when an attempt has failed with EAGAIN. Returns 0 if the request is to try again. */
@@ -133,7 +136,9 @@ static noinline int prepare_again(struct kvcache *cache, const struct kvc_reques
 			return err ?: kvc_permit_resume(cache, permit);
 	}
 	/* Another writer has changed a key, so the next attempt may need other amounts. */
-	*permit = (struct kvc_permit){ permit->ticket, .several = permit->several };
+	*permit = (struct kvc_permit){
+		.ticket = permit->ticket, .several = permit->several, .evicted = permit->evicted,
+	};
 	forget_rehearsal(attempts);
 	return kvc_retry_again(&cache->turn, &attempts->retry, only_reads(request));
 }

@@ -44,6 +44,7 @@ struct kvc_permit {
 	struct kvc_rehearsed *rehearsed;	/* NULL until then */
 	u32 wait_pages;		/* the size of the ticket to wait for, or 0 */
 	bool several;		/* it has more than one operation */
+	bool evicted;		/* keys have gone for it */
 	bool postponed;
 	bool waited;		/* it has been through the queue, and need not go again */
 };
@@ -54,6 +55,7 @@ struct kvc_claim {
 	s64 built_bytes;	/* what it has allocated, and still holds */
 	s64 replaced_bytes;	/* what its commit will retire */
 	struct kvc_spared spared;	/* those that it has met so far */
+	bool replaces_copy;	/* some of @replaced_bytes may live on under another key */
 	bool no_eviction;	/* it went ahead on what is free, though eviction cannot help it */
 };
 

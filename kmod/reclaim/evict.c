@@ -269,65 +269,63 @@ static u32 evict_sampled(struct kvcache *cache, enum kvc_policy_id id, bool let_
 	return cost;
 }
 
-/*
- * The shard's key with the nearest deadline, of those that are not spared. With several spared
- * keys at the top of the heap, it may be one that is only nearly the nearest.
- */
-static struct kvc_entry *nearest_in(struct kvc_shard *shard, const struct kvc_spared *spared)
+/* Evicts the key at this place of the shard's heap, unless it is spared. */
+static u32 evict_from_heap(struct kvcache *cache, struct kvc_shard *shard, u32 index,
+			   const struct kvc_spared *spared, struct kvc_now *now)
 {
-	u32 len = min(shard->deadlines.len, spared ? 2 * spared->nr_volatile + 1 : 1);
-	struct kvc_entry *best = NULL;
+	u32 cost = 0;
 
-	for (u32 i = 0; i < len; i++) {
-		struct kvc_entry *entry = kvc_deadlines_at(&shard->deadlines, i);
+	kvc_shard_lock(shard);
+	if (index < shard->deadlines.len) {
+		struct kvc_entry *entry = kvc_deadlines_at(&shard->deadlines, index);
+		u64 hash = kvc_entry_hash(entry, kvc_secret(cache));
 
-		if ((!best || kvc_entry_deadline(entry) < kvc_entry_deadline(best)) &&
-		    !kvc_is_spared(spared, entry))
-			best = entry;
+		if (!kvc_is_spared(spared, entry))
+			cost = kvc_shard_evict(shard, kvc_shard_link_of(shard, entry, hash), now);
 	}
-	return best;
+	kvc_shard_unlock(shard);
+	return cost;
 }
 
-static struct kvc_shard *shard_of_nearest(struct kvcache *cache, const struct kvc_spared *spared)
+/*
+ * With one spared key, the next nearest is among the first three of some heap. With many, those may
+ * all be spared, so a random key of each heap is a candidate too.
+ */
+static u32 evict_next_nearest(struct kvcache *cache, const struct kvc_spared *spared,
+			      struct kvc_now *now)
 {
 	struct kvc_shard *best = NULL;
 	u64 best_ms = KVC_NEVER;
+	u32 best_index = 0;
 
-	if (!spared || !spared->nr_volatile)
-		return kvc_keyspace_earliest(&cache->keyspace, &best_ms);
 	kvc_for_each_shard(shard, &cache->keyspace) {
-		struct kvc_entry *entry;
+		struct kvc_deadlines *heap = &shard->deadlines;
 
 		kvc_shard_lock(shard);
-		entry = nearest_in(shard, spared);
-		if (entry && kvc_entry_deadline(entry) < best_ms) {
+		for (u32 i = 0; i < min(heap->len, 4U); i++) {
+			u32 index = i < 3 ? i : kvc_now_random_below(now, heap->len);
+			struct kvc_entry *entry = kvc_deadlines_at(heap, index);
+
+			if (kvc_entry_deadline(entry) >= best_ms || kvc_is_spared(spared, entry))
+				continue;
 			best_ms = kvc_entry_deadline(entry);
 			best = shard;
+			best_index = index;
 		}
 		kvc_shard_unlock(shard);
 	}
-	return best;
+	return best ? evict_from_heap(cache, best, best_index, spared, now) : 0;
 }
 
 /* For volatile-ttl. */
 static u32 evict_nearest(struct kvcache *cache, const struct kvc_spared *spared,
 			 struct kvc_now *now)
 {
-	struct kvc_shard *shard = shard_of_nearest(cache, spared);
-	struct kvc_entry *entry;
-	u32 cost = 0;
+	u64 earliest_ms;
+	struct kvc_shard *shard = kvc_keyspace_earliest(&cache->keyspace, &earliest_ms);
+	u32 cost = shard ? evict_from_heap(cache, shard, 0, spared, now) : 0;
 
-	if (!shard)
-		return 0;
-	kvc_shard_lock(shard);
-	entry = nearest_in(shard, spared);
-	if (entry) {
-		u64 hash = kvc_entry_hash(entry, kvc_secret(cache));
-
-		cost = kvc_shard_evict(shard, kvc_shard_link_of(shard, entry, hash), now);
-	}
-	kvc_shard_unlock(shard);
-	return cost;
+	return cost || !spared ? cost : evict_next_nearest(cache, spared, now);
 }
 
 /* Whether the policy may evict any key. */

@@ -12,7 +12,8 @@ bool kvc_eviction_suffices(struct kvcache *cache, const struct kvc_claim *claim,
 			   const struct kvc_forecast *forecast, s64 goal_bytes,
 			   struct kvc_now *now);
 bool kvc_eviction_suffices_for(struct kvcache *cache, const struct kvc_claim *claim,
-			       const struct kvc_demand *demand, s64 goal_bytes, struct kvc_now *now);
+			       const struct kvc_demand *demand, s64 goal_bytes,
+			       struct kvc_now *now);
 
 /* How far past the limit a cache would be with only what no policy evicts, and @bytes more. */
 static inline s64 kvc_excess_when_empty(struct kvcache *cache, const struct kvc_claim *claim,

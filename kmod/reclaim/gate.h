@@ -46,7 +46,7 @@ int kvc_gate_wait(struct kvc_gate *gate, struct kvc_budget *budget, struct kvc_t
 		  s64 bytes);
 void kvc_gate_leave(struct kvc_gate *gate, struct kvc_ticket *ticket);
 
-/* A smaller write needs none, because 64 such writes at once fit in the headroom's credit. */
+/* A small write needs none: 64 of them at once fit in half the headroom, which is their credit. */
 static inline bool kvc_needs_ticket(const struct kvc_budget *budget, s64 bytes)
 {
 	return bytes > (s64)PAGE_SIZE || bytes * 128 > kvc_budget_headroom(budget);

@@ -57,6 +57,7 @@ static void pack(struct kvcache *cache, struct kvc_permit *permit)
 
 	rehearsed->packed = true;
 	kvc_goal_pursue(cache, &goal);
+	permit->evicted |= goal.nr_evicted != 0;
 	kvc_compact_to(cache, kvc_budget_limit(budget) - rehearsed->forecast.peak_bytes, NULL);
 }
 

@@ -45,21 +45,20 @@ static s64 excess(struct kvcache *cache, s64 bytes, s64 credit_bytes)
 }
 
 /*
- * For a write that nothing can be evicted for. The count that sent it here may have been rough or
- * old. And if its commit will leave the cache no fuller, or under the limit, it may use all that
- * is free under the ceiling until then.
+ * How far past the limit a write may go if nothing can be evicted for it. If its commit will leave
+ * the cache no fuller, or under the limit, it may use all that is free under the ceiling until
+ * then. So may one that has evicted already, and then finds that it needs more than it was judged
+ * to: for example, it has evicted the value whose replacement gave it credit.
  */
-static bool fits_as_it_is(struct kvcache *cache, const struct kvc_claim *claim,
-			  const struct kvc_demand *demand, s64 others_bytes)
+static s64 last_credit(struct kvcache *cache, const struct kvc_claim *claim,
+		       const struct kvc_demand *demand)
 {
 	s64 headroom_bytes = kvc_budget_headroom(&cache->budget);
-	s64 credit_bytes = claim->replaced_bytes;
+	s64 freed_bytes = claim->replaces_copy ? 0 : claim->replaced_bytes;
 
-	if (credit_bytes >= claim->built_bytes + demand->bytes)
-		credit_bytes = headroom_bytes;
-	credit_bytes = max(min(credit_bytes, headroom_bytes), demand->credit_bytes);
-	return kvc_budget_excess(&cache->budget, demand->bytes - credit_bytes - others_bytes,
-				 true) <= 0;
+	if (claim->permit->evicted || freed_bytes >= claim->built_bytes + demand->bytes)
+		return headroom_bytes;
+	return max(min(freed_bytes, headroom_bytes), demand->credit_bytes);
 }
 
 /* A write that lacks room only while others are building waits for them, once. */
@@ -71,11 +70,15 @@ static int wait_or_refuse(struct kvcache *cache, struct kvc_claim *claim, s64 by
 }
 
 static int reserve_without_eviction(struct kvcache *cache, struct kvc_claim *claim,
-				    const struct kvc_demand *demand, s64 others_bytes)
+				    const struct kvc_demand *demand)
 {
-	if (!fits_as_it_is(cache, claim, demand, others_bytes))
+	/* The count that led here may have been rough, or old. */
+	s64 over_bytes = kvc_budget_excess(&cache->budget,
+					   demand->bytes - last_credit(cache, claim, demand), true);
+
+	if (over_bytes > kvc_gate_others(&cache->gate, &claim->permit->ticket))
 		return -ENOSPC;
-	if (!fits_as_it_is(cache, claim, demand, 0))
+	if (over_bytes > 0)
 		return wait_or_refuse(cache, claim, demand->bytes);
 	claim->no_eviction = true;
 	kvc_budget_add_live(&cache->budget, demand->bytes);
@@ -94,6 +97,7 @@ static int reserve_by_eviction(struct kvcache *cache, struct kvc_claim *claim,
 		goal->bytes -= kvc_evict_key(cache, demand->old_key, goal->spared, goal->now);
 	if (goal->bytes > 0 && demand->bytes > PAGE_SIZE)
 		kvc_evict_presample(cache, demand->bytes, goal->now);
+	claim->permit->evicted = true;
 	goal->evicts = true;
 	goal->to_limit = true;
 	if (kvc_goal_pursue(cache, goal))
@@ -101,7 +105,7 @@ static int reserve_by_eviction(struct kvcache *cache, struct kvc_claim *claim,
 	kvc_budget_add_live(&cache->budget, -demand->bytes);
 	if (fatal_signal_pending(current))
 		return -EINTR;
-	return wait_or_refuse(cache, claim, demand->bytes);
+	return reserve_without_eviction(cache, claim, demand);
 }
 
 /*
@@ -124,10 +128,11 @@ static int reserve_when_full(struct kvcache *cache, struct kvc_claim *claim,
 		kvc_budget_add_live(&cache->budget, demand->bytes);
 		return 0;
 	}
-	if (!kvc_may_evict_for(cache, claim, demand, goal.bytes, now))
-		return reserve_without_eviction(cache, claim, demand, others_bytes);
-	if (kvc_permit_needs_rehearsal(claim->permit))
+	if (kvc_permit_needs_rehearsal(claim->permit) &&
+	    kvc_policy_id(kvc_policy(cache)) != KVC_NOEVICTION)
 		return kvc_claim_postpone(claim, 0);
+	if (!kvc_may_evict_for(cache, claim, demand, goal.bytes, now))
+		return reserve_without_eviction(cache, claim, demand);
 	return reserve_by_eviction(cache, claim, demand, &goal);
 }
 
@@ -197,7 +202,7 @@ int kvc_room_grow_heap(struct kvcache *cache, struct kvc_claim *claim, struct kv
 				    &shard->deadlines.table);
 	/* On success kvc_table_grow() has counted the page as live, so it is there twice. */
 	kvc_budget_add_live(&cache->budget, -demand.bytes);
-	return err;
+	return err == -ENOSPC ? wait_or_refuse(cache, claim, demand.bytes) : err;
 }
 
 /*

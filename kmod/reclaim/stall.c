@@ -11,6 +11,7 @@
 #include "reclaim/compact.h"
 #include "reclaim/evictable.h"
 #include "reclaim/goal.h"
+#include "reclaim/nodes.h"
 #include "reclaim/stall.h"
 
 /* These two bound the work of one round of a stall. */
@@ -54,6 +55,7 @@ static int remove_more(const struct kvc_writer *writer, s64 bytes, bool stuck)
 	}
 	goal.evicts = may_evict(writer);
 	kvc_goal_pursue(writer->cache, &goal);
+	claim->permit->evicted |= goal.nr_evicted != 0;
 	return goal.bytes < bytes;
 }
 
@@ -84,6 +86,9 @@ static int stall(const struct kvc_writer *writer, struct stall *stall)
 	kvc_store_drain(&cache->store);
 	if (stall->rounds || !will_free)
 		will_free |= kvc_compact(cache, STALL_COMPACT_CHUNKS) > 0;
+	/* This is slow, so it is the last thing to try before keys go. */
+	if (stall->idle_rounds && !will_free)
+		will_free = kvc_compact_nodes(cache, 0, NULL) > 0;
 	stall->idle_rounds = will_free ? 0 : stall->idle_rounds + 1;
 	if (++stall->rounds > STALL_ROUNDS_MAX)
 		return -ENOSPC;

@@ -21,36 +21,11 @@ static void drop_new_entry(struct kvc_txn *txn, struct kvc_slot *slot)
 /* Notes that the commit will retire the key's stored entry, all but @kept_bytes of it. */
 static void replace(struct kvc_txn *txn, struct kvc_slot *slot, u32 kept_bytes)
 {
-	if (kvc_slot_exists(slot) && !slot->replaced)
+	if (kvc_slot_exists(slot) && !slot->replaced) {
 		txn->claim.replaced_bytes += slot->cost - kept_bytes;
+		txn->claim.replaces_copy |= slot->copied;
+	}
 	slot->replaced = true;
-}
-
-static bool spares(const struct kvc_spared *spared, const struct kvc_entry *entry)
-{
-	struct kvc_txn *txn = container_of(spared, struct kvc_txn, claim.spared);
-	struct kvc_key key = {
-		kvc_entry_key(entry), kvc_entry_hash(entry, kvc_secret(txn->cache)),
-		kvc_entry_key_len(entry),
-	};
-	const struct kvc_slot *slot = kvc_txn_find(txn, &key);
-
-	return slot && slot->spared && kvc_entry_version(entry) == slot->before.version &&
-	       kvc_entry_deadline(entry) == slot->before.deadline_ms;
-}
-
-/* Keeps the transaction's own evictions from the key's stored entry, on which it depends. */
-void kvc_txn_spare(struct kvc_txn *txn, struct kvc_slot *slot)
-{
-	struct kvc_spared *spared = &txn->claim.spared;
-
-	if (!kvc_slot_exists(slot) || slot->replaced || slot->spared)
-		return;
-	slot->spared = true;
-	spared->has = spares;
-	spared->count++;
-	spared->nr_volatile += slot->before.deadline_ms != KVC_NEVER;
-	spared->bytes += slot->cost;
 }
 
 /* The steps of kvc_txn_write() share this. */

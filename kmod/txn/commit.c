@@ -130,23 +130,20 @@ static void apply_slot(struct kvc_txn *txn, struct kvc_slot *slot)
 }
 
 /*
- * Retiring a blob takes a step for each page, which over many large values would be too long to
- * hold the locks. With a reference to each, that work is left for release_old_blob().
+ * Retiring a blob takes a step for each page, which could be too long to hold the locks. With a
+ * reference to it, that work is left for release_old_blob().
  */
-static void hold_old_blobs(struct kvc_txn *txn)
+static void hold_old_blob(struct kvc_txn *txn, struct kvc_slot *slot)
 {
-	kvc_for_each_slot(slot, txn) {
-		bool may_have_blob = kvc_blob_pages_for(slot->before.value_len) || txn->flushes;
-		struct kvc_link *link;
+	struct kvc_link *link = kvc_shard_find(slot->shard, &slot->copy.key, &txn->now);
 
-		if (!slot->replaced || !may_have_blob)
-			continue;
-		link = kvc_shard_find(slot->shard, &slot->copy.key, &txn->now);
-		if (link) {
-			slot->old_blob = kvc_entry_blob(kvc_shard_at(slot->shard, link));
-			WARN_ON_ONCE(!kvc_blob_try_get(slot->old_blob));
-		}
-	}
+	if (!link)
+		return;
+	slot->old_blob = kvc_entry_blob(kvc_shard_at(slot->shard, link));
+	WARN_ON_ONCE(!kvc_blob_try_get(slot->old_blob));
+	/* Another writer may have copied the key since the new entry was built from it. */
+	if (slot->new_entry && slot->spared && kvc_blob_was_copied(slot->old_blob))
+		kvc_blob_mark_copied(kvc_entry_blob(slot->new_entry));
 }
 
 static void release_old_blob(struct kvc_txn *txn, struct kvc_slot *slot)
@@ -163,10 +160,11 @@ static void apply(struct kvc_txn *txn, const struct plan *plan)
 	/* A change to one key is a single store, so only a larger one need hold off lookups. */
 	bool compound = txn->flushes || txn->slots != txn->last;
 
-	if (compound) {
-		hold_old_blobs(txn);
+	kvc_for_each_slot(slot, txn)
+		if (slot->replaced && (slot->before.value_len >= 2 * PAGE_SIZE || txn->flushes))
+			hold_old_blob(txn, slot);
+	if (compound)
 		kvc_keyspace_begin(keyspace, plan->shards);
-	}
 	if (txn->flushes) {
 		kvc_for_each_shard(shard, keyspace)
 			kvc_shard_flush(shard);
@@ -257,6 +255,22 @@ static int commit_reads(struct kvc_txn *txn)
 		if (!err && slot->touches)
 			touch_unlocked(txn, slot);
 	return err;
+}
+
+/* Adds to a rehearsal's forecast the pages that heaps would need for its new deadlines alone. */
+void kvc_commit_rehearse(struct kvc_txn *txn)
+{
+	struct kvc_demand demand = { .credit_bytes = txn->forecast->peak_bytes -
+						     txn->forecast->need_bytes };
+	struct plan plan;
+
+	make_plan(txn, &plan);
+	for (unsigned int id = 0; id < KVC_SHARDS; id++)
+		if (plan.new_deadlines[id] > KVC_INLINE_CELLS)
+			demand.bytes += DIV_ROUND_UP(plan.new_deadlines[id], KVC_SEGMENT_CELLS) *
+					PAGE_SIZE;
+	if (demand.bytes)
+		kvc_forecast_add(txn->forecast, &txn->claim, &demand);
 }
 
 int kvc_commit(struct kvc_txn *txn, const struct kvc_retry *retry)

@@ -33,6 +33,8 @@ static void see_entry(struct kvc_slot *slot, const struct kvc_entry *entry, u64 
 					kvc_entry_value_len(entry) };
 	slot->cost = kvc_entry_cost(entry);
 	slot->has_expiry = kvc_entry_has_expiry(entry);
+	slot->copied = kvc_blob_pages_for(slot->view.value_len) &&
+		       kvc_blob_was_copied(kvc_entry_blob(entry));
 }
 
 /*

@@ -56,6 +56,7 @@ struct kvc_slot {
 	struct kvc_blob old_blob;	/* held by the commit, to be put once it has unlocked */
 	u16 touches;			/* accesses for the commit to tell the policy of */
 	bool replaced;			/* @view is no longer of the stored entry */
+	bool copied;			/* the stored entry may share pages with another key's */
 	bool spared;			/* see kvc_txn_spare() */
 	bool has_expiry;		/* the entry behind @view has room for a deadline */
 	bool unchecked;			/* nothing depends on @before: do not check it */
@@ -117,6 +118,8 @@ int kvc_txn_snapshot(struct kvc_txn *txn, struct kvc_slot *slot, struct kvc_snap
 void kvc_txn_release(struct kvc_txn *txn, struct kvc_snapshot *snapshot);
 
 void kvc_txn_spare(struct kvc_txn *txn, struct kvc_slot *slot);
+void kvc_txn_recount_spared(struct kvc_txn *txn);
+
 int kvc_txn_write(struct kvc_txn *txn, struct kvc_slot *slot, const struct kvc_write *write);
 void kvc_txn_delete(struct kvc_txn *txn, struct kvc_slot *slot);
 int kvc_txn_set_deadline(struct kvc_txn *txn, struct kvc_slot *slot, u64 deadline_ms);

@@ -115,6 +115,36 @@ TEST(compaction_changes_nothing)
 	}
 }
 
+/* Leaves one large value in 28, with a copy, so each has a page of its tree's nodes to itself. */
+static unsigned int strand_nodes(int fd)
+{
+	unsigned int count = fill_to_cap(fd, "k", 2 * PAGE, 0);
+
+	for (unsigned int i = 0; i < count; i++)
+		if (i % 28)
+			RUN(fd, DEL, KEY(key_of("k", i)));
+	for (unsigned int i = 0; i < count; i += 28)
+		require(!RUN(fd, COPY, KEY(key_of("k", i)), OPERAND(text("copy:%u", i))).status);
+	return count;
+}
+
+TEST(compaction_frees_the_pages_that_a_few_large_values_keep)
+{
+	int fd = fresh_cache("maxmemory=24mb");
+	unsigned int count = strand_nodes(fd);
+	struct kvcache_stats before = stats(fd);
+	uint64_t cap = before.used_memory_payload + before.used_memory_index +
+		       before.used_memory_fixed + 128 * KB;
+
+	ASSERT_EQ(0, configure(fd, text("maxmemory=%ju", (uintmax_t)cap)));
+	EXPECT_LE(stats(fd).used_memory, cap);
+	EXPECT_EQ(0, set_stamped(fd, "new", 40 * KB, 0));
+	EXPECT_EQ((count + 27) / 28, read_keys(fd, "k", count));
+	EXPECT_EQ(before.keys / 2, delete_prefix(fd, "k"));
+	EXPECT_EQ(2 * PAGE, RUN(fd, GET, KEY("copy:28")).data_len);
+	check_nothing_is_left(fd);
+}
+
 TEST(real_memory_stays_within_the_cap_as_sizes_drift)
 {
 	const int64_t cap = (kernel_is_instrumented() ? 2 : 5) * MB;

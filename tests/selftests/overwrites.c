@@ -61,3 +61,19 @@ TEST(an_overwrite_of_the_same_size_works_after_ttls_have_taken_all_that_they_may
 		EXPECT_LE(stats(fd).used_memory_peak, 512 * KB);
 	}
 }
+
+TEST(overwrites_of_copies_leave_room_for_other_overwrites)
+{
+	int fd = fresh_cache("maxmemory=2mb");
+	unsigned int taken = 0;
+
+	ASSERT_EQ(0, set_stamped(fd, "source", 100 * KB, 0));
+	for (unsigned int i = 0; i < 20; i++)
+		ASSERT_EQ(0, RUN(fd, COPY, KEY("source"), OPERAND(key_of("copy", i))).status);
+	fill_to_cap(fd, "k", 3000, 0);
+	while (taken < 20 && !set_stamped(fd, key_of("copy", taken), 8 * KB, 0))
+		taken++;
+	EXPECT_LT(taken, 20);
+	EXPECT_EQ(0, set_stamped(fd, "k:1", 3000, 0));
+	EXPECT_EQ(0, RUN(fd, RENAME, KEY("k:2"), OPERAND("r:2")).status);
+}

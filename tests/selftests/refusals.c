@@ -190,6 +190,55 @@ TEST(values_of_many_sizes_evict_nothing_in_vain_in_a_small_cache)
 	}
 }
 
+/* The key's eviction makes the write start again, and it then has nothing to replace. */
+TEST(an_overwrite_that_evicts_its_own_key_is_not_then_refused)
+{
+	int fd = fresh_cache("maxmemory=2mb");
+
+	ASSERT_EQ(0, set(fd, "old", zeroes(), 50 * KB, HOUR_MS));
+	fill_to_cap(fd, "k", 3000, 0);
+	ASSERT_EQ(0, configure(fd, "policy=volatile-lru"));
+	EXPECT_NE(EVICTED_IN_VAIN, ATTEMPT(fd, SET_OF("old", 75 * KB)));
+	EXPECT_TRUE(exists(fd, "old"));
+	for (size_t len = 880 * KB; len < 980 * KB; len += 10 * KB)
+		EXPECT_NE(EVICTED_IN_VAIN, ATTEMPT(full_cache(50 * KB), SET_OF("old", len)));
+}
+
+TEST(a_write_evicts_no_key_that_it_depends_on)
+{
+	const size_t len = 600 * KB;
+	int fd = full_cache(len);
+
+	EXPECT_EQ(-ENOSPC, ATTEMPT(fd, SET_OF("old", len, .flags = F(XX))));
+	EXPECT_TRUE(exists(fd, "old"));
+	read_keys(fd, "k", 400);
+	EXPECT_EQ(0, ATTEMPT(fd, SET_OF("a", 250 * KB), APPEND_OF("old", 1)));
+	EXPECT_EQ(len + 1, RUN(fd, STAT, KEY("old")).value_len);
+}
+
+TEST(copies_that_a_batch_depends_on_count_once)
+{
+	int fd = full_cache(500 * KB);
+
+	ASSERT_EQ(0, ATTEMPT(fd, MOVE(COPY, "old", "copy"), PATCH_OF("copy", 0, 1)));
+	EXPECT_EQ(0, ATTEMPT(fd, APPEND_OF("old", 1), APPEND_OF("copy", 1), SET_OF("a", 200 * KB)));
+	EXPECT_EQ(500 * KB + 1, RUN(fd, STAT, KEY("copy")).value_len);
+}
+
+TEST(a_batch_allows_for_the_index_of_its_deadlines)
+{
+	static struct kvcache_op ops[1001];
+	static char keys[ARRAY_SIZE(ops)][8];
+
+	for (size_t len = 820 * KB; len <= 900 * KB; len += 20 * KB) {
+		for (size_t i = 0; i < ARRAY_SIZE(ops); i++) {
+			sprintf(keys[i], "n:%04zu", i);
+			ops[i] = SET_OF(keys[i], i ? 1 : len, .flags = F(TTL), .time_ms = HOUR_MS);
+		}
+		EXPECT_NE(EVICTED_IN_VAIN, attempt(full_cache(1), ops, ARRAY_SIZE(ops)));
+	}
+}
+
 FIXTURE(under) {};
 FIXTURE_SETUP(under) {}
 FIXTURE_TEARDOWN(under) {}
