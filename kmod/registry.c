@@ -9,22 +9,25 @@
 static_assert(sizeof(TENANT_PREFIX) + KVCACHE_NAME_MAX <= sizeof_field(struct kvcache, name));
 
 static struct workqueue_struct *wq;
-static struct kvc_device *default_device;
 
-/* Protects the list and its length, and is held while a tenant is made or removed. */
+/* Protects the three below, and is held while a cache is made or removed. */
 static DEFINE_MUTEX(tenants_lock);
+static struct kvc_device *default_device;
 static LIST_HEAD(tenants);
 static unsigned int nr_tenants;
 
+/* Only the default cache has @tenant_ops. */
 static struct kvc_device *create_cache(const char *name, const struct kvc_config_change *change,
 				       const struct kvc_tenant_ops *tenant_ops)
 {
 	struct kvcache *cache = kvc_cache_create(name, change, wq);
 	struct kvc_device *device;
 
+	lockdep_assert_held(&tenants_lock);
 	if (IS_ERR(cache))
 		return ERR_CAST(cache);
-	device = kvc_device_create(cache, tenant_ops);
+	device = tenant_ops ? kvc_device_create_default(cache, tenant_ops) :
+			      kvc_device_create_named(cache, default_device);
 	if (IS_ERR(device))
 		kvc_cache_destroy(cache);
 	return device;
@@ -109,23 +112,36 @@ static const struct kvc_tenant_ops tenant_ops = {
 /* Returns the default cache. */
 struct kvcache *kvc_registry_init(const struct kvc_config_change *change)
 {
+	int err;
+
 	wq = alloc_workqueue(KBUILD_MODNAME, WQ_UNBOUND | WQ_MEM_RECLAIM, 0);
 	if (!wq)
 		return ERR_PTR(-ENOMEM);
+	err = kvc_devices_init();
+	if (err)
+		goto destroy_wq;
+
+	mutex_lock(&tenants_lock);
 	default_device = create_cache(KBUILD_MODNAME, change, &tenant_ops);
+	mutex_unlock(&tenants_lock);
 	if (!IS_ERR(default_device))
 		return default_device->cache;
+
+	err = PTR_ERR(default_device);
+	kvc_devices_exit();
+destroy_wq:
 	destroy_workqueue(wq);
-	return ERR_CAST(default_device);
+	return ERR_PTR(err);
 }
 
 /* Every open file holds a reference to the module, so none is open now. */
 void kvc_registry_exit(void)
 {
-	destroy_cache(default_device);
 	mutex_lock(&tenants_lock);
+	destroy_cache(default_device);
 	while (!list_empty(&tenants))
 		remove_tenant(list_first_entry(&tenants, struct kvc_device, link));
 	mutex_unlock(&tenants_lock);
+	kvc_devices_exit();
 	destroy_workqueue(wq);
 }

@@ -453,8 +453,9 @@ struct kvcache_event {
  * is under way keeps the memory that it has, until a later write evicts for it.
  *
  * KVCACHE_IOC_CREATE makes /dev/kvcache-@name, with the defaults for settings
- * not given. It fails as CONFIG_SET does, with EEXIST, or with EUSERS past
- * KVCACHE_CACHES_MAX. KVCACHE_IOC_DESTROY takes only @name, and fails with
+ * not given. It fails as CONFIG_SET does, with EEXIST, with EUSERS past
+ * KVCACHE_CACHES_MAX, or with EOVERFLOW once the module has made 2^20 caches
+ * since it was loaded. KVCACHE_IOC_DESTROY takes only @name, and fails with
  * ENODEV, or EBUSY while that cache is open. Both are for /dev/kvcache alone;
  * a named cache answers ENOTTY.
  *

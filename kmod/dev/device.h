@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* A cache's misc device. */
+/* A cache's device: its node in /dev and its folder in /sys/class/misc. */
 #ifndef KVC_DEVICE_H
 #define KVC_DEVICE_H
 
@@ -18,12 +18,20 @@ struct kvc_device {
 	const struct kvc_tenant_ops *tenants;	/* NULL for a named cache */
 	atomic_t nr_open;			/* files and watches; -1 once it is shut */
 	struct list_head link;			/* in the registry's list */
+	struct list_head named_link;		/* in the list that open() searches */
 	struct miscdevice misc;
 };
 
 extern const struct attribute_group *kvc_sysfs_groups[];
 
-struct kvc_device *kvc_device_create(struct kvcache *cache, const struct kvc_tenant_ops *tenants);
+int kvc_devices_init(void);
+void kvc_devices_exit(void);
+
+/* @cache must outlive its device. */
+struct kvc_device *kvc_device_create_default(struct kvcache *cache,
+					     const struct kvc_tenant_ops *tenants);
+struct kvc_device *kvc_device_create_named(struct kvcache *cache,
+					   const struct kvc_device *default_device);
 int kvc_device_shut(struct kvc_device *device);
 void kvc_device_destroy(struct kvc_device *device);
 

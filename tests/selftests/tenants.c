@@ -4,12 +4,6 @@
 
 #include "lib/harness.h"
 
-static int new_tenant(int fd, const char *name, const char *settings)
-{
-	require(!create_cache(fd, name, settings));
-	return open_cache(text(DEVICE "-%s", name), O_RDWR);
-}
-
 TEST(a_tenant_has_its_own_keys_settings_and_statistics)
 {
 	int fd = fresh_cache("hz=50");
@@ -121,18 +115,53 @@ TEST(the_node_is_the_access_control)
 	EXPECT_STREQ("v", value_of(open_cache(DEVICE "-t", O_RDONLY), "k"));
 }
 
-TEST(a_node_left_from_a_destroyed_tenant_opens_no_cache)
+#define NODE_COPY "/dev/left-over"
+
+/* Makes a node as a container's runtime would, and checks that it opens the tenant. */
+static void create_tenant_and_copy_node(int fd, const char *name)
 {
-	int fd = fresh_cache("");
+	int tenant = new_tenant(fd, name, ""), copy;
 	struct stat node;
 
-	ASSERT_EQ(0, create_cache(fd, "t", ""));
-	ASSERT_EQ(0, stat(DEVICE "-t", &node));
-	ASSERT_EQ(0, mknod("/dev/left-over", node.st_mode, node.st_rdev));
-	EXPECT_EQ(0, close(open_cache("/dev/left-over", O_RDWR)));
+	put(tenant, "k", name);
+	require(!fstat(tenant, &node) && !mknod(NODE_COPY, node.st_mode, node.st_rdev));
+	copy = open_cache(NODE_COPY, O_RDWR);
+	require(!strcmp(value_of(copy, "k"), name));
+	require(!close(copy) && !close(tenant));
+}
+
+static bool node_copy_is_dead(void)
+{
+	return open(NODE_COPY, O_RDWR) < 0 && errno == ENODEV;
+}
+
+TEST(a_node_left_from_a_destroyed_tenant_opens_no_cache)
+{
+	/* The soak goes past the 256 minor numbers that misc devices once had. */
+	int rounds = getenv("KVCACHE_SOAK") ? 300 : 3;
+	int fd = fresh_cache("");
+
+	create_tenant_and_copy_node(fd, "t");
 	EXPECT_EQ(0, destroy_cache(fd, "t"));
-	EXPECT_EQ(-1, open("/dev/left-over", O_RDWR));
-	EXPECT_EQ(0, unlink("/dev/left-over"));
+	EXPECT_TRUE(node_copy_is_dead());
+	for (int i = 0; i < rounds; i++) {
+		close(new_tenant(fd, "t", ""));
+		EXPECT_TRUE(node_copy_is_dead());
+		ASSERT_EQ(0, destroy_cache(fd, "t"));
+	}
+	EXPECT_EQ(0, unlink(NODE_COPY));
+}
+
+TEST(a_node_left_from_before_a_reload_opens_no_cache)
+{
+	int fd = fresh_cache("");
+
+	create_tenant_and_copy_node(fd, "t");
+	close(fd);
+	reload_module("");
+	ASSERT_EQ(0, create_cache(fresh_cache(""), "t", ""));
+	EXPECT_TRUE(node_copy_is_dead());
+	EXPECT_EQ(0, unlink(NODE_COPY));
 }
 
 /* The caches stay, for the module's exit to remove. */

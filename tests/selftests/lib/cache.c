@@ -248,3 +248,9 @@ int fresh_cache(const char *settings)
 	require(!call(fd, KVCACHE_IOC_RESET_STATS, NULL));
 	return fd;
 }
+
+int new_tenant(int fd, const char *name, const char *settings)
+{
+	require(!create_cache(fd, name, settings));
+	return open_cache(text(DEVICE "-%s", name), O_RDWR);
+}

@@ -85,5 +85,7 @@ int open_cache(const char *path, int mode);
  * the other defaults, and then @settings.
  */
 int fresh_cache(const char *settings);
+/* Creates a named cache, and opens it. */
+int new_tenant(int fd, const char *name, const char *settings);
 
 #endif
