@@ -12,6 +12,7 @@ static size_t fixed_bytes(void)
 	       kmalloc_size_roundup(kvc_nr_lanes() * sizeof(struct kvc_store_lane)) +
 	       kmalloc_size_roundup(kvc_nr_lanes() * sizeof(struct kvc_retire_lane)) +
 	       kmalloc_size_roundup(kvc_nr_lanes() * sizeof(struct kvc_pool)) +
+	       (nr_node_ids > 1 ? kmalloc_size_roundup(nr_node_ids * sizeof(atomic_long_t)) : 0) +
 	       num_possible_cpus() * sizeof(struct kvc_counters);
 }
 
@@ -82,13 +83,9 @@ struct kvcache *kvc_cache_create(const char *name, const struct kvc_config_chang
 	err = kvc_evict_init(cache);
 	if (err)
 		goto destroy_memory;
-	err = kvc_pressure_init(cache);
-	if (err)
-		goto destroy_evict;
+	kvc_relief_join(cache);
 	return cache;
 
-destroy_evict:
-	kvc_evict_destroy(cache);
 destroy_memory:
 	destroy_memory(cache);
 destroy_stats:
@@ -101,7 +98,7 @@ free_cache:
 /* No caller can reach the cache any more, so there are no leases and no watchers. */
 void kvc_cache_destroy(struct kvcache *cache)
 {
-	kvc_pressure_destroy(cache);
+	kvc_relief_leave(cache);
 	cancel_delayed_work_sync(&cache->expirer.work);
 	kvc_keyspace_destroy(&cache->keyspace);
 	destroy_memory(cache);

@@ -11,7 +11,7 @@
 #include "reclaim/cleanup.h"
 #include "reclaim/evict.h"
 #include "reclaim/expire.h"
-#include "reclaim/pressure.h"
+#include "reclaim/relief.h"
 #include "txn/retry.h"
 
 struct kvcache {
@@ -28,7 +28,7 @@ struct kvcache {
 
 	struct kvc_expirer expirer;
 	struct kvc_cleanup cleanup;
-	struct kvc_pressure pressure;
+	struct kvc_relief relief;
 	struct kvc_turn turn ____cacheline_aligned;
 	/* The memory of large values that are being built: see txn/change.c. */
 	atomic_long_t announced_bytes ____cacheline_aligned;

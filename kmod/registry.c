@@ -2,6 +2,7 @@
 #include <linux/mutex.h>
 
 #include "dev/device.h"
+#include "reclaim/pressure.h"
 #include "registry.h"
 
 #define TENANT_PREFIX KBUILD_MODNAME "-"
@@ -117,9 +118,12 @@ struct kvcache *kvc_registry_init(const struct kvc_config_change *change)
 	wq = alloc_workqueue(KBUILD_MODNAME, WQ_UNBOUND | WQ_MEM_RECLAIM, 0);
 	if (!wq)
 		return ERR_PTR(-ENOMEM);
-	err = kvc_devices_init();
+	err = kvc_pressure_init(wq);
 	if (err)
 		goto destroy_wq;
+	err = kvc_devices_init();
+	if (err)
+		goto exit_pressure;
 
 	mutex_lock(&tenants_lock);
 	default_device = create_cache(KBUILD_MODNAME, change, &tenant_ops);
@@ -129,6 +133,8 @@ struct kvcache *kvc_registry_init(const struct kvc_config_change *change)
 
 	err = PTR_ERR(default_device);
 	kvc_devices_exit();
+exit_pressure:
+	kvc_pressure_exit();
 destroy_wq:
 	destroy_workqueue(wq);
 	return ERR_PTR(err);
@@ -143,5 +149,6 @@ void kvc_registry_exit(void)
 		remove_tenant(list_first_entry(&tenants, struct kvc_device, link));
 	mutex_unlock(&tenants_lock);
 	kvc_devices_exit();
+	kvc_pressure_exit();
 	destroy_workqueue(wq);
 }

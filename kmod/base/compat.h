@@ -12,45 +12,24 @@
 
 /* From 6.7 the kernel allocates shrinkers itself. @model gives the callbacks and tuning. */
 #if LINUX_VERSION_CODE < KERNEL_VERSION(6, 7, 0)
-struct kvc_shrinker {
-	struct shrinker shrinker;
-	void *data;
-};
-
-static inline void *kvc_shrinker_data(struct shrinker *shrinker)
+static inline struct shrinker *kvc_shrinker_create(const struct shrinker *model, const char *name)
 {
-	return container_of(shrinker, struct kvc_shrinker, shrinker)->data;
-}
+	struct shrinker *shrinker = kmemdup(model, sizeof(*model), GFP_KERNEL);
 
-static inline struct shrinker *kvc_shrinker_create(const struct shrinker *model, void *data,
-						   const char *name)
-{
-	struct kvc_shrinker *wrapper = kzalloc(sizeof(*wrapper), GFP_KERNEL);
-
-	if (!wrapper)
-		return NULL;
-	wrapper->shrinker = *model;
-	wrapper->data = data;
-	if (register_shrinker(&wrapper->shrinker, "%s", name)) {
-		kfree(wrapper);
+	if (shrinker && register_shrinker(shrinker, "%s", name)) {
+		kfree(shrinker);
 		return NULL;
 	}
-	return &wrapper->shrinker;
+	return shrinker;
 }
 
 static inline void kvc_shrinker_destroy(struct shrinker *shrinker)
 {
 	unregister_shrinker(shrinker);
-	kfree(container_of(shrinker, struct kvc_shrinker, shrinker));
+	kfree(shrinker);
 }
 #else
-static inline void *kvc_shrinker_data(struct shrinker *shrinker)
-{
-	return shrinker->private_data;
-}
-
-static inline struct shrinker *kvc_shrinker_create(const struct shrinker *model, void *data,
-						   const char *name)
+static inline struct shrinker *kvc_shrinker_create(const struct shrinker *model, const char *name)
 {
 	struct shrinker *shrinker = shrinker_alloc(0, "%s", name);
 
@@ -60,7 +39,6 @@ static inline struct shrinker *kvc_shrinker_create(const struct shrinker *model,
 	shrinker->scan_objects = model->scan_objects;
 	shrinker->batch = model->batch;
 	shrinker->seeks = model->seeks;
-	shrinker->private_data = data;
 	shrinker_register(shrinker);
 	return shrinker;
 }
@@ -69,6 +47,15 @@ static inline void kvc_shrinker_destroy(struct shrinker *shrinker)
 {
 	shrinker_free(shrinker);
 }
+#endif
+
+/* This needs <linux/swap.h>, as the function of later kernels does. */
+#if LINUX_VERSION_CODE < KERNEL_VERSION(6, 4, 0)
+#define mm_account_reclaimed_pages(pages)					\
+	do {									\
+		if (current->reclaim_state)					\
+			current->reclaim_state->reclaimed_slab += (pages);	\
+	} while (0)
 #endif
 
 /* Linux 6.1 has this only under a name that is meant for DMA. */

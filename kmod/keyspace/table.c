@@ -3,6 +3,7 @@
 #include <linux/overflow.h>
 #include <linux/slab.h>
 
+#include "base/host.h"
 #include "keyspace/table.h"
 
 /* Keeps every index, and twice it, within 32 bits. */
@@ -28,7 +29,7 @@ static struct kvc_directory *directory_create(u32 len, struct kvc_budget *budget
 	if (err)
 		return ERR_PTR(err);
 	/* Tens of millions of keys need more than can be had in one piece. */
-	directory = kvzalloc(bytes, KVC_GFP);
+	directory = kvc_host_kvzalloc(bytes);
 	if (!directory) {
 		kvc_budget_uncharge(budget, bytes);
 		return ERR_PTR(-ENOMEM);

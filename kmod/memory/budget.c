@@ -2,6 +2,7 @@
 #include <linux/jiffies.h>
 #include <linux/mm.h>
 #include <linux/sizes.h>
+#include <linux/slab.h>
 #include <linux/smp.h>
 
 #include "base/host.h"
@@ -9,36 +10,78 @@
 
 #define UNLIMITED_BYTES (S64_MAX / 2)
 
+static s64 full_headroom(s64 ceiling)
+{
+	return max(ceiling / 32, min_t(s64, ceiling / 8, SZ_64K));
+}
+
+/* Small enough that all the caches together take well under half of the host's reserve. */
+static s64 least_headroom(s64 ceiling)
+{
+	return clamp_t(s64, ceiling / 128, SZ_64K, SZ_8M);
+}
+
 static void update_ceiling(struct kvc_budget *budget)
 {
-	s64 ceiling = min(budget->cap_bytes, budget->host_bytes);
-	s64 headroom = max(ceiling / 32, min_t(s64, ceiling / 8, SZ_64K));
-	/* With this batch, a cheap reading of the live bytes is off by 0.1% at most. */
-	s64 batch = ceiling / 1024 / num_possible_cpus();
-	bool host_bound = ceiling < budget->cap_bytes;
+	s64 cap = budget->cap_bytes, cap_limit = cap - full_headroom(cap);
+	s64 ceiling = min(cap, budget->host_bytes);
+	s64 limit = min3(cap_limit, budget->host_limit_bytes,
+			 ceiling - min(full_headroom(ceiling), least_headroom(ceiling)));
+	bool host_bound = ceiling < cap || limit < cap_limit;
+	s64 batch;
 
 	lockdep_assert_held(&budget->lock);
-	if (ceiling == budget->ceiling_bytes && budget->host_bound == host_bound)
+	if (ceiling == budget->ceiling_bytes && ceiling - limit == budget->headroom_bytes &&
+	    budget->host_bound == host_bound)
 		return;
+	/* With this batch, a cheap reading of the live bytes is off by 0.1% at most. */
+	batch = ceiling / 1024 / num_possible_cpus();
 	WRITE_ONCE(budget->ceiling_bytes, ceiling);
-	WRITE_ONCE(budget->headroom_bytes, headroom);
+	WRITE_ONCE(budget->headroom_bytes, ceiling - limit);
 	WRITE_ONCE(budget->live_batch, clamp_t(s64, batch, 1, SZ_64K));
 	WRITE_ONCE(budget->host_bound, host_bound);
 }
 
+/* The lowest limit at which no writer evicts, though writers go by a rough count. */
+static s64 harmless_limit(struct kvc_budget *budget)
+{
+	s64 live_bytes = max(kvc_budget_live(budget), kvc_budget_live_roughly(budget));
+
+	/* Entries that are being built may not have their RAM yet. */
+	live_bytes = min(live_bytes, budget->used_bytes);
+	return live_bytes + max_t(s64, live_bytes / 256, PAGE_SIZE);
+}
+
 /*
- * Sets the ceiling from what the host has to spare. While it has nothing, the cache
- * may not grow, but it may reuse as much as it held when the shortage began. Only
- * reclaim/pressure.c makes it shrink.
+ * Sets the ceiling and the limit from what the host has to spare. While it has nothing, the
+ * cache may not grow, but it may reuse as much as it held when the shortage began.
+ *
+ * Only reclaim/relief.c makes a cache shrink. If the limit fell below the live bytes, the next
+ * writes would evict, and a cache that grows would take what they freed, again and again. So it
+ * stops short of them, and the cache gets a little headroom out of the host's reserve.
  */
 static void note_host(struct kvc_budget *budget, s64 spare_bytes)
 {
+	enum kvc_host_state state = spare_bytes > 0 ? KVC_HOST_SPARE : KVC_HOST_SHORT;
+	s64 ceiling = budget->used_bytes, limit;
+
 	lockdep_assert_held(&budget->lock);
 	if (time_before64(get_jiffies_64(), budget->frozen_until))
-		spare_bytes = 0;
-	if (spare_bytes > 0 || !budget->host_short)
-		budget->host_bytes = budget->used_bytes + max_t(s64, spare_bytes, 0);
-	budget->host_short = spare_bytes <= 0;
+		state = KVC_HOST_FROZEN;
+	if (state == KVC_HOST_SPARE)
+		ceiling += spare_bytes;
+	else if (state == budget->host_state)
+		return;
+
+	limit = ceiling - full_headroom(ceiling);
+	if (limit < budget->host_limit_bytes &&
+	    limit < budget->used_bytes + full_headroom(ceiling))
+		limit = clamp(harmless_limit(budget), limit, budget->host_limit_bytes);
+	if (state != KVC_HOST_FROZEN)
+		ceiling = max(ceiling, limit + least_headroom(limit));
+	budget->host_bytes = ceiling;
+	budget->host_limit_bytes = limit;
+	budget->host_state = state;
 	update_ceiling(budget);
 }
 
@@ -51,22 +94,50 @@ void kvc_budget_ask_host(struct kvc_budget *budget)
 	spin_unlock(&budget->lock);
 }
 
-/* Keeps writers from taking back what was given to the host, until it has some to spare. */
+/* Keeps writers from taking back what is being given to the host, unless it has some to spare. */
 void kvc_budget_yield_to_host(struct kvc_budget *budget, s64 keep_bytes)
 {
 	spin_lock(&budget->lock);
+	note_host(budget, 0);
 	budget->host_bytes = min(budget->host_bytes, keep_bytes);
-	budget->host_short = true;
 	update_ceiling(budget);
 	spin_unlock(&budget->lock);
 }
 
-/* For a second, the host counts as short whatever it seems to have to spare. */
+/* The cache has given what it will. It may keep the rest, as if a shortage began now. */
+void kvc_budget_end_yield(struct kvc_budget *budget)
+{
+	spin_lock(&budget->lock);
+	budget->host_state = KVC_HOST_SPARE;
+	note_host(budget, 0);
+	spin_unlock(&budget->lock);
+}
+
+/* For a second, the cache takes no more RAM, whatever the host seems to have to spare. */
 void kvc_budget_freeze(struct kvc_budget *budget)
 {
 	spin_lock(&budget->lock);
 	budget->frozen_until = get_jiffies_64() + HZ;
 	spin_unlock(&budget->lock);
+}
+
+/* The bytes of the cache's pages that lie on @nodes. */
+s64 kvc_budget_used_on(struct kvc_budget *budget, const nodemask_t *nodes)
+{
+	s64 nr_pages = 0;
+	int node;
+
+	if (!budget->node_pages)
+		return kvc_budget_used(budget);
+	for_each_node_mask(node, *nodes)
+		nr_pages += atomic_long_read(&budget->node_pages[node]);
+	return nr_pages * PAGE_SIZE;
+}
+
+static void count_page(struct kvc_budget *budget, struct page *page, long change)
+{
+	if (budget->node_pages)
+		atomic_long_add(change, &budget->node_pages[page_to_nid(page)]);
 }
 
 static void sync_counter(void *counter)
@@ -90,6 +161,7 @@ void kvc_budget_set_cap(struct kvc_budget *budget, u64 maxmemory)
 	spin_lock(&budget->lock);
 	budget->cap_bytes = min_t(u64, maxmemory ?: UNLIMITED_BYTES, UNLIMITED_BYTES);
 	note_host(budget, spare_bytes);
+	update_ceiling(budget);
 	spin_unlock(&budget->lock);
 	kvc_budget_fold(budget);
 }
@@ -100,6 +172,13 @@ int kvc_budget_init(struct kvc_budget *budget, size_t fixed_bytes, u64 maxmemory
 
 	if (err)
 		return err;
+	if (nr_node_ids > 1) {
+		budget->node_pages = kcalloc(nr_node_ids, sizeof(*budget->node_pages), GFP_KERNEL);
+		if (!budget->node_pages) {
+			percpu_counter_destroy(&budget->live_bytes);
+			return -ENOMEM;
+		}
+	}
 	spin_lock_init(&budget->lock);
 	budget->fixed_bytes = fixed_bytes;
 	budget->used_bytes = fixed_bytes;
@@ -112,6 +191,7 @@ void kvc_budget_destroy(struct kvc_budget *budget)
 {
 	WARN_ON(budget->used_bytes != budget->fixed_bytes);
 	WARN_ON(kvc_budget_live(budget) != budget->fixed_bytes);
+	kfree(budget->node_pages);
 	percpu_counter_destroy(&budget->live_bytes);
 }
 
@@ -164,9 +244,11 @@ struct page *kvc_budget_alloc_page(struct kvc_budget *budget)
 
 	if (err)
 		return ERR_PTR(err);
-	page = alloc_page(KVC_GFP);
-	if (page)
+	page = kvc_host_alloc_page();
+	if (page) {
+		count_page(budget, page, 1);
 		return page;
+	}
 	kvc_budget_uncharge(budget, PAGE_SIZE);
 	return ERR_PTR(-ENOMEM);
 }
@@ -174,7 +256,8 @@ struct page *kvc_budget_alloc_page(struct kvc_budget *budget)
 void kvc_budget_free_page(struct kvc_budget *budget, struct page *page)
 {
 	set_page_private(page, 0);
-	__free_page(page);
+	count_page(budget, page, -1);
+	kvc_host_free_page(page);
 	kvc_budget_uncharge(budget, PAGE_SIZE);
 }
 

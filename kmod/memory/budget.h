@@ -15,7 +15,8 @@
  * The limit is the ceiling less a headroom: 1/32 of it, and more in a small cache. The
  * headroom is for the gap between the accounts, which is unused room in pages (slack)
  * and memory that waits to be freed (pending). Some writes may also borrow from it, and so
- * take the live bytes past the limit: see kvc_budget_max_credit().
+ * take the live bytes past the limit: see kvc_budget_max_credit(). While the host is short,
+ * the headroom can be smaller: see note_host().
  *
  * Live bytes change with every write, so they are a per-CPU counter. Reading it cheaply
  * can be off by 0.1% of the ceiling.
@@ -24,11 +25,15 @@
 #define KVC_BUDGET_H
 
 #include <linux/gfp.h>
+#include <linux/nodemask.h>
 #include <linux/percpu_counter.h>
 #include <linux/spinlock.h>
 
-/* For the store's pages: try hard to get one, but never have a process killed for it. */
-#define KVC_GFP (GFP_KERNEL | __GFP_RETRY_MAYFAIL | __GFP_NOWARN)
+enum kvc_host_state {
+	KVC_HOST_SPARE,
+	KVC_HOST_SHORT,		/* it has nothing to spare */
+	KVC_HOST_FROZEN,	/* see kvc_budget_freeze() */
+};
 
 struct kvc_budget {
 	s64 ceiling_bytes;
@@ -36,6 +41,7 @@ struct kvc_budget {
 	s64 fixed_bytes;	/* what an empty cache takes; part of both accounts */
 	s32 live_batch;		/* how much a CPU may add to @live_bytes before it shows */
 	bool host_bound;	/* the host, not maxmemory, sets the ceiling */
+	atomic_long_t *node_pages;	/* held on each NUMA node; NULL if there is only one */
 	struct percpu_counter live_bytes;
 
 	/* Protects writes to the fields below, and to the ceiling and what follows from it. */
@@ -44,9 +50,10 @@ struct kvc_budget {
 	s64 peak_bytes;
 	s64 index_bytes;	/* the part of the live bytes that is tables */
 	s64 cap_bytes;		/* maxmemory */
-	s64 host_bytes;		/* the most that the host's memory allows this cache */
+	s64 host_bytes;		/* the ceiling that the host's memory allows this cache */
+	s64 host_limit_bytes;	/* the limit, likewise */
 	u64 frozen_until;	/* in jiffies: see kvc_budget_freeze() */
-	bool host_short;	/* it had nothing to spare when last asked */
+	enum kvc_host_state host_state;	/* when it was last asked */
 };
 
 int kvc_budget_init(struct kvc_budget *budget, size_t fixed_bytes, u64 maxmemory);
@@ -54,7 +61,9 @@ void kvc_budget_destroy(struct kvc_budget *budget);
 void kvc_budget_set_cap(struct kvc_budget *budget, u64 maxmemory);
 void kvc_budget_ask_host(struct kvc_budget *budget);
 void kvc_budget_yield_to_host(struct kvc_budget *budget, s64 keep_bytes);
+void kvc_budget_end_yield(struct kvc_budget *budget);
 void kvc_budget_freeze(struct kvc_budget *budget);
+s64 kvc_budget_used_on(struct kvc_budget *budget, const nodemask_t *nodes);
 void kvc_budget_fold(struct kvc_budget *budget);
 void kvc_budget_reset_peak(struct kvc_budget *budget);
 int kvc_budget_charge(struct kvc_budget *budget, size_t bytes);

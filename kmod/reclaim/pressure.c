@@ -1,132 +1,153 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * The kernel asks for memory back through a shrinker. It does so in routine reclaim
- * and for drop_caches too, which must not cost any keys. So the cache acts only when
- * the host has less than half of its reserve (base/host.c) available. It then gives
- * back enough to refill the reserve, and keeps the rest.
+ * The caches give memory back (relief.c) when the host has less than half of its reserve
+ * (base/host.c) available. There are three ways to learn of that:
  *
- * Freeing takes a grace period, which a shrinker must not wait for, so the
- * shrinker starts a work item. If the host outruns that, the OOM killer's
- * notifier does the same work on the spot.
+ * - The shrinker. The kernel also calls it in routine reclaim and for drop_caches, which must
+ *   cost no keys, so it checks the reserve. Freeing takes a grace period, which a shrinker
+ *   must not wait for, so it starts a work item.
+ * - Polling, because the kernel calls no shrinker while free memory is above its watermarks.
+ * - The OOM notifier, if the host outruns the work item. It gives on the spot.
+ *
+ * The pages that a cache frees lie in blocks meant for unmovable memory. When a process takes
+ * one, the kernel boosts the zone's watermarks, by up to tens of megabytes, and wakes kswapd,
+ * which ends the boost when it has run. Until then allocations fail though memory is free, and
+ * may reach the OOM killer. Evicting for that would waste keys, and feed the next boost. So:
+ *
+ * - The notifier waits for a boost to end, and has the allocation tried again.
+ * - The shrinker tells the kernel of pages that were given back. A kswapd that has reclaimed
+ *   nothing in 16 runs is no longer woken, and then the boost would stay.
  */
 #include <linux/oom.h>
 #include <linux/sizes.h>
+#include <linux/swap.h>
 
 #include "base/compat.h"
 #include "base/host.h"
-#include "reclaim/shrink.h"
+#include "base/poll.h"
+#include "base/watermarks.h"
+#include "reclaim/pressure.h"
+#include "reclaim/relief.h"
 
-/* Small, so that several caches share a shortage and stop when it is over. */
-#define STEP_BYTES SZ_2M
+/* The least that the OOM notifier asks for. */
+#define OOM_STEP_BYTES	SZ_2M
+/* After memory was given back, it may have this many allocations tried again for nothing more. */
+#define OOM_RETRIES	64
+/* Enough for kswapd to outlast many boosts, and too few to mislead later reclaim. */
+#define UNREPORTED_MAX	4096L
 
-static s64 returnable_bytes(struct kvcache *cache)
+static struct workqueue_struct *pressure_wq;
+static struct shrinker *pressure_shrinker;
+/* Each gift of memory sets these anew. */
+static atomic_t unreported_pages;
+static atomic_t oom_retries;
+
+/* Returns the number of pages freed. */
+static long give(s64 min_bytes, const nodemask_t *nodes)
 {
-	return kvc_budget_used(&cache->budget) - cache->budget.fixed_bytes;
+	long nr_pages = kvc_relief_give(min_bytes, nodes) >> PAGE_SHIFT;
+
+	if (nr_pages) {
+		atomic_set(&unreported_pages, min(nr_pages, UNREPORTED_MAX));
+		atomic_set(&oom_retries, OOM_RETRIES);
+	}
+	return nr_pages;
 }
 
-static bool should_give(struct kvcache *cache)
+static void refill_reserve(struct work_struct *work)
 {
-	return returnable_bytes(cache) > 0 && kvc_host_is_low();
+	if (kvc_host_is_low())
+		give(0, NULL);
 }
 
-static s64 give_step(struct kvcache *cache)
-{
-	s64 used_bytes = kvc_budget_used(&cache->budget);
-	s64 keep_bytes = max(used_bytes - STEP_BYTES, cache->budget.fixed_bytes);
-	u64 nr_evicted;
+static DECLARE_WORK(refill_work, refill_reserve);
 
-	kvc_budget_yield_to_host(&cache->budget, keep_bytes);
-	nr_evicted = kvc_shrink_to(cache, keep_bytes, NULL);
-	kvc_stats_add(&cache->stats, pressure_evicted_keys, nr_evicted);
-	return used_bytes - kvc_budget_used(&cache->budget);
+static bool poll_host(void)
+{
+	if (kvc_host_is_low())
+		queue_work(pressure_wq, &refill_work);
+	return kvc_host_needs_polling();
 }
 
-/*
- * Stops when the host has memory to spare, or when the shortfall has been freed. The second
- * test is needed because freed pages on a CPU's own lists do not yet show as available.
- */
-static void give_back(struct kvcache *cache)
-{
-	s64 wanted_bytes = max_t(s64, -kvc_host_spare_bytes(), STEP_BYTES);
-	s64 freed_bytes = 0;
-
-	do {
-		s64 bytes = give_step(cache);
-
-		if (bytes <= 0)
-			break;
-		freed_bytes += bytes;
-		atomic_long_add(bytes, &cache->pressure.unreported_bytes);
-	} while (freed_bytes < wanted_bytes && kvc_host_spare_bytes() < 0);
-	kvc_budget_fold(&cache->budget);
-	kvc_stats_add(&cache->stats, pressure_events, 1);
-	trace_kvcache_pressure(cache->name, wanted_bytes, freed_bytes);
-}
-
-static void pressure_work(struct work_struct *work)
-{
-	struct kvcache *cache = container_of(work, struct kvcache, pressure.work);
-
-	if (should_give(cache))
-		give_back(cache);
-}
-
+/* The number only decides whether the kernel calls scan_pages(). It halves it first. */
 static unsigned long count_pages(struct shrinker *shrinker, struct shrink_control *control)
 {
-	struct kvcache *cache = kvc_shrinker_data(shrinker);
-
-	return should_give(cache) ? returnable_bytes(cache) / PAGE_SIZE : 0;
+	return atomic_read(&unreported_pages) || kvc_host_is_low() ? 2 : 0;
 }
 
+/* Reports one page at a time, so that one gift serves many runs of kswapd. */
 static unsigned long scan_pages(struct shrinker *shrinker, struct shrink_control *control)
 {
-	struct kvcache *cache = kvc_shrinker_data(shrinker);
-
-	queue_work(cache->wq, &cache->pressure.work);
+	if (atomic_dec_if_positive(&unreported_pages) >= 0)
+		mm_account_reclaimed_pages(1);
+	if (kvc_host_is_low())
+		queue_work(pressure_wq, &refill_work);
 	return SHRINK_STOP;
 }
 
 /*
- * If this reports any freed page, the kernel kills nobody and tries the allocation again.
- * That must not go on for ever, so each page is reported once, and the cache may not grow
- * back between calls. Unlike the shrinker, this does not ask whether the host seems low:
- * what is available may lie in a zone that the failed allocation cannot use.
+ * If this returns any pages, the kernel kills nobody and tries the allocation again. That must
+ * not go on for ever, so only giving earns retries, and the caches may not grow back meanwhile.
+ * Unlike the shrinker, this does not ask whether the host seems low: what is available may lie
+ * in a zone that the failed allocation cannot use.
  */
-static int before_oom_kill(struct notifier_block *block, unsigned long unused, void *data)
+unsigned long kvc_pressure_before_oom_kill(void)
 {
-	struct kvcache *cache = container_of(block, struct kvcache, pressure.oom);
-	unsigned long *freed_pages = data;
+	const nodemask_t *nodes = NULL;
+	nodemask_t starved;
 
-	kvc_budget_freeze(&cache->budget);
-	if (returnable_bytes(cache) > 0)
-		give_back(cache);
-	*freed_pages += atomic_long_xchg(&cache->pressure.unreported_bytes, 0) / PAGE_SIZE;
+	kvc_watermarks_starved_nodes(&starved);
+	if (!nodes_subset(node_states[N_NORMAL_MEMORY], starved) && !kvc_host_is_low())
+		nodes = &starved;
+	kvc_relief_freeze(nodes);
+
+	if (atomic_read(&oom_retries) > 0 && kvc_watermarks_wait_for_room(&starved)) {
+		atomic_dec_if_positive(&oom_retries);
+		return 1;
+	}
+	/* If nothing is left, the work item may just have given it, which is worth one more try. */
+	return give(OOM_STEP_BYTES, nodes) ?: atomic_xchg(&oom_retries, 0) > 0;
+}
+
+static int oom_notify(struct notifier_block *block, unsigned long unused, void *freed_pages)
+{
+	*(unsigned long *)freed_pages += kvc_pressure_before_oom_kill();
 	return NOTIFY_OK;
 }
 
-int kvc_pressure_init(struct kvcache *cache)
+static struct notifier_block oom_notifier = { .notifier_call = oom_notify };
+
+/* @wq must be able to run under memory pressure. */
+int kvc_pressure_init(struct workqueue_struct *wq)
 {
 	static const struct shrinker model = {
 		.count_objects = count_pages,
 		.scan_objects = scan_pages,
-		/* With these, any count from count_pages() leads to a scan at once. */
+		/* With these, a count from count_pages() leads to a scan at once. */
 		.batch = 1,
 		.seeks = 0,
 	};
-	struct kvc_pressure *pressure = &cache->pressure;
+	int err;
 
-	INIT_WORK(&pressure->work, pressure_work);
-	pressure->shrinker = kvc_shrinker_create(&model, cache, cache->name);
-	if (!pressure->shrinker)
+	pressure_wq = wq;
+	kvc_relief_init();
+	err = kvc_poll_init(poll_host);
+	if (err)
+		return err;
+	pressure_shrinker = kvc_shrinker_create(&model, KBUILD_MODNAME);
+	if (!pressure_shrinker) {
+		kvc_poll_exit();
 		return -ENOMEM;
-	pressure->oom.notifier_call = before_oom_kill;
-	register_oom_notifier(&pressure->oom);
+	}
+	register_oom_notifier(&oom_notifier);
 	return 0;
 }
 
-void kvc_pressure_destroy(struct kvcache *cache)
+/* Every cache is gone. */
+void kvc_pressure_exit(void)
 {
-	unregister_oom_notifier(&cache->pressure.oom);
-	kvc_shrinker_destroy(cache->pressure.shrinker);
-	cancel_work_sync(&cache->pressure.work);
+	unregister_oom_notifier(&oom_notifier);
+	kvc_shrinker_destroy(pressure_shrinker);
+	kvc_poll_exit();
+	cancel_work_sync(&refill_work);
 }

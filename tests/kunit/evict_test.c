@@ -119,22 +119,6 @@ static void a_cap_that_was_raised_again_is_not_met(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, rig_count(rig, 0, 100), 100);
 }
 
-static void a_cache_does_not_grow_between_calls_of_the_oom_killer(struct kunit *test)
-{
-	struct rig *rig = rig_create(test, "policy allkeys-lru");
-	struct notifier_block *oom = &rig->cache->pressure.oom;
-	unsigned long freed_pages = 0;
-
-	rig_fill(rig, 0, 10, 5000, 0);
-	oom->notifier_call(oom, 0, &freed_pages);
-	KUNIT_EXPECT_GE(test, freed_pages, 10);
-	/* A guest that stands still for a second must not fail the test. */
-	rig->cache->budget.frozen_until += 3600 * HZ;
-	KUNIT_EXPECT_EQ(test, rig_set(rig, 0, 5000, 0), -ENOSPC);
-	rig->cache->budget.frozen_until = get_jiffies_64();
-	KUNIT_EXPECT_GT(test, rig_set(rig, 0, 5000, 0), 0);
-}
-
 static struct kunit_case cases[] = {
 	KUNIT_CASE(lru_takes_the_idle_keys),
 	KUNIT_CASE(lfu_takes_the_rare_keys_though_they_are_newer),
@@ -145,7 +129,6 @@ static struct kunit_case cases[] = {
 	KUNIT_CASE(large_writes_take_stale_large_values_before_hot_small_ones),
 	KUNIT_CASE(an_eviction_counts_what_it_frees),
 	KUNIT_CASE(a_cap_that_was_raised_again_is_not_met),
-	KUNIT_CASE(a_cache_does_not_grow_between_calls_of_the_oom_killer),
 	{}
 };
 

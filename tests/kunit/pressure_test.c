@@ -1,0 +1,50 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* What the caches do for the host. */
+#include "reclaim/pressure.h"
+#include "rig.h"
+
+/* A guest that stands still for a second must not fail a test. */
+static void prolong_freeze(struct rig *rig)
+{
+	rig->cache->budget.frozen_until += 3600 * HZ;
+}
+
+static void a_cache_does_not_grow_between_calls_of_the_oom_killer(struct kunit *test)
+{
+	struct rig *rig = rig_create(test, "policy allkeys-lru");
+
+	rig_fill(rig, 0, 10, 5000, 0);
+	KUNIT_EXPECT_GE(test, kvc_pressure_before_oom_kill(), 10);
+	prolong_freeze(rig);
+	KUNIT_EXPECT_EQ(test, rig_set(rig, 0, 5000, 0), -ENOSPC);
+	rig->cache->budget.frozen_until = get_jiffies_64();
+	KUNIT_EXPECT_GT(test, rig_set(rig, 0, 5000, 0), 0);
+
+	/* The guest has memory to spare, and yet the OOM killer must get its turn. */
+	for (int calls = 0; kvc_pressure_before_oom_kill(); calls++)
+		KUNIT_ASSERT_LT(test, calls, 1000);
+	KUNIT_EXPECT_EQ(test, rig_count(rig, 0, 1), 0);
+}
+
+static void many_small_gifts_are_shared_like_one_large_one(struct kunit *test)
+{
+	struct rig *fine = rig_create(test, "policy allkeys-lru");
+	struct rig *coarse = rig_create(test, "policy allkeys-lru");
+
+	rig_fill(fine, 0, 2000, 12000, 0);
+	rig_fill(coarse, 0, 8, 250000, 0);
+	while (rig_stats(fine).keys > 1000)
+		KUNIT_ASSERT_GT(test, kvc_relief_give(1, NULL), 0);
+	KUNIT_EXPECT_GE(test, rig_stats(coarse).keys, 3);
+	KUNIT_EXPECT_LE(test, rig_stats(coarse).keys, 4);
+}
+
+static struct kunit_case cases[] = {
+	KUNIT_CASE(a_cache_does_not_grow_between_calls_of_the_oom_killer),
+	KUNIT_CASE(many_small_gifts_are_shared_like_one_large_one),
+	{}
+};
+
+static struct kunit_suite pressure_suite = { .name = "kvcache-pressure", .test_cases = cases };
+
+kunit_test_suite(pressure_suite);
