@@ -37,6 +37,26 @@ movable-cma.run := $(movable.run)
 movable-cma.kernels := debug
 movable-cma.options := --ram 1024 --append cma=600M
 
+# Several caches in a guest that is too small for their caps.
+SUITES += shortage
+shortage.run := $(call selftests,shortage)
+shortage.kernels := 6.1 debug
+shortage.options := --ram 256 --timeout 600
+
+# From 512 MB, the kernel uses huge pages and raises its watermarks for their sake.
+SUITES += watermarks
+watermarks.run := $(call selftests,watermarks)
+watermarks.kernels := 6.1
+watermarks.options := --ram 768 --timeout 600
+
+# A large node and a small one, with a CPU each.
+numa_node = -object memory-backend-ram,id=ram$1,size=$2M -numa node,nodeid=$1,cpus=$1,memdev=ram$1
+SUITES += numa
+numa.run := $(call selftests,numa)
+numa.kernels := 6.1
+numa.options := --ram 1024 --timeout 600 \
+	--qemu '-smp 2,sockets=2 $(call numa_node,0,896) $(call numa_node,1,128)'
+
 SUITES += faults
 faults.run := $(call selftests,faults init_faults reloads) '$(B)/selftests/fuzz 40000 1 2'
 faults.kernels := debug
@@ -64,7 +84,7 @@ races.run := $(SELFTESTS_RACES) $(call selftests,leases events)
 races.options := $(SELFTEST_GUEST) --timeout 1500 --env KVCACHE_RACE_MS=$(or $(RACE_MS),5000)
 
 # Tests that the other suites run on a smaller scale.
-soak.run := $(call selftests,memory pressure reloads)
+soak.run := $(call selftests,memory pressure reloads tenants)
 soak.options := $(SELFTEST_GUEST) --timeout 1500 --env KVCACHE_SOAK=1
 soak-init.run := $(call selftests,init_faults)
 soak-init.kernels := debug
@@ -78,7 +98,8 @@ fuzz-ioctl.options = $(SELFTEST_GUEST) --timeout $(shell expr 300 + $(or $(CALLS
 
 # What no special guest has taken. The suites "races" and "soak" are not named here,
 # because they repeat tests that must also run in the usual way.
-SELFTESTS_USUAL := $(call not_run_by,movable faults timing suspend hotplug,$(SELFTESTS))
+SELFTESTS_USUAL := $(call not_run_by,movable shortage watermarks numa faults timing suspend \
+	hotplug,$(SELFTESTS))
 # The tests of the ioctl interface, whose structures a 32-bit program could get wrong.
 SELFTESTS_INTERFACE := $(filter-out $(SELFTESTS_MEMORY) $(SELFTESTS_RACES),$(SELFTESTS_USUAL))
 

@@ -4,18 +4,6 @@
 
 #define VALUE_LEN (256 * KB)
 
-static int64_t available_bytes(void)
-{
-	return meminfo_bytes("MemAvailable:");
-}
-
-/* Leaves about @size available, so that a test takes as long in any guest. */
-static void leave_available(int64_t size)
-{
-	require(available_bytes() > size);
-	use_memory(available_bytes() - size);
-}
-
 /* A cache that has met the OOM killer does not grow for a second, even if it is flushed. */
 static int new_cache(const char *settings)
 {
@@ -117,13 +105,6 @@ TEST(a_value_that_the_host_cannot_spare_evicts_nothing)
 	leave_available(40 * MB);
 	EXPECT_EQ(-ENOSPC, set(fd, "huge", map_private(KVCACHE_VALUE_MAX), KVCACHE_VALUE_MAX, 0));
 	EXPECT_EQ(16, read_keys(fd, "k", 16));
-}
-
-static void use_all_memory(void)
-{
-	require(!write_file("/proc/self/oom_score_adj", "1000"));
-	for (;;)
-		use_memory(MB);
 }
 
 TEST(noeviction_gives_up_dead_keys_and_no_live_one)

@@ -187,6 +187,19 @@ int64_t free_ram_bytes(void)
 	return bytes;
 }
 
+int64_t available_bytes(void)
+{
+	require(!write_file("/proc/sys/vm/stat_refresh", "1"));
+	return meminfo_bytes("MemAvailable:");
+}
+
+int64_t reserve_bytes(void)
+{
+	int64_t share = meminfo_bytes("MemTotal:") / 32;
+
+	return share > 16 * MB ? share : 16 * MB;
+}
+
 int64_t vm_counter(const char *name)
 {
 	return number_after(read_file("/proc/vmstat"), name);
@@ -211,6 +224,19 @@ void *use_memory(size_t size)
 
 	require(!madvise(memory, size, MADV_POPULATE_WRITE));
 	return memory;
+}
+
+void leave_available(int64_t size)
+{
+	require(available_bytes() > size);
+	use_memory(available_bytes() - size);
+}
+
+void use_all_memory(void)
+{
+	require(!write_file("/proc/self/oom_score_adj", "1000"));
+	for (;;)
+		use_memory(MB);
 }
 
 void *map_shared(size_t size)
@@ -253,12 +279,17 @@ bool child_succeeds(pid_t child)
 	return status == 0;
 }
 
-void kill_child(pid_t child)
+bool child_is_killed(pid_t child)
 {
 	int status;
 
-	require(!kill(child, SIGKILL) && waitpid(child, &status, 0) == child);
-	require(WIFSIGNALED(status) && WTERMSIG(status) == SIGKILL);
+	require(waitpid(child, &status, 0) == child);
+	return WIFSIGNALED(status) && WTERMSIG(status) == SIGKILL;
+}
+
+void kill_child(pid_t child)
+{
+	require(!kill(child, SIGKILL) && child_is_killed(child));
 }
 
 bool sleeps_in_ioctl(pid_t process)

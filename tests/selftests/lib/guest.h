@@ -76,12 +76,19 @@ bool kernel_logged(int log, const char *words);
 int64_t number_after(const char *content, const char *label);
 int64_t meminfo_bytes(const char *field);
 int64_t free_ram_bytes(void);
+int64_t available_bytes(void);
+/* What the caches leave to a guest that has no movable memory. */
+int64_t reserve_bytes(void);
 /* @name is a counter of /proc/vmstat, with the space after it. */
 int64_t vm_counter(const char *name);
 
 void *map_private(size_t size);
 /* As map_private(), with every page in RAM. */
 void *use_memory(size_t size);
+/* Uses memory until about @size is available, so that a test takes as long in any guest. */
+void leave_available(int64_t size);
+/* Goes on until the OOM killer ends this process. */
+_Noreturn void use_all_memory(void);
 void *map_shared(size_t size);
 /* Gives @size writable bytes. Any access to the byte after them faults. */
 void *map_before_hole(size_t size);
@@ -89,6 +96,7 @@ void *map_read_only(size_t size);
 
 pid_t fork_child(void);
 bool child_succeeds(pid_t child);
+bool child_is_killed(pid_t child);
 void kill_child(pid_t child);
 bool sleeps_in_ioctl(pid_t process);
 void become_nobody(void);
