@@ -75,10 +75,11 @@ static __always_inline void add_node(struct host_pages *pages, int node)
 static struct host_pages count_pages(void)
 {
 	struct host_pages pages = {};
-	int node;
 
-	for_each_node_state(node, N_NORMAL_MEMORY)
-		add_node(&pages, node);
+	/* Writers come here for each page. for_each_node_state() would search 1,024 bits. */
+	for (int node = 0; node < nr_node_ids; node++)
+		if (node_state(node, N_NORMAL_MEMORY))
+			add_node(&pages, node);
 	return pages;
 }
 
