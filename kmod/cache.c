@@ -12,15 +12,17 @@ static size_t fixed_bytes(void)
 	       kmalloc_size_roundup(kvc_nr_lanes() * sizeof(struct kvc_store_lane)) +
 	       kmalloc_size_roundup(kvc_nr_lanes() * sizeof(struct kvc_retire_lane)) +
 	       kmalloc_size_roundup(kvc_nr_lanes() * sizeof(struct kvc_pool)) +
+	       (nr_node_ids > 1 ? kmalloc_size_roundup(nr_node_ids * sizeof(atomic_long_t)) : 0) +
 	       num_possible_cpus() * sizeof(struct kvc_counters);
 }
 
 static int init_memory(struct kvcache *cache)
 {
-	int err;
+	int err = kvc_budget_init(&cache->budget, fixed_bytes(),
+				  kvc_config_get(&cache->config, KVC_SETTING_MAXMEMORY));
 
-	kvc_budget_init(&cache->budget, fixed_bytes(),
-			kvc_config_get(&cache->config, KVC_SETTING_MAXMEMORY));
+	if (err)
+		return err;
 	err = kvc_store_init(&cache->store, &cache->budget);
 	if (err)
 		goto destroy_budget;
@@ -83,13 +85,9 @@ struct kvcache *kvc_cache_create(const char *name, const struct kvc_config_chang
 	err = kvc_evict_init(cache);
 	if (err)
 		goto destroy_memory;
-	err = kvc_pressure_init(cache);
-	if (err)
-		goto destroy_evict;
+	kvc_relief_join(cache);
 	return cache;
 
-destroy_evict:
-	kvc_evict_destroy(cache);
 destroy_memory:
 	destroy_memory(cache);
 destroy_stats:
@@ -102,7 +100,7 @@ free_cache:
 /* No caller can reach the cache any more, so there are no leases and no watchers. */
 void kvc_cache_destroy(struct kvcache *cache)
 {
-	kvc_pressure_destroy(cache);
+	kvc_relief_leave(cache);
 	cancel_delayed_work_sync(&cache->expirer.work);
 	kvc_keyspace_destroy(&cache->keyspace);
 	destroy_memory(cache);

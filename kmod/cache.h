@@ -12,7 +12,7 @@
 #include "reclaim/evict.h"
 #include "reclaim/expire.h"
 #include "reclaim/gate.h"
-#include "reclaim/pressure.h"
+#include "reclaim/relief.h"
 #include "txn/retry.h"
 
 struct kvcache {
@@ -29,7 +29,7 @@ struct kvcache {
 
 	struct kvc_expirer expirer;
 	struct kvc_cleanup cleanup;
-	struct kvc_pressure pressure;
+	struct kvc_relief relief;
 	struct kvc_turn turn ____cacheline_aligned;
 	struct kvc_gate gate ____cacheline_aligned;
 	struct mutex nodes_lock;	/* held by kvc_compact_nodes(), which never allocates */

@@ -15,7 +15,8 @@
  * The limit is the ceiling less a headroom: 1/32 of it, and more in a small cache. The
  * headroom is for the gap between the accounts, which is unused room in pages (slack)
  * and memory that waits to be freed (pending). Some writes may also borrow from it, and so
- * take the live bytes past the limit: see kvc_budget_max_credit().
+ * take the live bytes past the limit: see kvc_budget_max_credit(). While the host is short,
+ * the headroom can be smaller: see note_host().
  *
  * Live bytes change with every write, so each lane collects small changes before it adds them
  * to the total. Reading the total alone can be off by 0.1% of the ceiling. A percpu_counter would
@@ -26,12 +27,16 @@
 
 #include <linux/atomic.h>
 #include <linux/gfp.h>
+#include <linux/nodemask.h>
 #include <linux/spinlock.h>
 
 #include "base/lane.h"
 
-/* For the store's pages: try hard to get one, but never have a process killed for it. */
-#define KVC_GFP (GFP_KERNEL | __GFP_RETRY_MAYFAIL | __GFP_NOWARN)
+enum kvc_host_state {
+	KVC_HOST_SPARE,
+	KVC_HOST_SHORT,		/* it has nothing to spare */
+	KVC_HOST_FROZEN,	/* see kvc_budget_freeze() */
+};
 
 struct kvc_budget_lane {
 	atomic64_t live_bytes;
@@ -43,6 +48,7 @@ struct kvc_budget {
 	s64 fixed_bytes;	/* what an empty cache takes; part of both accounts */
 	s32 live_batch;		/* how much a lane may collect before it shows in the total */
 	bool host_bound;	/* the host, not maxmemory, sets the ceiling */
+	atomic_long_t *node_pages;	/* held on each NUMA node; NULL if there is only one */
 
 	atomic64_t live_bytes ____cacheline_aligned;
 	struct kvc_budget_lane lanes[KVC_LANES_MAX];
@@ -53,17 +59,20 @@ struct kvc_budget {
 	s64 peak_bytes;
 	s64 index_bytes;	/* the part of the live bytes that is tables */
 	s64 cap_bytes;		/* maxmemory */
-	s64 host_bytes;		/* the most that the host's memory allows this cache */
+	s64 host_bytes;		/* the ceiling that the host's memory allows this cache */
+	s64 host_limit_bytes;	/* the limit, likewise */
 	u64 frozen_until;	/* in jiffies: see kvc_budget_freeze() */
-	bool host_short;	/* it had nothing to spare when last asked */
+	enum kvc_host_state host_state;	/* when it was last asked */
 };
 
-void kvc_budget_init(struct kvc_budget *budget, size_t fixed_bytes, u64 maxmemory);
+int kvc_budget_init(struct kvc_budget *budget, size_t fixed_bytes, u64 maxmemory);
 void kvc_budget_destroy(struct kvc_budget *budget);
 void kvc_budget_set_cap(struct kvc_budget *budget, u64 maxmemory);
 void kvc_budget_ask_host(struct kvc_budget *budget);
 void kvc_budget_yield_to_host(struct kvc_budget *budget, s64 keep_bytes);
+void kvc_budget_end_yield(struct kvc_budget *budget);
 void kvc_budget_freeze(struct kvc_budget *budget);
+s64 kvc_budget_used_on(struct kvc_budget *budget, const nodemask_t *nodes);
 void kvc_budget_fold(struct kvc_budget *budget);
 void kvc_budget_reset_peak(struct kvc_budget *budget);
 int kvc_budget_charge(struct kvc_budget *budget, size_t bytes);
