@@ -124,6 +124,9 @@ int kvc_op_set(struct kvc_step *step)
 		cancel_lease_if_absent(step);
 	if (ret <= 0)
 		return ret;
+	/* Many writers of one key would otherwise make each other build their values again. */
+	if (!step->slot->revisited && !(op->flags & ~KVC_F_TIMES))
+		step->slot->overwritten = true;
 	if (op->flags & KVCACHE_F_KEEP_TTL)
 		write.deadline_ms = step->slot->view.deadline_ms;
 	if (kvc_is_due(write.deadline_ms, &step->txn->now)) {

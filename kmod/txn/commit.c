@@ -28,7 +28,8 @@ static void make_plan(struct kvc_txn *txn, struct plan *plan)
 		plan->shards |= BIT(slot->shard->id);
 		plan->earliest_ms = min(plan->earliest_ms, slot->view.deadline_ms);
 		if (slot->view.deadline_ms != KVC_NEVER &&
-		    (slot->before.deadline_ms == KVC_NEVER || slot->unchecked || txn->flushes))
+		    (slot->before.deadline_ms == KVC_NEVER || slot->unchecked ||
+		     slot->overwritten || txn->flushes))
 			plan->new_deadlines[slot->shard->id]++;
 	}
 }
@@ -38,8 +39,8 @@ static bool is_as_seen(struct kvc_txn *txn, struct kvc_slot *slot)
 	struct kvc_link *link = kvc_shard_find(slot->shard, &slot->copy.key, &txn->now);
 	struct kvc_entry *entry = link ? kvc_shard_at(slot->shard, link) : NULL;
 
-	if (!entry)
-		return !slot->before.version;
+	if (!entry || slot->overwritten)
+		return !entry == !slot->before.version;
 	return kvc_entry_version(entry) == slot->before.version &&
 	       kvc_entry_deadline(entry) == slot->before.deadline_ms;
 }

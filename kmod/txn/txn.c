@@ -132,7 +132,9 @@ struct kvc_slot *kvc_txn_slot(struct kvc_txn *txn, struct kvc_iobuf key)
 	if (known) {
 		kvc_key_copy_free(&slot->copy);
 		free_slot(txn, slot);
-		return rb_entry(known, struct kvc_slot, node);
+		slot = rb_entry(known, struct kvc_slot, node);
+		slot->revisited = true;
+		return slot;
 	}
 	add_slot(txn, slot);
 	return slot;
