@@ -158,6 +158,7 @@ struct kvc_totals kvc_keyspace_totals(struct kvc_keyspace *keyspace)
 	kvc_for_each_shard(shard, keyspace) {
 		totals.keys += READ_ONCE(shard->nr_keys);
 		totals.expires += READ_ONCE(shard->deadlines.len);
+		totals.volatile_bytes += READ_ONCE(shard->volatile_bytes);
 	}
 	return totals;
 }

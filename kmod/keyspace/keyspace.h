@@ -36,6 +36,7 @@ struct kvc_keyspace {
 struct kvc_totals {
 	u64 keys;
 	u64 expires;		/* keys with a deadline */
+	u64 volatile_bytes;	/* their cost, with each copy of a shared value in full */
 };
 
 void kvc_keyspace_init(struct kvc_keyspace *keyspace, const char *name,

@@ -117,6 +117,8 @@ struct kvc_link *kvc_shard_link_of(struct kvc_shard *shard, const struct kvc_ent
 /* Moves a key's place in the heap from @old to @entry. Each is NULL if it has no deadline. */
 static void track_deadline(struct kvc_shard *shard, struct kvc_entry *old, struct kvc_entry *entry)
 {
+	s64 bytes = 0;
+
 	if (!old && !entry)
 		return;
 	if (!old)
@@ -125,6 +127,11 @@ static void track_deadline(struct kvc_shard *shard, struct kvc_entry *old, struc
 		kvc_deadlines_remove(&shard->deadlines, old);
 	else
 		kvc_deadlines_replace(&shard->deadlines, old, entry);
+	if (old)
+		bytes -= kvc_entry_cost(old);
+	if (entry)
+		bytes += kvc_entry_cost(entry);
+	WRITE_ONCE(shard->volatile_bytes, shard->volatile_bytes + bytes);
 }
 
 static struct kvc_entry *if_volatile(struct kvc_entry *entry)
@@ -302,6 +309,7 @@ void kvc_shard_flush(struct kvc_shard *shard)
 	shard->sweep_bucket = 0;
 	WRITE_ONCE(shard->nr_keys, 0);
 	WRITE_ONCE(shard->deadlines.len, 0);
+	WRITE_ONCE(shard->volatile_bytes, 0);
 	WRITE_ONCE(shard->ghosts.wanted, false);
 	kvc_leases_end_if(&shard->leases, NULL, NULL);
 }

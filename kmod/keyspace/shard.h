@@ -44,6 +44,7 @@ struct kvc_shard {
 	u32 nr_keys;
 	u32 nr_stale;
 	u32 sweep_bucket;	/* where the last sweep stopped */
+	u64 volatile_bytes;	/* the cost of the entries in @deadlines */
 	struct kvc_leases leases;
 	struct kvc_deadlines deadlines;
 	struct kvc_ghosts ghosts;

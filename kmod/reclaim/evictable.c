@@ -3,7 +3,7 @@
  * A request that is refused must not have cost any keys, so it asks first whether eviction will be
  * enough. An allkeys policy can empty the cache, so it is enough if the request fits in that.
  *
- * For a volatile policy, a running total of the keys that have a deadline would be too high. After
+ * For a volatile policy, the shards' totals of the keys that have a deadline can be too high. After
  * COPY, keys share pages, and a page is freed only if every key that has it can be evicted. So this
  * walks the heaps of deadlines, and adds up what each key would really free, until it has enough.
  * That takes far less time than evicting those keys, and for a small write one is usually enough.

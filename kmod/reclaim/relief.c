@@ -43,7 +43,7 @@ static s64 givable_bytes(struct kvcache *cache)
 	if (kvc_keyspace_earliest(&cache->keyspace, &earliest_ms) &&
 	    (id != KVC_NOEVICTION || kvc_is_due(earliest_ms, &now)))
 		bytes += kvc_keyspace_totals(&cache->keyspace).volatile_bytes;
-	return bytes;
+	return min(bytes, kvc_budget_used(budget) - budget->fixed_bytes);
 }
 
 static bool can_help(struct kvcache *cache, const nodemask_t *nodes)

@@ -3,7 +3,7 @@
 #include "rig.h"
 
 struct tally {
-	u64 keys, stale, expires, bytes;
+	u64 keys, stale, expires, volatile_bytes, bytes;
 	u64 misplaced;
 };
 
@@ -23,6 +23,7 @@ static void count_entry(struct kvc_shard *shard, u32 bucket, struct kvc_entry *e
 	if (kvc_entry_deadline(entry) == KVC_NEVER)
 		return;
 	tally->expires++;
+	tally->volatile_bytes += kvc_entry_cost(entry);
 	tally->misplaced += kvc_entry_expiry(entry)->heap_index >= shard->deadlines.len ||
 		kvc_deadlines_at(&shard->deadlines, kvc_entry_expiry(entry)->heap_index) != entry;
 }
@@ -65,6 +66,7 @@ static u64 audit_shard(struct kunit *test, struct kvc_shard *shard)
 	KUNIT_EXPECT_EQ(test, tally.stale != 0,
 			test_bit(shard->id, &shard->keyspace->stale_shards));
 	KUNIT_EXPECT_EQ(test, tally.expires, shard->deadlines.len);
+	KUNIT_EXPECT_EQ(test, tally.volatile_bytes, shard->volatile_bytes);
 	KUNIT_EXPECT_LE(test, shard->index.nr_buckets, 2 * (tally.keys + tally.stale) + 1);
 	return tally.bytes;
 }
