@@ -6,6 +6,7 @@
  * is busy. So a process spins on one CPU, whose calls are counted, and the test works on
  * the other. The rest of the guest can only add calls, so the quietest of a few tries counts.
  */
+#include <sched.h>
 #include <stdatomic.h>
 
 #include "lib/cpus.h"
@@ -17,6 +18,28 @@
 #define TRIES		5
 #define WRITES		2000
 #define CONFIG_SETS	200
+
+/*
+ * Waking a kernel thread that last ran on the other CPU can be a function call too. Where those
+ * threads run is the scheduler's choice, so the test keeps them on the first @nr_cpus, as a host
+ * with isolated CPUs does. The RCU thread is among the first processes.
+ */
+static void keep_kernel_threads_on(unsigned int nr_cpus)
+{
+	cpu_set_t cpus;
+
+	CPU_ZERO(&cpus);
+	for (unsigned int cpu = 0; cpu < nr_cpus; cpu++)
+		CPU_SET(cpu, &cpus);
+	require(!write_file("/sys/devices/virtual/workqueue/cpumask",
+			    text("%x", (1U << nr_cpus) - 1)));
+	for (pid_t pid = 2; pid < 40; pid++) {
+		const char *path = text("/proc/%d/comm", pid);
+
+		if (!access(path, R_OK) && !strcmp(read_file(path), "rcu_preempt"))
+			require(!sched_setaffinity(pid, sizeof(cpus), &cpus));
+	}
+}
 
 static pid_t start_neighbour(void)
 {
@@ -44,6 +67,7 @@ static int64_t calls_during(void (*work)(int fd, size_t size), int fd, size_t si
 		work(fd, size);
 		calls = call_interrupts(OTHER_CPU) - before;
 	}
+	keep_kernel_threads_on(2);
 	kill_child(neighbour);
 	return calls;
 }
