@@ -55,7 +55,7 @@ static void init_state(struct kvcache *cache, const char *name,
 	cache->wq = wq;
 	cache->created_ms = kvc_now_ms(&now);
 	mutex_init(&cache->config_lock);
-	mutex_init(&cache->nodes_lock);
+	mutex_init(&cache->nodes.lock);
 	init_waitqueue_head(&cache->turn.ended);
 	kvc_config_init(&cache->config);
 	kvc_config_apply(&cache->config, change);
@@ -106,7 +106,7 @@ void kvc_cache_destroy(struct kvcache *cache)
 	destroy_memory(cache);
 	kvc_evict_destroy(cache);
 	kvc_stats_destroy(&cache->stats);
-	mutex_destroy(&cache->nodes_lock);
+	mutex_destroy(&cache->nodes.lock);
 	mutex_destroy(&cache->config_lock);
 	kvfree(cache);
 }

@@ -12,6 +12,7 @@
 #include "reclaim/evict.h"
 #include "reclaim/expire.h"
 #include "reclaim/gate.h"
+#include "reclaim/nodes.h"
 #include "reclaim/relief.h"
 #include "txn/retry.h"
 
@@ -32,7 +33,7 @@ struct kvcache {
 	struct kvc_relief relief;
 	struct kvc_turn turn ____cacheline_aligned;
 	struct kvc_gate gate ____cacheline_aligned;
-	struct mutex nodes_lock;	/* held by kvc_compact_nodes(), which never allocates */
+	struct kvc_node_compactor nodes;
 	struct mutex config_lock;	/* makes a change of several settings one step */
 	u64 created_ms;
 };

@@ -162,6 +162,12 @@ static s64 node_spare_bytes(int node)
 	return (s64)available * (s64)PAGE_SIZE - reserve_bytes(&pages);
 }
 
+/* Whether the node has more than a reserve of its own, counting its page cache. */
+bool kvc_host_node_has_spare(int node)
+{
+	return node_state(node, N_NORMAL_MEMORY) && node_spare_bytes(node) > 0;
+}
+
 /*
  * The nearest node, until that is down to a reserve of its own, and then the one with the most
  * to spare. The kernel would fill the nearest one first, and starve the tasks bound to it.

@@ -11,6 +11,7 @@ s64 kvc_host_usable_bytes(void);
 s64 kvc_host_spare_bytes(void);
 s64 kvc_host_shortfall_bytes(void);
 bool kvc_host_is_low(void);
+bool kvc_host_node_has_spare(int node);
 bool kvc_host_needs_polling(void);
 
 /* These may sleep, and return NULL on failure. */

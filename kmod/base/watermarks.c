@@ -8,6 +8,7 @@
 #include <linux/sched.h>
 #include <linux/vmstat.h>
 
+#include "base/host.h"
 #include "base/watermarks.h"
 
 /* kswapd ends a boost within milliseconds, if it is going to. */
@@ -65,7 +66,7 @@ void kvc_watermarks_starved_nodes(nodemask_t *nodes)
 
 	get_allowed_nodes(nodes);
 	for_each_node_mask(node, *nodes)
-		if (node_is_above(node, WMARK_HIGH, true))
+		if (node_is_above(node, WMARK_HIGH, true) || kvc_host_node_has_spare(node))
 			node_clear(node, *nodes);
 	if (nodes_empty(*nodes))
 		get_allowed_nodes(nodes);

@@ -7,7 +7,8 @@
 #include "base/host.h"
 #include "memory/budget.h"
 
-#define UNLIMITED_BYTES (S64_MAX / 2)
+#define UNLIMITED_BYTES	(S64_MAX / 2)
+#define BATCH_MAX	SZ_64K
 
 static s64 full_headroom(s64 ceiling)
 {
@@ -37,7 +38,7 @@ static void update_ceiling(struct kvc_budget *budget)
 	batch = ceiling / 1024 / kvc_nr_lanes();
 	WRITE_ONCE(budget->ceiling_bytes, ceiling);
 	WRITE_ONCE(budget->headroom_bytes, ceiling - limit);
-	WRITE_ONCE(budget->live_batch, clamp_t(s64, batch, 1, SZ_64K));
+	WRITE_ONCE(budget->live_batch, clamp_t(s64, batch, 1, BATCH_MAX));
 	WRITE_ONCE(budget->host_bound, host_bound);
 }
 
@@ -48,7 +49,7 @@ static s64 harmless_limit(struct kvc_budget *budget)
 
 	/* Entries that are being built may not have their RAM yet. */
 	live_bytes = min(live_bytes, budget->used_bytes);
-	return live_bytes + max_t(s64, live_bytes / 256, PAGE_SIZE);
+	return live_bytes + clamp_t(s64, live_bytes / 256, PAGE_SIZE, KVC_LANES_MAX * BATCH_MAX);
 }
 
 /*

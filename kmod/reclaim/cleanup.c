@@ -52,6 +52,7 @@ static void cleanup_work(struct work_struct *work)
 		cleanup->slack_rounds = 0;
 		kvc_store_drain(&cache->store);
 		kvc_compact_bytes(cache, slack_bytes(cache) - slack_allowed(cache) / 4, &pace);
+		kvc_compact_nodes(cache, slack_allowed(cache) / 4, &pace);
 	}
 	if (cleanup->slack_rounds || kvc_retire_pending(&cache->retire))
 		kvc_retire_queue_cleanup(&cache->retire);

@@ -10,7 +10,6 @@
 #include <linux/sched/signal.h>
 
 #include "reclaim/compact.h"
-#include "reclaim/nodes.h"
 
 #define STEP_CHUNKS	64
 /* A page that cannot be emptied stays isolated meanwhile, or it would be picked again. */
@@ -93,15 +92,11 @@ unsigned int kvc_compact(struct kvcache *cache, unsigned int max_chunks)
 /* Empties @goal_bytes of pages, if it can, in paced steps. Returns whether it emptied any. */
 bool kvc_compact_bytes(struct kvcache *cache, s64 goal_bytes, struct kvc_pace *pace)
 {
-	/* Compacting nodes takes a pass over all the keys, so it must gain a share of their RAM. */
-	s64 worthwhile_bytes = kvc_budget_used(&cache->budget) / 128;
 	s64 bytes = 0;
 
 	while (bytes < goal_bytes && !fatal_signal_pending(current)) {
 		unsigned int nr_pages = kvc_compact(cache, STEP_CHUNKS);
 
-		if (!nr_pages)
-			nr_pages = kvc_compact_nodes(cache, worthwhile_bytes, pace);
 		if (!nr_pages)
 			break;
 		bytes += nr_pages * PAGE_SIZE;

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <linux/jiffies.h>
+#include <linux/sched/signal.h>
 
 #include "reclaim/gate.h"
 

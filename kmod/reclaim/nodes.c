@@ -7,10 +7,14 @@
  * which any number of keys may share. So this isolates all the sparse pages at once, and then goes
  * through every key, giving each blob a tree that avoids them (kvc_blob_relocate()). That takes
  * time for each key, so it is done only when it is worth much, or a writer has no other way.
+ * Relief for the host, which must be quick, leaves it to the cleanup worker.
  */
 #include <linux/sched/signal.h>
 
-#include "reclaim/nodes.h"
+#include "cache.h"
+
+/* The nodes of a write under way cannot move. Passes that free nothing get 1/20 of the time. */
+#define FUTILE_REST 20
 
 /* Returns the blob of the bucket's @nth entry that has nodes, held, or one of length 0. */
 static struct kvc_blob hold_blob(struct kvc_shard *shard, u32 bucket, unsigned int nth)
@@ -38,7 +42,7 @@ static void swap_blob(struct kvc_shard *shard, u32 bucket, struct kvc_blob old, 
 /* A key that changes or moves meanwhile may be missed. It then keeps a page until the next time. */
 static void relocate_bucket(struct kvcache *cache, struct kvc_shard *shard, u32 bucket)
 {
-	lockdep_assert_held(&cache->nodes_lock);
+	lockdep_assert_held(&cache->nodes.lock);
 	for (unsigned int nth = 0;; nth++) {
 		struct kvc_blob old, new;
 
@@ -69,29 +73,51 @@ static void relocate_all(struct kvcache *cache, struct kvc_pace *pace)
 	}
 }
 
-/* Does nothing unless the free nodes come to @min_slack_bytes. Returns the pages that it freed. */
-unsigned int kvc_compact_nodes(struct kvcache *cache, s64 min_slack_bytes, struct kvc_pace *pace)
+/* Returns the number of pages freed. */
+static unsigned int run_pass(struct kvcache *cache, struct kvc_pace *pace)
 {
-	struct kvc_class *class = &cache->store.classes[KVC_NODE_CLASS];
-	s64 slack_bytes = READ_ONCE(class->nr_free) * kvc_chunk_cost(KVC_NODE_SIZE);
 	struct page *page, *next;
 	unsigned int nr_freed = 0;
 	LIST_HEAD(pages);
 
-	if (slack_bytes < max_t(s64, min_slack_bytes, PAGE_SIZE) ||
-	    mutex_lock_killable(&cache->nodes_lock))
-		return 0;
 	kvc_store_isolate_nodes(&cache->store, &pages);
-	if (!list_empty(&pages)) {
-		relocate_all(cache, pace);
-		kvc_retire_free_all(&cache->retire, pace);
-	}
+	if (list_empty(&pages))
+		return 0;
+	relocate_all(cache, pace);
+	kvc_retire_free_all(&cache->retire, pace);
 	list_for_each_entry_safe(page, next, &pages, lru) {
 		list_del(&page->lru);
 		nr_freed += kvc_store_release(&cache->store, page, false);
 		kvc_pace(pace);
 	}
-	mutex_unlock(&cache->nodes_lock);
-	kvc_stats_add(&cache->stats, compacted_pages, nr_freed);
 	return nr_freed;
+}
+
+static bool has_slack(struct kvcache *cache, s64 min_bytes)
+{
+	unsigned long nr_free = READ_ONCE(cache->store.classes[KVC_NODE_CLASS].nr_free);
+
+	return nr_free * kvc_chunk_cost(KVC_NODE_SIZE) >= max_t(u64, min_bytes, 2 * PAGE_SIZE);
+}
+
+/* Does nothing unless the free nodes come to @min_slack_bytes. Returns whether any went. */
+bool kvc_compact_nodes(struct kvcache *cache, s64 min_slack_bytes, struct kvc_pace *pace)
+{
+	struct kvc_node_compactor *nodes = &cache->nodes;
+	unsigned int nr_freed = 0;
+	bool done_meanwhile;
+	u64 start_ns;
+
+	if (!has_slack(cache, min_slack_bytes) || mutex_lock_killable(&nodes->lock))
+		return false;
+	done_meanwhile = !has_slack(cache, min_slack_bytes);
+	start_ns = ktime_get_ns();
+	if (!done_meanwhile && start_ns >= nodes->not_before_ns) {
+		nr_freed = run_pass(cache, pace);
+		if (!nr_freed)
+			nodes->not_before_ns = start_ns + (ktime_get_ns() - start_ns) * FUTILE_REST;
+	}
+	mutex_unlock(&nodes->lock);
+	kvc_stats_add(&cache->stats, compacted_pages, nr_freed);
+	return nr_freed || done_meanwhile;
 }

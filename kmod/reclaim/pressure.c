@@ -95,6 +95,7 @@ unsigned long kvc_pressure_before_oom_kill(void)
 {
 	const nodemask_t *nodes = NULL;
 	nodemask_t starved;
+	long nr_pages;
 
 	kvc_watermarks_starved_nodes(&starved);
 	if (!nodes_subset(node_states[N_NORMAL_MEMORY], starved) && !kvc_host_is_low())
@@ -105,8 +106,11 @@ unsigned long kvc_pressure_before_oom_kill(void)
 		atomic_dec_if_positive(&oom_retries);
 		return 1;
 	}
+	nr_pages = give(OOM_STEP_BYTES, nodes);
+	/* Giving may have outlasted the first freeze. */
+	kvc_relief_freeze(nodes);
 	/* If nothing is left, the work item may just have given it, which is worth one more try. */
-	return give(OOM_STEP_BYTES, nodes) ?: atomic_xchg(&oom_retries, 0) > 0;
+	return nr_pages ?: atomic_xchg(&oom_retries, 0) > 0;
 }
 
 static int oom_notify(struct notifier_block *block, unsigned long unused, void *freed_pages)

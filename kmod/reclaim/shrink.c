@@ -55,5 +55,8 @@ void kvc_shrink_to_cap(struct kvcache *cache)
 	kvc_pace_start(&pace);
 	goal.bytes = kvc_budget_excess(budget, 0, true);
 	kvc_goal_pursue(cache, &goal);
+	do {
+		kvc_compact_to(cache, kvc_budget_ceiling(budget), &pace);
+	} while (bytes_over(budget, 0) > 0 && kvc_compact_nodes(cache, 0, &pace));
 	kvc_shrink_to(cache, kvc_budget_ceiling(budget), &pace);
 }

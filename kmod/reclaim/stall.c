@@ -11,7 +11,6 @@
 #include "reclaim/compact.h"
 #include "reclaim/evictable.h"
 #include "reclaim/goal.h"
-#include "reclaim/nodes.h"
 #include "reclaim/stall.h"
 
 /* These two bound the work of one round of a stall. */
@@ -88,7 +87,7 @@ static int stall(const struct kvc_writer *writer, struct stall *stall)
 		will_free |= kvc_compact(cache, STALL_COMPACT_CHUNKS) > 0;
 	/* This is slow, so it is the last thing to try before keys go. */
 	if (stall->idle_rounds && !will_free)
-		will_free = kvc_compact_nodes(cache, 0, NULL) > 0;
+		will_free = kvc_compact_nodes(cache, 0, NULL);
 	stall->idle_rounds = will_free ? 0 : stall->idle_rounds + 1;
 	if (++stall->rounds > STALL_ROUNDS_MAX)
 		return -ENOSPC;

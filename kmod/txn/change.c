@@ -142,8 +142,10 @@ static noinline struct kvc_entry *build_from_source(struct kvc_txn *txn, struct 
 
 	if (err)
 		return ERR_PTR(err);
-	if (write->source != slot && !write->moves)
+	if (write->source != slot && !write->moves && snapshot.value.blob.nr_pages) {
 		kvc_blob_mark_copied(snapshot.value.blob);
+		write->source->copied = true;
+	}
 	entry = build(txn, slot, write, &snapshot.value, draft, value);
 	kvc_txn_release(txn, &snapshot);
 	return entry;

@@ -110,11 +110,50 @@ static void apply_new_entry(struct kvc_txn *txn, struct kvc_slot *slot, struct k
 		kvc_events_emit(&shard->keyspace->events, KVCACHE_EVENT_SET, key->bytes, key->len);
 }
 
+/*
+ * Call before a stored entry is replaced or removed. Retiring its blob takes a step for each page,
+ * which could be too long to hold the locks. A reference leaves that for release_old_blob().
+ */
+static void hold_old_blob(struct kvc_slot *slot, struct kvc_blob blob)
+{
+	slot->old_blob = blob;
+	WARN_ON_ONCE(!kvc_blob_try_get(blob));
+	/* Another writer may have copied the key since the new entry was built from it. */
+	if (slot->new_entry && slot->spared && kvc_blob_was_copied(blob))
+		kvc_blob_mark_copied(kvc_entry_blob(slot->new_entry));
+}
+
+static void prepare_blob(struct kvc_slot *slot, struct kvc_link *link)
+{
+	struct kvc_blob blob = kvc_entry_blob(kvc_shard_at(slot->shard, link));
+
+	if (likely(!blob.nr_pages))
+		return;
+	/* Compaction may have given the source of a COPY another root than the one it marked. */
+	if (slot->copied && slot->spared)
+		kvc_blob_mark_copied(blob);
+	if (slot->replaced)
+		hold_old_blob(slot, blob);
+}
+
+/* After the flush these entries are stale, and finding one retires it. */
+static void prepare_flushed_blobs(struct kvc_txn *txn)
+{
+	kvc_for_each_slot(slot, txn) {
+		struct kvc_link *link = kvc_shard_find(slot->shard, &slot->copy.key, &txn->now);
+
+		if (link)
+			hold_old_blob(slot, kvc_entry_blob(kvc_shard_at(slot->shard, link)));
+	}
+}
+
 static void apply_slot(struct kvc_txn *txn, struct kvc_slot *slot)
 {
 	struct kvc_shard *shard = slot->shard;
 	struct kvc_link *link = kvc_shard_find(shard, &slot->copy.key, &txn->now);
 
+	if (link)
+		prepare_blob(slot, link);
 	if (slot->new_entry) {
 		apply_new_entry(txn, slot, link);
 	} else if (link && !kvc_slot_exists(slot)) {
@@ -128,23 +167,6 @@ static void apply_slot(struct kvc_txn *txn, struct kvc_slot *slot)
 	}
 	if (slot->written)
 		kvc_leases_cancel(&shard->leases, &slot->copy.key);
-}
-
-/*
- * Retiring a blob takes a step for each page, which could be too long to hold the locks. With a
- * reference to it, that work is left for release_old_blob().
- */
-static void hold_old_blob(struct kvc_txn *txn, struct kvc_slot *slot)
-{
-	struct kvc_link *link = kvc_shard_find(slot->shard, &slot->copy.key, &txn->now);
-
-	if (!link)
-		return;
-	slot->old_blob = kvc_entry_blob(kvc_shard_at(slot->shard, link));
-	WARN_ON_ONCE(!kvc_blob_try_get(slot->old_blob));
-	/* Another writer may have copied the key since the new entry was built from it. */
-	if (slot->new_entry && slot->spared && kvc_blob_was_copied(slot->old_blob))
-		kvc_blob_mark_copied(kvc_entry_blob(slot->new_entry));
 }
 
 static void release_old_blob(struct kvc_txn *txn, struct kvc_slot *slot)
@@ -161,12 +183,10 @@ static void apply(struct kvc_txn *txn, const struct plan *plan)
 	/* A change to one key is a single store, so only a larger one need hold off lookups. */
 	bool compound = txn->flushes || txn->slots != txn->last;
 
-	kvc_for_each_slot(slot, txn)
-		if (slot->replaced && (slot->before.value_len >= 2 * PAGE_SIZE || txn->flushes))
-			hold_old_blob(txn, slot);
 	if (compound)
 		kvc_keyspace_begin(keyspace, plan->shards);
 	if (txn->flushes) {
+		prepare_flushed_blobs(txn);
 		kvc_for_each_shard(shard, keyspace)
 			kvc_shard_flush(shard);
 		kvc_events_emit(&keyspace->events, KVCACHE_EVENT_FLUSHED, "", 0);

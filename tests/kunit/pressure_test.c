@@ -39,9 +39,24 @@ static void many_small_gifts_are_shared_like_one_large_one(struct kunit *test)
 	KUNIT_EXPECT_LE(test, rig_stats(coarse).keys, 4);
 }
 
+static void a_huge_cache_takes_little_of_the_reserve(struct kunit *test)
+{
+	struct kvc_budget *budget = kunit_kzalloc(test, sizeof(*budget), GFP_KERNEL);
+	const s64 bytes = 200LL * SZ_1G;
+
+	KUNIT_ASSERT_NOT_NULL(test, budget);
+	KUNIT_ASSERT_EQ(test, kvc_budget_init(budget, bytes, 0), 0);
+	budget->host_limit_bytes = 2 * bytes;
+	kvc_budget_end_yield(budget);
+	KUNIT_EXPECT_GE(test, kvc_budget_limit(budget), bytes);
+	KUNIT_EXPECT_LE(test, kvc_budget_ceiling(budget), bytes + 9 * SZ_1M);
+	kvc_budget_destroy(budget);
+}
+
 static struct kunit_case cases[] = {
 	KUNIT_CASE(a_cache_does_not_grow_between_calls_of_the_oom_killer),
 	KUNIT_CASE(many_small_gifts_are_shared_like_one_large_one),
+	KUNIT_CASE(a_huge_cache_takes_little_of_the_reserve),
 	{}
 };
 

@@ -61,6 +61,7 @@ static int64_t calls_during(void (*work)(int fd, size_t size), int fd, size_t si
 	pid_t neighbour = start_neighbour();
 	int64_t calls = INT64_MAX;
 
+	keep_kernel_threads_on(1);
 	for (int try = 0; try < TRIES && calls > limit; try++) {
 		int64_t before = call_interrupts(OTHER_CPU);
 

@@ -347,6 +347,51 @@ TEST(a_patch_of_several_pages_is_seen_whole_or_not_at_all)
 	check_nothing_is_left(fd);
 }
 
+/* Leaves the pages of the trees' nodes nearly empty, and has a lowered cap compact them. */
+static void compact_nodes(int fd, unsigned int id)
+{
+	require(!configure(fd, "maxmemory=8mb"));
+	for (unsigned int i = 0; i < 280; i++) {
+		require(!set_stamped(fd, key_of(i % 28 ? "gone" : "kept", i), 2 * PAGE, 0));
+		if (i % 28 == 14)
+			patch_any_region(fd, id);
+	}
+	delete_prefix(fd, "gone");
+	/* Under noeviction, this compacts all that it can and removes nothing. */
+	require(!configure(fd, "maxmemory=1"));
+	require(!configure(fd, "maxmemory=8mb"));
+	for (unsigned int i = 0; i < 280; i += 28)
+		require(get_stamped(fd, key_of("kept", i)) == 2 * PAGE);
+}
+
+static void patch_or_copy_if_room(int fd, unsigned int id)
+{
+	int status;
+
+	stamp(value, REGION_LEN, "patched", random_bits());
+	if (one_in(2))
+		status = RUN(fd, COPY, KEY("patched"), OPERAND("copy")).status;
+	else
+		status = RUN(fd, SETRANGE, KEY(one_in(2) ? "patched" : "copy"),
+			     BYTES(value, REGION_LEN),
+			     .number = random_below(REGIONS) * REGION_LEN).status;
+	require(!status || status == -ENOSPC);
+	check_regions(fd, "copy");
+}
+
+TEST(the_compaction_of_large_values_disturbs_nobody)
+{
+	int fd = fresh_cache("");
+
+	for (unsigned int region = 0; region < REGIONS; region++)
+		patch_region(fd, region);
+	copy_regions(fd, 0);
+	EXPECT_TRUE(race({ compact_nodes, 3 }, { read_regions, 30 },
+			 { patch_or_copy_if_room, 30 }));
+	EXPECT_GT(stats(fd).compacted_pages, 0);
+	check_nothing_is_left(fd);
+}
+
 static void come_and_go(int fd, unsigned int id)
 {
 	long result = one_in(2) ? create_cache(fd, "t", "maxmemory=256kb policy=allkeys-lru") :
