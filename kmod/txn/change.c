@@ -94,28 +94,43 @@ static void carry_over(const struct kvc_value *value, const struct kvc_value *ol
 }
 
 /* Fills in the new pages and the tail, except for where the write's data goes. */
-static void fill_around_data(const struct kvc_value *value, const struct kvc_value *old,
-			     const struct kvc_layout *layout, const struct kvc_write *write)
+static noinline void fill_around_data(const struct kvc_entry *entry, const struct kvc_value *old,
+				      const struct kvc_layout *layout,
+				      const struct kvc_write *write)
 {
+	u32 tail_start = round_down(write->value_len, PAGE_SIZE);
 	u32 data_end = write->offset + write->data.len;
-	u32 tail_start = value->blob.nr_pages * PAGE_SIZE;
+	struct kvc_value value;
 
+	kvc_entry_value(entry, &value);
 	if (tail_start) {
 		u32 start = layout->blob.first_new * PAGE_SIZE;
 		u32 end = layout->blob.end_new * PAGE_SIZE;
 
-		carry_over(value, old, start, min(end, write->offset));
-		carry_over(value, old, max(start, data_end), end);
+		carry_over(&value, old, start, min(end, write->offset));
+		carry_over(&value, old, max(start, data_end), end);
 	}
-	carry_over(value, old, tail_start, write->offset);
-	carry_over(value, old, max(tail_start, data_end), write->value_len);
+	carry_over(&value, old, tail_start, write->offset);
+	carry_over(&value, old, max(tail_start, data_end), write->value_len);
+}
+
+static noinline int fill_data(const struct kvc_entry *entry, const struct kvc_write *write)
+{
+	struct kvc_cursor cursor;
+	struct kvc_value value;
+
+	kvc_entry_value(entry, &value);
+	cursor = kvc_cursor_at(&value, write->offset);
+	if (!write->text)
+		return kvc_cursor_from_iobuf(&cursor, write->data);
+	kvc_cursor_write(&cursor, write->text, write->data.len);
+	return 0;
 }
 
 /* Allocates the entry, and fills in all but the write's data. */
 static __always_inline struct kvc_entry *build(struct kvc_txn *txn, struct kvc_slot *slot,
 					       const struct kvc_write *write,
-					       const struct kvc_value *old, struct draft *draft,
-					       struct kvc_value *value)
+					       const struct kvc_value *old, struct draft *draft)
 {
 	struct kvc_entry *entry;
 	int err;
@@ -126,15 +141,14 @@ static __always_inline struct kvc_entry *build(struct kvc_txn *txn, struct kvc_s
 		return ERR_PTR(err);
 	entry = kvc_entry_assemble(&draft->layout, &slot->copy.key,
 				   write->version ?: kvc_shard_new_version(slot->shard));
-	kvc_entry_value(entry, value);
 	if (write->data.len != write->value_len)
-		fill_around_data(value, old, &draft->layout, write);
+		fill_around_data(entry, old, &draft->layout, write);
 	return entry;
 }
 
 static noinline struct kvc_entry *build_from_source(struct kvc_txn *txn, struct kvc_slot *slot,
 						    const struct kvc_write *write,
-						    struct draft *draft, struct kvc_value *value)
+						    struct draft *draft)
 {
 	struct kvc_snapshot snapshot;
 	struct kvc_entry *entry;
@@ -146,7 +160,7 @@ static noinline struct kvc_entry *build_from_source(struct kvc_txn *txn, struct 
 		kvc_blob_mark_copied(snapshot.value.blob);
 		write->source->copied = true;
 	}
-	entry = build(txn, slot, write, &snapshot.value, draft, value);
+	entry = build(txn, slot, write, &snapshot.value, draft);
 	kvc_txn_release(txn, &snapshot);
 	return entry;
 }
@@ -200,29 +214,28 @@ static noinline void rehearse(struct kvc_txn *txn, struct kvc_slot *slot,
 int kvc_txn_write(struct kvc_txn *txn, struct kvc_slot *slot, const struct kvc_write *write)
 {
 	static const struct kvc_value empty;
-	struct kvc_cursor cursor;
 	struct kvc_entry *entry;
-	struct kvc_value value;
 	struct draft draft;
+	u8 *to;
 
 	if (unlikely(txn->forecast)) {
 		rehearse(txn, slot, write, &draft);
 		return 0;
 	}
 	if (write->source)
-		entry = build_from_source(txn, slot, write, &draft, &value);
+		entry = build_from_source(txn, slot, write, &draft);
 	else
-		entry = build(txn, slot, write, &empty, &draft, &value);
+		entry = build(txn, slot, write, &empty, &draft);
 	if (IS_ERR(entry))
 		return PTR_ERR(entry);
 	show_write(txn, slot, write, &draft, kvc_entry_version(entry));
 	slot->new_entry = entry;
 
-	cursor = write->offset ? kvc_cursor_at(&value, write->offset) : kvc_cursor_start(&value);
-	if (!write->text)
-		return kvc_cursor_from_iobuf(&cursor, write->data);
-	kvc_cursor_write(&cursor, write->text, write->data.len);
-	return 0;
+	if (kvc_entry_extent(entry) || write->text)
+		return fill_data(entry, write);
+	/* Most values lie in the head alone, and need no cursor. */
+	to = kvc_entry_head_span(entry).bytes + write->offset;
+	return kvc_iobuf_read(to, write->data, 0, write->data.len) ? -EFAULT : 0;
 }
 
 static void forget(struct kvc_txn *txn, struct kvc_slot *slot)
