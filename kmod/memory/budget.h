@@ -12,6 +12,9 @@
  *   still building. An expired key counts until it is removed, and then at once no
  *   longer does. Writers evict to keep the live bytes under the limit.
  *
+ * A third account, that of reclaim/gate.h, tells how much of the live bytes large writes are
+ * still building, so that nothing is evicted for those.
+ *
  * The limit is the ceiling less a headroom: 1/32 of it, and more in a small cache. The
  * headroom is for the gap between the accounts, which is unused room in pages (slack)
  * and memory that waits to be freed (pending). Some writes may also borrow from it, and so

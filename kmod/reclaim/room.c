@@ -3,8 +3,8 @@
  * Making room for a write.
  *
  * A write to a full cache must remove about as much as it adds. But what it removes is not free
- * at once, and may be of another size. So kvc_room_alloc() has one step for each of the budget's
- * accounts (memory/budget.h):
+ * at once, and may be of another size. So kvc_room_alloc() has one step for each of the three
+ * accounts that memory/budget.h describes:
  *
  * 1. A large write takes a ticket for the bytes that it will build (gate.h).
  * 2. reserve() adds the write to the live bytes. If they would pass the limit, it removes dead keys
