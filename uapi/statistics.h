@@ -39,7 +39,7 @@
 	X(expired_keys, STATS, "expired_keys_total", 0, "Keys removed after their deadline.")	\
 	X(evicted_keys, STATS, "evicted_keys_total", 0, "Live keys removed to make room.")	\
 	X(rejected_writes, STATS, "rejected_writes_total", 0,					\
-	  "Writes refused for lack of room or memory.")							\
+	  "Writes refused for lack of room or memory.")						\
 	X(expire_cycles, STATS, "expire_cycles_total", 0, "Rounds of background expiry.")	\
 	X(expire_cycle_us, NONE, "expire_cycle_seconds_total", 6, "Time in background expiry.")	\
 	X(compacted_pages, MEMORY, "compacted_pages_total", 0, "Pages emptied by compaction.")	\
