@@ -4,6 +4,7 @@
 
 #include <linux/capability.h>
 #include <linux/module.h>
+#include <linux/rwsem.h>
 #include <linux/slab.h>
 
 #include "ops/admin.h"
@@ -18,24 +19,23 @@
 static struct kvcache *default_cache;
 static struct kvc_config_change load_settings;
 
+/* Held for reading by whoever uses the default cache without that lock. Exit waits for them. */
+static DECLARE_RWSEM(cache_in_use);
+
 static enum kvc_setting setting_of(const struct kernel_param *param)
 {
 	return (uintptr_t)param->arg;
 }
 
-/*
- * Meeting a lowered cap can take seconds, in which nobody could read or set a parameter. So this
- * drops the lock meanwhile. Its reference to the module keeps the cache from being destroyed.
- */
+/* Meeting a lowered cap can take seconds, in which other parameters must stay readable. */
 static void configure(struct kvcache *cache, const struct kvc_config_change *change)
 {
 	kvc_admin_apply(cache, change);
-	if (!try_module_get(THIS_MODULE))
-		return;
+	down_read(&cache_in_use);
 	kernel_param_unlock(THIS_MODULE);
 	kvc_shrink_to_cap(cache);
+	up_read(&cache_in_use);
 	kernel_param_lock(THIS_MODULE);
-	module_put(THIS_MODULE);
 }
 
 static int param_set(const char *value, const struct kernel_param *param)
@@ -97,7 +97,9 @@ static void __exit kvcache_exit(void)
 	kernel_param_lock(THIS_MODULE);
 	default_cache = NULL;
 	kernel_param_unlock(THIS_MODULE);
+	down_write(&cache_in_use);
 	kvc_registry_exit();
+	up_write(&cache_in_use);
 }
 
 module_init(kvcache_init);
