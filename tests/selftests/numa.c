@@ -146,6 +146,7 @@ TEST(only_the_tenant_on_the_node_that_runs_out_gives)
 	fill(near, "k", 800, VALUE_LEN, 0);
 	wanted = node_bytes(SMALL_NODE, "MemFree:") + 4 * MB;
 	EXPECT_TRUE(child_succeeds(in_child(use_while_bound(wanted))));
+	wait_until_given(far);
 	ksft_print_msg("near kept %ju of 800 keys\n", (uintmax_t)stats(near).keys);
 	EXPECT_GT(stats(near).keys, 200);
 	EXPECT_EQ(500, stats(far).keys);

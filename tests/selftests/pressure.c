@@ -23,6 +23,7 @@ static void check_host_gets_memory_back(int fd, size_t value_len)
 	if (kernel_is_instrumented())
 		wanted -= meminfo_bytes("Slab:");
 	require(child_succeeds(in_child(use_memory(wanted))));
+	wait_until_given(fd);
 	after = stats(fd);
 	ksft_print_msg("%s kept %ju of %u keys\n", setting(fd, "maxmemory-policy"),
 		       (uintmax_t)after.keys, count);

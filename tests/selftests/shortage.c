@@ -27,12 +27,13 @@ static uint64_t fill_a_third(int fd, const char *prefix, int64_t ttl_ms)
 }
 
 /* Leaves the caches to find @size, and takes care that the reserve is no part of it. */
-static void press(int64_t size)
+static void press(int fd, int64_t size)
 {
 	int64_t kills = vm_counter("oom_kill ");
 
 	require(child_succeeds(in_child(use_memory(available_bytes() - reserve_bytes() + size))));
 	require(vm_counter("oom_kill ") == kills);
+	wait_until_given(fd);
 }
 
 TEST(small_and_large_tenants_lose_the_same_share)
@@ -50,7 +51,7 @@ TEST(small_and_large_tenants_lose_the_same_share)
 	coarse_keys = stats(coarse).keys;
 	large_keys = fill_a_third(large, "more", 0);
 
-	press((int64_t)stats(large).used_memory / 2);
+	press(fd, (int64_t)stats(large).used_memory / 2);
 	ksft_print_msg("lost: small %d%%, small with large values %d%%, large %d%%\n",
 		       percent_lost(small, small_keys), percent_lost(coarse, coarse_keys),
 		       percent_lost(large, large_keys));
@@ -70,7 +71,7 @@ TEST(a_share_is_of_what_the_policy_may_evict)
 
 	fill(some, "volatile", 100, VALUE_LEN, HOUR_MS);
 	fill(none, "k", 100, VALUE_LEN, HOUR_MS);
-	press((int64_t)stats(all).used_memory * 2 / 3);
+	press(fd, (int64_t)stats(all).used_memory * 2 / 3);
 	volatile_lost = 100 - (int)stats(some).expires;
 	ksft_print_msg("lost: allkeys %d%%, volatile %d%%\n", percent_lost(all, all_keys),
 		       volatile_lost);

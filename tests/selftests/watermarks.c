@@ -46,6 +46,7 @@ TEST(a_process_lives_and_the_cache_gives_about_what_it_needs)
 	needed = wanted + reserve_bytes() - available_bytes();
 
 	EXPECT_TRUE(child_succeeds(in_child(use_memory(wanted))));
+	wait_until_given(fd);
 	after = stats(fd);
 	given = (int64_t)(before.used_memory - after.used_memory);
 	ksft_print_msg("kept %ju keys; gave %jd MB, where the process and the reserve need %jd\n",

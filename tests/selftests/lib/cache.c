@@ -254,3 +254,9 @@ int new_tenant(int fd, const char *name, const char *settings)
 	require(!create_cache(fd, name, settings));
 	return open_cache(text(DEVICE "-%s", name), O_RDWR);
 }
+
+/* No cache can be created while memory is being given back. */
+void wait_until_given(int fd)
+{
+	require(!create_cache(fd, "waiter", "") && !destroy_cache(fd, "waiter"));
+}

@@ -87,5 +87,10 @@ int open_cache(const char *path, int mode);
 int fresh_cache(const char *settings);
 /* Creates a named cache, and opens it. */
 int new_tenant(int fd, const char *name, const char *settings);
+/*
+ * The caches give memory back in the background, and may still be at it when the process that
+ * needed it has ended. Until they are done, the keys and the statistics go on changing.
+ */
+void wait_until_given(int fd);
 
 #endif
