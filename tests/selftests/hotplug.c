@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* What a CPU has counted or cached must outlive its going offline. */
-#include <sched.h>
-
+#include "lib/cpus.h"
 #include "lib/harness.h"
 #include "lib/race.h"
 
@@ -12,20 +11,11 @@ static void set_online(bool online)
 	require(!write_file("/sys/devices/system/cpu/cpu1/online", online ? "1" : "0"));
 }
 
-static void move_to_second_cpu(void)
-{
-	cpu_set_t cpus;
-
-	CPU_ZERO(&cpus);
-	CPU_SET(1, &cpus);
-	require(!sched_setaffinity(0, sizeof(cpus), &cpus));
-}
-
 TEST(counts_survive_and_keys_expire_without_their_cpu)
 {
 	int fd = fresh_cache("");
 
-	move_to_second_cpu();
+	stay_on_cpu(1);
 	fill(fd, "kept", KEYS, 100, 0);
 	ASSERT_EQ(KEYS, read_keys(fd, "kept", KEYS));
 	fill(fd, "brief", KEYS, 100, 2000);

@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* A guest with a large NUMA node and a small one. Each has one CPU, of the same number. */
 #include <linux/mempolicy.h>
-#include <sched.h>
 #include <sys/mount.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
 
+#include "lib/cpus.h"
 #include "lib/harness.h"
 
 #define LARGE_NODE	0
@@ -22,24 +22,15 @@ static int64_t node_bytes(int node, const char *field)
 			    field) * KB;
 }
 
-static void run_on(int node)
-{
-	cpu_set_t cpus;
-
-	CPU_ZERO(&cpus);
-	CPU_SET(node, &cpus);
-	require(!sched_setaffinity(0, sizeof(cpus), &cpus));
-}
-
 static void bind_by_policy(void)
 {
-	run_on(SMALL_NODE);
+	stay_on_cpu(SMALL_NODE);
 	require(!syscall(SYS_set_mempolicy, MPOL_BIND, &small_mask, 8 * sizeof(small_mask)));
 }
 
 static void join_small_cpuset(const char *root)
 {
-	run_on(SMALL_NODE);
+	stay_on_cpu(SMALL_NODE);
 	require(!mkdir(text("%s/small", root), 0755) || errno == EEXIST);
 	require(!write_file(text("%s/small/cpuset.cpus", root), text("%d", SMALL_NODE)));
 	require(!write_file(text("%s/small/cpuset.mems", root), text("%d", SMALL_NODE)));
@@ -120,7 +111,7 @@ TEST(a_node_that_runs_out_costs_no_key_on_another)
 	void (*const ways[])(void) = { exhaust_by_policy, exhaust_by_cpuset, exhaust_by_mapping };
 	int fd = new_cache();
 
-	run_on(LARGE_NODE);
+	stay_on_cpu(LARGE_NODE);
 	for (size_t i = 0; i < ARRAY_SIZE(ways); i++) {
 		fill(fd, "k", 500, VALUE_LEN, 0);
 		EXPECT_TRUE(child_is_killed(in_child(ways[i]())));
@@ -140,9 +131,9 @@ TEST(only_the_tenant_on_the_node_that_runs_out_gives)
 	int far = new_cache(), near = new_tenant(far, "near", "policy=allkeys-lru");
 	int64_t wanted;
 
-	run_on(LARGE_NODE);
+	stay_on_cpu(LARGE_NODE);
 	fill(far, "k", 500, VALUE_LEN, 0);
-	run_on(SMALL_NODE);
+	stay_on_cpu(SMALL_NODE);
 	fill(near, "k", 800, VALUE_LEN, 0);
 	wanted = node_bytes(SMALL_NODE, "MemFree:") + 4 * MB;
 	EXPECT_TRUE(child_succeeds(in_child(use_while_bound(wanted))));
