@@ -2,8 +2,8 @@
 /*
  * kvcache: the contract between the module and userspace.
  *
- * Every request is an ioctl on /dev/kvcache or /dev/kvcache-NAME. These rules
- * hold for all of them:
+ * Every request is an ioctl on /dev/kvcache, on /dev/kvcache-NAME or on a
+ * transaction's descriptor. These rules hold for all of them:
  *
  * - Structures have one layout for 32-bit and 64-bit programs. They grow at
  *   the end, and the kernel takes their size from the ioctl number. It accepts
@@ -16,7 +16,7 @@
  * - A request that fails changes no key, though it may have written to its
  *   output buffers. Outputs must not overlap inputs. One that cannot fit evicts
  *   nothing; one that fails for another reason may have evicted keys.
- * - No request is restarted after a signal.
+ * - No request is restarted after a signal handler has run.
  *
  * Errors common to all:
  *
@@ -27,12 +27,12 @@
  * EFAULT	bad pointer
  * ENAMETOOLONG	a key, prefix, pattern or name is past its limit
  * EFBIG	a value is, or would become, longer than KVCACHE_VALUE_MAX
- * E2BIG	too many operations or settings, or an unknown nonzero field
+ * E2BIG	too many operations, keys or settings, or an unknown nonzero field
  * ENOSPC	no room under maxmemory, or on the host, that eviction could make
  * ENOMEM	a kernel allocation failed
  * ENOBUFS	the output buffer is too small; the needed size is reported
  * EBUSY	other writers kept changing the request's keys, for five seconds
- * EINTR	a fatal signal or, for KVCACHE_IOC_LEASE, any signal
+ * EINTR	a fatal signal or, for KVCACHE_IOC_LEASE, one with a handler
  */
 #ifndef _UAPI_LINUX_KVCACHE_H
 #define _UAPI_LINUX_KVCACHE_H
@@ -49,6 +49,11 @@
 #define KVCACHE_CACHES_MAX	32		/* named caches */
 #define KVCACHE_WATCHERS_MAX	64		/* for each cache */
 #define KVCACHE_LEASES_MAX	4096		/* for each cache */
+#define KVCACHE_QUEUE_WAITS_MAX	16384		/* in one wait queue */
+#define KVCACHE_WAITS_MAX	65536		/* in all those of a cache */
+#define KVCACHE_TXN_KEYS_MAX	20000		/* that a transaction names */
+#define KVCACHE_TXN_KEY_BYTES_MAX (32 << 20)	/* of those keys together */
+#define KVCACHE_TXN_BATCH_MAX	65536		/* operations of one of its batches */
 
 /**
  * struct kvcache_features - KVCACHE_IOC_FEATURES: what this module can do
@@ -62,6 +67,9 @@ struct kvcache_features {
 #define KVCACHE_FEATURE_LEASES	(1 << 1)
 #define KVCACHE_FEATURE_EVENTS	(1 << 2)
 #define KVCACHE_FEATURE_TENANTS	(1 << 3)
+#define KVCACHE_FEATURE_WAIT_QUEUES	(1 << 4)	/* and CHECK with IF_LEASE */
+/* KVCACHE_IOC_BEGIN, KVCACHE_OP_DEADLINE and KVCACHE_F_IF_DEADLINE. */
+#define KVCACHE_FEATURE_TRANSACTIONS	(1 << 5)
 
 /**
  * struct kvcache_get - KVCACHE_IOC_GET: read one value
@@ -116,10 +124,12 @@ struct kvcache_set {
  * @KVCACHE_OP_COUNT: The result's number is the number of keys, counting dead
  *	ones that are not yet removed. Takes no key. Read access. Like RANDOMKEY,
  *	it is not isolated from other writers in an atomic batch.
- * @KVCACHE_OP_CHECK: In an atomic batch only. Unless the key's version is
- *	@version (0: the key is absent) and, with EXPIRE_AT, its expire_at_ms is
- *	@time_ms, skip the next @number operations, which get status ECANCELED.
- *	APPLIED means that the check held. Read access.
+ * @KVCACHE_OP_CHECK: In an atomic batch or a transaction only. Unless the key's
+ *	version is @version (0: the key is absent), skip the batch's next @number
+ *	operations, which get status ECANCELED. With IF_DEADLINE, @time_ms must
+ *	also be what KVCACHE_OP_DEADLINE gives, or with EXPIRE_AT its
+ *	expire_at_ms. With IF_LEASE, @version is a token, and its lease on the
+ *	key must stand. APPLIED means that the check held. Read access.
  * @KVCACHE_OP_SET: Store @value. The key loses its TTL unless one of TTL,
  *	EXPIRE_AT or KEEP_TTL is given. At most one condition: NX, XX, IF_EQUAL,
  *	IF_VERSION, IF_LEASE. GET returns the old value, whether or not the
@@ -144,6 +154,9 @@ struct kvcache_set {
  * @KVCACHE_OP_COPY: As RENAME, but the source stays.
  * @KVCACHE_OP_FLUSH: Delete every key at once. Takes no key. The call returns
  *	when the memory is free or, with ASYNC, straight away.
+ * @KVCACHE_OP_DEADLINE: The result's number stands for the key's deadline, for a
+ *	later CHECK. Unlike expire_at_ms, it stays the same when the wall clock is
+ *	set. It is no access, hit or miss. Read access.
  *
  * The operations marked "Read access" need only that. The others need write
  * access. INCR, and the flags GET and IF_EQUAL, need both.
@@ -167,6 +180,7 @@ enum kvcache_opcode {
 	KVCACHE_OP_RENAME = 16,
 	KVCACHE_OP_COPY = 17,
 	KVCACHE_OP_FLUSH = 18,
+	KVCACHE_OP_DEADLINE = 19,
 };
 
 #define KVCACHE_F_NX		(1 << 0)	/* only if absent */
@@ -184,6 +198,7 @@ enum kvcache_opcode {
 #define KVCACHE_F_TOUCH		(1 << 12)	/* count as an access */
 #define KVCACHE_F_PEEK		(1 << 13)	/* no access, no hit or miss */
 #define KVCACHE_F_ASYNC		(1 << 14)
+#define KVCACHE_F_IF_DEADLINE	(1 << 15)	/* see KVCACHE_OP_CHECK */
 
 /**
  * struct kvcache_op - one operation of a batch
@@ -254,6 +269,7 @@ struct kvcache_result {
 };
 
 #define KVCACHE_BATCH_ATOMIC	(1 << 0)
+#define KVCACHE_BATCH_COMMIT	(1 << 1)
 
 /**
  * struct kvcache_batch - KVCACHE_IOC_BATCH: run operations in order
@@ -264,7 +280,7 @@ struct kvcache_result {
  * @buf_needed: out, after ENOBUFS only: the size that would have been enough for
  *	an atomic batch, or for the first operation of a plain one
  * @count: number of operations
- * @flags: 0 or KVCACHE_BATCH_ATOMIC
+ * @flags: 0 or KVCACHE_BATCH_ATOMIC; in a transaction, 0 or KVCACHE_BATCH_COMMIT
  * @op_size: sizeof(struct kvcache_op); E2BIG past 4096
  * @result_size: sizeof(struct kvcache_result), likewise
  *
@@ -343,6 +359,57 @@ struct kvcache_delprefix {
 };
 
 /**
+ * struct kvcache_begin - KVCACHE_IOC_BEGIN: open a descriptor for transactions
+ * @limit_ms: how long one may stay open; 0 for the default; ERANGE past the most
+ * @flags: zero
+ *
+ * Returns a close-on-exec descriptor, which has the access of the cache's and
+ * keeps the cache open. It takes FEATURES, GET, SET, BATCH, SCAN and DELPREFIX,
+ * and the three ioctls below. Its first request begins a transaction, and so does
+ * the first after one has ended. Closing it aborts.
+ *
+ * The requests return their results and see each other's writes. Nobody else
+ * sees those until the commit, at which they all take effect at one instant. The
+ * clock is read once, so no key that it has seen expires for it; if one is removed
+ * meanwhile, that is a change like any other. No lock is held between calls, so
+ * the reads may be of different moments until they are validated. SCAN, DELPREFIX,
+ * COUNT and RANDOMKEY are not isolated from other writers. DELPREFIX voids leases
+ * at once, and only then.
+ *
+ * KVCACHE_IOC_COMMIT ends the transaction. It fails with EAGAIN, and changes
+ * nothing, if a key that the transaction depends on has changed. Then run it all
+ * again on the same descriptor, or else abort. The descriptor counts such
+ * conflicts: after a few, other writers wait up to 100 ms for the next attempt,
+ * and after five seconds the error is EBUSY.
+ *
+ * KVCACHE_IOC_VALIDATE makes the same check and fails in the same way. If it
+ * succeeds, the transaction stays open. Repeating it on many keys is slowed down.
+ *
+ * KVCACHE_IOC_ABORT discards the transaction, and forgets its conflicts.
+ *
+ * A batch's errors are those of an atomic batch, but it stops short for lack of
+ * room in its buffer, as a plain one does. With KVCACHE_BATCH_COMMIT, it commits
+ * once all its operations have run. If they are the whole transaction, it is just
+ * an atomic batch, and never fails with EAGAIN.
+ *
+ * After EAGAIN, ENOSPC, ENOMEM, EFAULT, E2BIG (past a KVCACHE_TXN_ limit of keys)
+ * or ETIME (it was open for @limit_ms), the transaction is lost: it drops what it
+ * holds, and each request fails with that error until one of the three ioctls ends
+ * it. A request that is refused for its flags, lengths or access, or for too small
+ * a buffer, leaves the transaction as it was.
+ *
+ * It evicts no key that it has read, and nothing for a batch that cannot fit.
+ * What it evicted for an earlier batch stays evicted.
+ */
+struct kvcache_begin {
+	__u32 limit_ms;
+	__u32 flags;
+};
+
+#define KVCACHE_TXN_LIMIT_DEFAULT_MS	10000
+#define KVCACHE_TXN_LIMIT_MAX_MS	60000
+
+/**
  * struct kvcache_lease - KVCACHE_IOC_LEASE: get a value, or the duty to fill it
  * @key: address of the key
  * @buf: address of the buffer for the value
@@ -353,17 +420,20 @@ struct kvcache_delprefix {
  * @lease_ms: how long others are to wait for this caller; 0 for 30 seconds
  *
  * On a hit, returns as KVCACHE_IOC_GET does. On a miss, one caller gets a token
- * and returns 0; it ends the lease by SET with KVCACHE_F_IF_LEASE, or by
- * KVCACHE_IOC_UNLEASE. Any other write to the key voids the lease: a SET or a
- * DEL even if its condition fails, an EXPIRE to the past, a flush. So do the last
- * close of the holder's descriptor, and the exit of its process with that open.
- * Once @lease_ms has passed or the holding thread has ended, so does the next
- * caller. A thread that asks again on the same descriptor gets the same token and
- * no more time, so tasks that share a thread need a descriptor each.
+ * and returns 0. All others wait, even on the same thread or descriptor. The
+ * request counts as one hit or one miss, by how it ends.
  *
- * Fails with ETIMEDOUT, EINTR, ENOLCK (too many leases) or EDEADLK (the thread
- * would wait for a lease that it holds on another descriptor). Read and write
- * access.
+ * Whoever has the token, in any thread or process, ends the lease by SET with
+ * KVCACHE_F_IF_LEASE, or by KVCACHE_IOC_UNLEASE. Any other write to the key
+ * voids the lease: a SET or a DEL even if its condition fails, an EXPIRE to the
+ * past, a flush. So do the death of the process that took it, and the last close
+ * of the descriptor that it used. Once @lease_ms has passed, so does the next
+ * caller, or one that was waiting.
+ *
+ * A signal stores in @wait_ms the time that was left to wait. If it runs no
+ * handler, as when the process is stopped and continued, the wait then goes on.
+ *
+ * Fails with ETIMEDOUT, EINTR or ENOLCK (too many leases). Read and write access.
  *
  * KVCACHE_IOC_UNLEASE takes @key, @key_len and @token, and fails with ESTALE if
  * that lease no longer stands.
@@ -379,6 +449,61 @@ struct kvcache_lease {
 };
 
 #define KVCACHE_LEASE_DEFAULT_MS	30000
+
+/**
+ * struct kvcache_wait_queue - KVCACHE_IOC_WAIT_QUEUE: open a queue of waits
+ * @flags: zero
+ *
+ * Returns a nonblocking, close-on-exec descriptor for poll() and read(), which
+ * keeps the cache open. KVCACHE_IOC_LEASE_ASYNC puts waits in it. A wait is over
+ * when the lease ends, its time limit passes or its holder dies. read() gives
+ * the __u64 ids of such waits, each once, and removes them from the queue. It
+ * fails with EINVAL if the buffer cannot hold one. An id that it could not copy
+ * stays queued. Closing the queue ends its waits, and no lease. Read and write
+ * access.
+ */
+struct kvcache_wait_queue {
+	__aligned_u64 flags;
+};
+
+/**
+ * struct kvcache_lease_async - KVCACHE_IOC_LEASE_ASYNC: LEASE, for an event loop
+ * @key: address of the key
+ * @buf: address of the buffer for the value
+ * @token: out: 0 on a hit, else the lease that the caller now holds
+ * @id: any number by which the caller will know this wait
+ * @key_len: length of the key
+ * @buf_len: size of the buffer
+ * @lease_ms: how long others are to wait for this caller; 0 for 30 seconds
+ * @queue: a descriptor from KVCACHE_IOC_WAIT_QUEUE on this cache, or EINVAL
+ * @flags: 0 or KVCACHE_LEASE_CANCEL
+ * @reserved: zero
+ *
+ * First removes any wait with @id from @queue. Then it is as KVCACHE_IOC_LEASE,
+ * but where that would sleep, this adds a wait to @queue and fails with
+ * EINPROGRESS, which counts as no miss. Call again when @queue gives @id; the
+ * answer may be EINPROGRESS again. A wait has no timeout of its own.
+ *
+ * With KVCACHE_LEASE_CANCEL it takes only @queue and @id. It removes that wait,
+ * over or not, or fails with ENOENT.
+ *
+ * Fails with ENOLCK, or with EUSERS past KVCACHE_QUEUE_WAITS_MAX or
+ * KVCACHE_WAITS_MAX. Read and write access.
+ */
+struct kvcache_lease_async {
+	__aligned_u64 key;
+	__aligned_u64 buf;
+	__u64 token;
+	__u64 id;
+	__u32 key_len;
+	__u32 buf_len;
+	__u32 lease_ms;
+	__s32 queue;
+	__u32 flags;
+	__u32 reserved;
+};
+
+#define KVCACHE_LEASE_CANCEL	(1 << 0)
 
 #define KVCACHE_EVENT_SET	(1 << 0)	/* the key has a new value */
 #define KVCACHE_EVENT_DELETED	(1 << 1)
@@ -544,5 +669,11 @@ struct kvcache_stats {
 #define KVCACHE_IOC_CONFIG_SET	_IOWR(KVCACHE_IOC_MAGIC, 0x0c, struct kvcache_config)
 #define KVCACHE_IOC_CREATE	_IOWR(KVCACHE_IOC_MAGIC, 0x0d, struct kvcache_config)
 #define KVCACHE_IOC_DESTROY	_IOW(KVCACHE_IOC_MAGIC, 0x0e, struct kvcache_config)
+#define KVCACHE_IOC_WAIT_QUEUE	_IOW(KVCACHE_IOC_MAGIC, 0x0f, struct kvcache_wait_queue)
+#define KVCACHE_IOC_LEASE_ASYNC	_IOWR(KVCACHE_IOC_MAGIC, 0x10, struct kvcache_lease_async)
+#define KVCACHE_IOC_BEGIN	_IOW(KVCACHE_IOC_MAGIC, 0x11, struct kvcache_begin)
+#define KVCACHE_IOC_COMMIT	_IO(KVCACHE_IOC_MAGIC, 0x12)
+#define KVCACHE_IOC_VALIDATE	_IO(KVCACHE_IOC_MAGIC, 0x13)
+#define KVCACHE_IOC_ABORT	_IO(KVCACHE_IOC_MAGIC, 0x14)
 
 #endif /* _UAPI_LINUX_KVCACHE_H */

@@ -3,6 +3,7 @@
 #ifndef KVC_COMPAT_H
 #define KVC_COMPAT_H
 
+#include <linux/hrtimer.h>
 #include <linux/kasan.h>
 #include <linux/kfifo.h>
 #include <linux/shrinker.h>
@@ -56,6 +57,19 @@ static inline void kvc_shrinker_destroy(struct shrinker *shrinker)
 		if (current->reclaim_state)					\
 			current->reclaim_state->reclaimed_slab += (pages);	\
 	} while (0)
+#endif
+
+/* From 6.13 one call sets up a timer with its function. */
+#if LINUX_VERSION_CODE < KERNEL_VERSION(6, 13, 0)
+static inline void kvc_hrtimer_setup(struct hrtimer *timer,
+				     enum hrtimer_restart (*function)(struct hrtimer *timer),
+				     clockid_t clock, enum hrtimer_mode mode)
+{
+	hrtimer_init(timer, clock, mode);
+	timer->function = function;
+}
+#else
+#define kvc_hrtimer_setup hrtimer_setup
 #endif
 
 /* Linux 6.1 has this only under a name that is meant for DMA. */

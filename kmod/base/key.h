@@ -56,6 +56,12 @@ static inline bool kvc_bytes_equal(const u8 *a, const u8 *b, size_t len)
 	return true;
 }
 
+/* An order for keys that their hashes do not tell apart: by length, then by bytes. */
+static inline int kvc_key_compare(const struct kvc_key *a, const struct kvc_key *b)
+{
+	return a->len != b->len ? (int)a->len - (int)b->len : memcmp(a->bytes, b->bytes, a->len);
+}
+
 static inline bool kvc_has_prefix(const u8 *bytes, u32 len, const u8 *prefix, u32 prefix_len)
 {
 	return len >= prefix_len && kvc_bytes_equal(bytes, prefix, prefix_len);

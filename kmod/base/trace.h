@@ -48,6 +48,26 @@ DEFINE_EVENT(kvcache_key, kvcache_evict,
 	TP_ARGS(cache, key, key_len)
 );
 
+/* One try at a commit that writes. @locked_ns includes any wait for the locks. */
+TRACE_EVENT(kvcache_commit,
+	TP_PROTO(const char *cache, u32 keys, u64 locked_ns, int err),
+	TP_ARGS(cache, keys, locked_ns, err),
+	TP_STRUCT__entry(
+		__array(char, cache, KVC_TRACE_NAME_SIZE)
+		__field(u32, keys)
+		__field(int, err)
+		__field(u64, locked_ns)
+	),
+	TP_fast_assign(
+		strscpy_pad(__entry->cache, cache, KVC_TRACE_NAME_SIZE);
+		__entry->keys = keys;
+		__entry->err = err;
+		__entry->locked_ns = locked_ns;
+	),
+	TP_printk("cache=%s keys=%u locked_ns=%llu err=%d", __entry->cache, __entry->keys,
+		  __entry->locked_ns, __entry->err)
+);
+
 TRACE_EVENT(kvcache_pressure,
 	TP_PROTO(const char *cache, u64 wanted_bytes, u64 freed_bytes),
 	TP_ARGS(cache, wanted_bytes, freed_bytes),

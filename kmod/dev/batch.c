@@ -1,14 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * KVCACHE_IOC_BATCH. An atomic batch is one request with all the operations. A plain batch is
- * one request for each, except that a GET first tries the fast path.
+ * KVCACHE_IOC_BATCH. An atomic batch, or one in a transaction, is one request with all the
+ * operations. A plain batch is one request for each, except that a GET first tries the fast path.
  */
 #include <linux/sched/signal.h>
 
 #include "dev/decode.h"
 #include "dev/ioctl.h"
 #include "ops/get.h"
-#include "ops/request.h"
+#include "ops/open.h"
 
 #define ELEMENT_SIZE_MAX PAGE_SIZE
 
@@ -26,13 +26,14 @@ struct batch_request {
 	u32 first;
 };
 
-static __always_inline int fetch_op(const struct batch *batch, u32 index, struct kvcache_op *op)
+static __always_inline int fetch_op(const struct batch *batch, u32 index, struct kvcache_op *op,
+				    bool atomic)
 {
 	const struct kvcache_batch *spec = &batch->spec;
 	const void __user *from = u64_to_user_ptr(spec->ops + (u64)index * spec->op_size);
 
 	return kvc_struct_from_user(op, sizeof(*op), from, spec->op_size) ?:
-	       kvc_check_op(op, batch->access, spec->flags & KVCACHE_BATCH_ATOMIC);
+	       kvc_check_op(op, batch->access, atomic);
 }
 
 static __always_inline int put_result(const struct batch *batch, u32 index,
@@ -53,35 +54,46 @@ static int report(struct kvc_request *request, u32 index, struct kvc_now *now)
 	return put_result(part->batch, part->first + index, &encoded);
 }
 
-static __always_inline int run_ops(struct batch *batch, const struct kvc_op *ops, u32 first,
-				   u32 count)
+static __always_inline struct batch_request part_of(struct batch *batch, const struct kvc_op *ops,
+						    u32 first, u32 count)
 {
-	struct batch_request part = {
+	return (struct batch_request){
 		{ .ops = ops, .count = count, .output = &batch->output, .report = report },
 		batch, first,
 	};
-
-	return kvc_request_run(batch->cache, &part.request);
 }
 
-static int run_atomic(struct batch *batch)
+static int fetch_ops(const struct batch *batch, struct kvc_op *ops)
+{
+	for (u32 i = 0; i < batch->spec.count; i++) {
+		struct kvcache_op op;
+		int err = fetch_op(batch, i, &op, true);
+
+		if (err)
+			return err;
+		kvc_decode_op(&ops[i], &op);
+		if (i % 256 == 255)
+			cond_resched();
+	}
+	return 0;
+}
+
+/* Runs the operations in @open or, if that is NULL, in a transaction of their own. */
+static int run_together(struct batch *batch, struct kvc_open_txn *open)
 {
 	u32 count = batch->spec.count;
 	struct kvc_op *ops = kvmalloc_array(count, sizeof(*ops), GFP_KERNEL_ACCOUNT);
-	int err = ops ? 0 : -ENOMEM;
+	struct batch_request whole = part_of(batch, ops, 0, count);
+	int ret = ops ? fetch_ops(batch, ops) : -ENOMEM;
 
-	batch->output.measure = true;
-	for (u32 i = 0; i < count && !err; i++) {
-		struct kvcache_op op;
-
-		err = fetch_op(batch, i, &op);
-		if (!err)
-			kvc_decode_op(&ops[i], &op);
+	if (!ret && open) {
+		ret = kvc_open_run(open, &whole.request, batch->spec.flags & KVCACHE_BATCH_COMMIT);
+	} else if (!ret) {
+		batch->output.measure = true;
+		ret = kvc_request_run(batch->cache, &whole.request) ?: count;
 	}
-	if (!err)
-		err = run_ops(batch, ops, 0, count);
 	kvfree(ops);
-	return err ?: count;
+	return ret;
 }
 
 /* Fails with EAGAIN if the operation is no plain GET, or needs a transaction. */
@@ -114,9 +126,10 @@ static int run_quickly(struct batch *batch, const struct kvcache_op *op,
 static noinline int run_alone(struct batch *batch, const struct kvcache_op *from, u32 index)
 {
 	struct kvc_op op;
+	struct batch_request part = part_of(batch, &op, index, 1);
 
 	kvc_decode_op(&op, from);
-	return run_ops(batch, &op, index, 1);
+	return kvc_request_run(batch->cache, &part.request);
 }
 
 /* Returns an error only if the batch must stop before this operation. */
@@ -125,7 +138,7 @@ static int run_one(struct batch *batch, u32 index)
 	struct kvcache_result result = {};
 	u64 used = batch->output.used;
 	struct kvcache_op op;
-	int err = fetch_op(batch, index, &op);
+	int err = fetch_op(batch, index, &op, false);
 
 	if (err == -EFAULT)
 		return err;
@@ -169,16 +182,16 @@ long kvc_ioctl_batch(const struct kvc_call *call)
 
 	if (ret)
 		return ret;
-	if (spec->flags & ~KVCACHE_BATCH_ATOMIC || spec->op_size < KVC_OP_SIZE_MIN ||
-	    spec->result_size < KVC_RESULT_SIZE_MIN)
+	if (spec->flags & ~(call->open ? KVCACHE_BATCH_COMMIT : KVCACHE_BATCH_ATOMIC) ||
+	    spec->op_size < KVC_OP_SIZE_MIN || spec->result_size < KVC_RESULT_SIZE_MIN)
 		return -EINVAL;
-	if (spec->count > KVCACHE_BATCH_MAX ||
+	if (spec->count > (call->open ? KVCACHE_TXN_BATCH_MAX : KVCACHE_BATCH_MAX) ||
 	    max(spec->op_size, spec->result_size) > ELEMENT_SIZE_MAX)
 		return -E2BIG;
 
 	batch.output.start = kvc_iobuf_user(spec->buf, 0);
 	batch.output.len = spec->buf_len;
-	ret = spec->flags & KVCACHE_BATCH_ATOMIC ? run_atomic(&batch) : run_plain(&batch);
+	ret = call->open || spec->flags ? run_together(&batch, call->open) : run_plain(&batch);
 	if (ret != -ENOBUFS)
 		return ret;
 	spec->buf_needed = batch.output.used;

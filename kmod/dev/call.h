@@ -23,10 +23,13 @@
 #define KVC_OP_SIZE_MIN		offsetofend(struct kvcache_op, version)
 #define KVC_RESULT_SIZE_MIN	offsetofend(struct kvcache_result, expire_at_ms)
 
+struct kvc_open_txn;
+
 struct kvc_call {
 	struct file *file;
 	struct kvc_device *device;
 	struct kvcache *cache;
+	struct kvc_open_txn *open;	/* locked; NULL unless @file is a transaction's */
 	void __user *arg;
 	size_t size;	/* of the caller's structure */
 };

@@ -63,14 +63,12 @@ static int device_open(struct inode *inode, struct file *file)
 }
 
 /*
- * A process's leases must end when it dies. If a child of it shares the file, there is no
- * release then, but there is always a flush.
+ * A dying process's exit queue may stay silent for long (base/process.h). If another process
+ * shares the file, there is no release either, but there is always a flush.
  */
 static int device_flush(struct file *file, fl_owner_t files)
 {
-	if (current->flags & PF_EXITING)
-		kvc_lease_abandon_all(kvc_device_of(file->private_data)->cache,
-				      (struct kvc_holder){ file, files });
+	kvc_lease_abandon_if_dead(kvc_device_of(file->private_data)->cache, task_tgid(current));
 	return 0;
 }
 
@@ -78,7 +76,7 @@ static int device_release(struct inode *inode, struct file *file)
 {
 	struct kvc_device *device = kvc_device_of(file->private_data);
 
-	kvc_lease_abandon_all(device->cache, (struct kvc_holder){ file, NULL });
+	kvc_lease_abandon_all(device->cache, file);
 	kvc_device_put(device);
 	return 0;
 }

@@ -16,7 +16,8 @@ struct kvc_tenant_ops {
 struct kvc_device {
 	struct kvcache *cache;
 	const struct kvc_tenant_ops *tenants;	/* NULL for a named cache */
-	atomic_t nr_open;			/* files and watches; -1 once it is shut */
+	atomic_t nr_open;			/* descriptors of all kinds; -1 once shut */
+	atomic_t nr_waits;			/* in all its wait queues */
 	struct list_head link;			/* in the registry's list */
 	struct list_head named_link;		/* in the list that open() searches */
 	struct miscdevice misc;
@@ -34,6 +35,13 @@ struct kvc_device *kvc_device_create_named(struct kvcache *cache,
 					   const struct kvc_device *default_device);
 int kvc_device_shut(struct kvc_device *device);
 void kvc_device_destroy(struct kvc_device *device);
+
+/* Counts another descriptor. The caller has one open, so the device cannot have been shut. */
+static inline struct kvc_device *kvc_device_get(struct kvc_device *device)
+{
+	atomic_inc(&device->nr_open);
+	return device;
+}
 
 /* A release, so that kvc_device_shut() cannot succeed while the caller still uses the cache. */
 static inline void kvc_device_put(struct kvc_device *device)

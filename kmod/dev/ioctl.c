@@ -6,11 +6,15 @@
 #include "dev/ioctl.h"
 #include "ops/get.h"
 
+/* The kinds of descriptor that take an ioctl. */
+enum ioctl_scope { ON_CACHE, ON_TXN, ON_BOTH };
+
 struct ioctl {
 	unsigned int command;
 	long (*handler)(const struct kvc_call *call);
 	size_t min_size;	/* of its structure: see call.h */
 	fmode_t mode;		/* the VFS does not check an ioctl against the open mode */
+	enum ioctl_scope scope;
 	bool admin;		/* it needs CAP_SYS_ADMIN */
 	bool default_only;	/* named caches do not have it */
 };
@@ -21,15 +25,18 @@ struct ioctl {
 #define UP_TO(type, field) offsetofend(struct kvcache_##type, field)
 
 static const struct ioctl ioctls[] = {
-	IOCTL(FEATURES, kvc_ioctl_features, UP_TO(features, features)),
-	IOCTL(GET, kvc_ioctl_get, UP_TO(get, buf_len), FMODE_READ),
-	IOCTL(SET, kvc_ioctl_set, UP_TO(set, ttl_ms), FMODE_WRITE),
+	IOCTL(FEATURES, kvc_ioctl_features, UP_TO(features, features), 0, ON_BOTH),
+	IOCTL(GET, kvc_ioctl_get, UP_TO(get, buf_len), FMODE_READ, ON_BOTH),
+	IOCTL(SET, kvc_ioctl_set, UP_TO(set, ttl_ms), FMODE_WRITE, ON_BOTH),
 	/* Each operation of a batch has its own access checked. */
-	IOCTL(BATCH, kvc_ioctl_batch, UP_TO(batch, result_size)),
-	IOCTL(SCAN, kvc_ioctl_scan, UP_TO(scan, reserved), FMODE_READ),
-	IOCTL(DELPREFIX, kvc_ioctl_delprefix, UP_TO(delprefix, flags), FMODE_WRITE),
+	IOCTL(BATCH, kvc_ioctl_batch, UP_TO(batch, result_size), 0, ON_BOTH),
+	IOCTL(SCAN, kvc_ioctl_scan, UP_TO(scan, reserved), FMODE_READ, ON_BOTH),
+	IOCTL(DELPREFIX, kvc_ioctl_delprefix, UP_TO(delprefix, flags), FMODE_WRITE, ON_BOTH),
 	IOCTL(LEASE, kvc_ioctl_lease, UP_TO(lease, lease_ms), FMODE_READ | FMODE_WRITE),
 	IOCTL(UNLEASE, kvc_ioctl_unlease, UP_TO(lease, lease_ms), FMODE_READ | FMODE_WRITE),
+	IOCTL(WAIT_QUEUE, kvc_ioctl_wait_queue, UP_TO(wait_queue, flags), FMODE_READ | FMODE_WRITE),
+	IOCTL(LEASE_ASYNC, kvc_ioctl_lease_async, UP_TO(lease_async, reserved),
+	      FMODE_READ | FMODE_WRITE),
 	IOCTL(WATCH, kvc_ioctl_watch, UP_TO(watch, flags), FMODE_READ),
 	IOCTL(STATS, kvc_ioctl_stats, UP_TO(stats, write_stalls), FMODE_READ),
 	IOCTL(RESET_STATS, kvc_ioctl_reset_stats, 0, FMODE_WRITE, .admin = true),
@@ -39,6 +46,10 @@ static const struct ioctl ioctls[] = {
 	      .default_only = true),
 	IOCTL(DESTROY, kvc_ioctl_destroy, UP_TO(config, cause), FMODE_WRITE, .admin = true,
 	      .default_only = true),
+	IOCTL(BEGIN, kvc_ioctl_begin, UP_TO(begin, flags)),
+	IOCTL(COMMIT, kvc_ioctl_commit, .scope = ON_TXN),
+	IOCTL(VALIDATE, kvc_ioctl_validate, .scope = ON_TXN),
+	IOCTL(ABORT, kvc_ioctl_abort, .scope = ON_TXN),
 };
 
 /* A command's number includes the size of the caller's structure, so those bits may differ. */
@@ -54,13 +65,15 @@ static const struct ioctl *find_ioctl(unsigned int command)
 	return command == ioctl->command && ioctl->handler ? ioctl : NULL;
 }
 
-static noinline long any_ioctl(struct file *file, unsigned int command, void __user *arg)
+/* Serves an ioctl on the descriptor of a cache or, if @open is not NULL, of a transaction. */
+noinline long kvc_any_ioctl(struct file *file, unsigned int command, void __user *arg,
+			    struct kvc_device *device, struct kvc_open_txn *open)
 {
-	struct kvc_device *device = kvc_device_of(file->private_data);
-	struct kvc_call call = { file, device, device->cache, arg, _IOC_SIZE(command) };
+	struct kvc_call call = { file, device, device->cache, open, arg, _IOC_SIZE(command) };
 	const struct ioctl *ioctl = find_ioctl(command);
 
-	if (!ioctl || (ioctl->default_only && !device->tenants))
+	if (!ioctl || ioctl->scope == (open ? ON_CACHE : ON_TXN) ||
+	    (ioctl->default_only && !device->tenants))
 		return -ENOTTY;
 	if (ioctl->mode & ~file->f_mode)
 		return -EBADF;
@@ -101,5 +114,6 @@ long kvc_ioctl(struct file *file, unsigned int command, unsigned long arg)
 {
 	if (command == USUAL_GET && file->f_mode & FMODE_READ)
 		return usual_get(file, (void __user *)arg);
-	return any_ioctl(file, command, (void __user *)arg);
+	return kvc_any_ioctl(file, command, (void __user *)arg, kvc_device_of(file->private_data),
+			     NULL);
 }

@@ -1,18 +1,24 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* The ioctls that work on keys, other than the batch. */
+/* The ioctls that work on keys, other than the batch and leases. */
 #include "dev/ioctl.h"
 #include "ops/get.h"
-#include "ops/lease.h"
-#include "ops/request.h"
-#include "ops/scan.h"
+#include "ops/open.h"
 
 long kvc_ioctl_get(const struct kvc_call *call)
 {
+	struct kvc_iobuf key, buf;
 	struct kvcache_get get;
+	int err = kvc_call_read(call, &get, sizeof(get));
 
-	return kvc_call_read(call, &get, sizeof(get)) ?:
-	       kvc_get(call->cache, kvc_iobuf_user(get.key, get.key_len),
-		       kvc_iobuf_user(get.buf, get.buf_len));
+	if (err)
+		return err;
+	if (get.key_len > KVCACHE_KEY_MAX)
+		return -ENAMETOOLONG;
+	key = kvc_iobuf_user(get.key, get.key_len);
+	buf = kvc_iobuf_user(get.buf, get.buf_len);
+	if (call->open)
+		return kvc_get_slowly(call->cache, call->open, key, buf);
+	return kvc_get(call->cache, key, buf);
 }
 
 long kvc_ioctl_set(const struct kvc_call *call)
@@ -21,7 +27,7 @@ long kvc_ioctl_set(const struct kvc_call *call)
 	struct kvcache_set set;
 	struct kvc_op op;
 	struct kvc_request request = {
-		.ops = &op, .count = 1, .status_only = true, .output = &output,
+		.ops = &op, .count = 1, .status_only = !call->open, .output = &output,
 	};
 	int err = kvc_call_read(call, &set, sizeof(set));
 
@@ -29,6 +35,8 @@ long kvc_ioctl_set(const struct kvc_call *call)
 		return err;
 	if (set.value_len > KVCACHE_VALUE_MAX)
 		return -EFBIG;
+	if (set.key_len > KVCACHE_KEY_MAX)
+		return -ENAMETOOLONG;
 	op = (struct kvc_op){
 		.type = &kvc_op_types[KVCACHE_OP_SET],
 		.flags = set.ttl_ms ? KVCACHE_F_TTL : 0,
@@ -36,7 +44,9 @@ long kvc_ioctl_set(const struct kvc_call *call)
 		.value = kvc_iobuf_user(set.value, set.value_len),
 		.time_ms = set.ttl_ms,
 	};
-	return kvc_request_run(call->cache, &request) ?: request.result.status;
+	err = call->open ? kvc_open_run(call->open, &request, false) :
+			   kvc_request_run(call->cache, &request);
+	return err < 0 ? err : request.result.status;
 }
 
 long kvc_ioctl_scan(const struct kvc_call *call)
@@ -65,7 +75,7 @@ long kvc_ioctl_scan(const struct kvc_call *call)
 		.pattern_len = arg.pattern_len,
 		.buf = kvc_iobuf_user(arg.buf, arg.buf_len),
 	};
-	ret = kvc_scan(call->cache, &scan);
+	ret = call->open ? kvc_open_scan(call->open, &scan) : kvc_scan(call->cache, NULL, &scan);
 	kfree(pattern);
 	if (ret < 0 && ret != -ENOBUFS)
 		return ret;
@@ -88,46 +98,11 @@ long kvc_ioctl_delprefix(const struct kvc_call *call)
 	err = kvc_key_copy_init(&prefix, call->cache, kvc_iobuf_user(arg.prefix, arg.prefix_len));
 	if (err)
 		return err;
-	err = kvc_scan_delete(call->cache, &prefix.key, &arg.deleted);
+	if (call->open)
+		err = kvc_open_delete(call->open, &prefix.key, &arg.deleted);
+	else
+		err = kvc_scan_delete(call->cache, &prefix.key, &arg.deleted);
 	kvc_key_copy_free(&prefix);
 	kvc_stats_add(&call->cache->stats, operations, 1);
 	return kvc_call_reply(call, &arg, sizeof(arg)) ?: err;
-}
-
-long kvc_ioctl_lease(const struct kvc_call *call)
-{
-	struct kvc_lease_request request;
-	struct kvcache_lease arg;
-	long ret = kvc_call_read(call, &arg, sizeof(arg));
-
-	if (ret)
-		return ret;
-	request = (struct kvc_lease_request){
-		.key = kvc_iobuf_user(arg.key, arg.key_len),
-		.buf = kvc_iobuf_user(arg.buf, arg.buf_len),
-		/* The table of open files is what device_flush() is given to know a process by. */
-		.holder = { call->file, current->files },
-		.wait_ms = arg.wait_ms,
-		.lease_ms = arg.lease_ms ?: KVCACHE_LEASE_DEFAULT_MS,
-	};
-	ret = kvc_lease_get_or_take(call->cache, &request);
-	arg.token = request.token;
-	if (ret < 0 || !kvc_call_reply(call, &arg, sizeof(arg)))
-		return ret;
-	/* Nobody should wait for a holder that never learnt its token. */
-	if (request.token)
-		kvc_lease_give_up(call->cache, request.key, request.token);
-	return -EFAULT;
-}
-
-long kvc_ioctl_unlease(const struct kvc_call *call)
-{
-	struct kvcache_lease arg;
-	int err = kvc_call_read(call, &arg, sizeof(arg));
-
-	if (err)
-		return err;
-	if (arg.buf || arg.buf_len || arg.wait_ms || arg.lease_ms)
-		return -EINVAL;
-	return kvc_lease_give_up(call->cache, kvc_iobuf_user(arg.key, arg.key_len), arg.token);
 }

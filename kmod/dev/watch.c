@@ -239,7 +239,7 @@ static struct watch *watch_create(struct kvc_device *device, const struct kvcach
 		watch_free(watch);
 		return ERR_PTR(err);
 	}
-	atomic_inc(&device->nr_open);
+	kvc_device_get(device);
 	return watch;
 }
 

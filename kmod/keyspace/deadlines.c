@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "keyspace/deadlines.h"
 
+static_assert(!(KVC_INLINE_CELLS % KVC_HEAP_CHILDREN) && !(KVC_SEGMENT_CELLS % KVC_HEAP_CHILDREN));
+
 struct node {
 	union kvc_cell *cell;
 	u32 index;
@@ -25,7 +27,7 @@ static void fill(struct node hole, struct kvc_entry *entry)
 static struct node sift_up(struct kvc_deadlines *heap, struct node hole, u64 deadline_ms)
 {
 	while (hole.index) {
-		struct node parent = node_at(heap, (hole.index - 1) / 2);
+		struct node parent = node_at(heap, hole.index / KVC_HEAP_CHILDREN);
 
 		if (deadline_of(parent) <= deadline_ms)
 			break;
@@ -35,21 +37,40 @@ static struct node sift_up(struct kvc_deadlines *heap, struct node hole, u64 dea
 	return hole;
 }
 
+/* Moves *@least to @cell, if that has a nearer deadline than *@least_ms. */
+static __always_inline void consider(union kvc_cell *cell, union kvc_cell **least, u64 *least_ms)
+{
+	u64 deadline_ms = kvc_entry_expiry(cell->entry)->deadline_ms;
+
+	if (deadline_ms < *least_ms) {
+		*least_ms = deadline_ms;
+		*least = cell;
+	}
+}
+
 static struct node sift_down(struct kvc_deadlines *heap, struct node hole, u64 deadline_ms)
 {
-	while (hole.index * 2 + 1 < heap->len) {
-		struct node child = node_at(heap, hole.index * 2 + 1);
+	u32 len = heap->len;
 
-		if (child.index + 1 < heap->len) {
-			struct node sibling = node_at(heap, child.index + 1);
+	for (u32 first = hole.index * KVC_HEAP_CHILDREN; first < len;
+	     first = hole.index * KVC_HEAP_CHILDREN) {
+		union kvc_cell *cells = kvc_table_cell(&heap->table, first), *least = NULL;
+		u64 least_ms = deadline_ms;
 
-			if (deadline_of(sibling) < deadline_of(child))
-				child = sibling;
+		/* A large commit spends most of its time here, so the usual case has no loop. */
+		if (likely(first && first + KVC_HEAP_CHILDREN <= len)) {
+			consider(&cells[0], &least, &least_ms);
+			consider(&cells[1], &least, &least_ms);
+			consider(&cells[2], &least, &least_ms);
+			consider(&cells[3], &least, &least_ms);
+		} else {
+			for (u32 i = !first; i < min(len - first, KVC_HEAP_CHILDREN); i++)
+				consider(&cells[i], &least, &least_ms);
 		}
-		if (deadline_of(child) >= deadline_ms)
+		if (!least)
 			break;
-		fill(hole, child.cell->entry);
-		hole = child;
+		fill(hole, least->entry);
+		hole = (struct node){ least, first + (least - cells) };
 	}
 	return hole;
 }

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * A shard's keys that have a deadline, as a binary min-heap. It tells which key expires
+ * A shard's keys that have a deadline, as a min-heap. It tells which key expires
  * next. Being an array, it also gives a uniform sample of those keys, however few of all
  * keys they are. Every function here needs the shard's lock.
  *
@@ -10,6 +10,12 @@
 #define KVC_DEADLINES_H
 
 #include "keyspace/table.h"
+
+/*
+ * The children of node n are those from 4n to 4n + 3, so the root has only three. Four make the
+ * heap half as deep as two would, and they always lie side by side in one page of the table.
+ */
+#define KVC_HEAP_CHILDREN 4U
 
 struct kvc_deadlines {
 	u32 len;

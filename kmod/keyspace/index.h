@@ -5,7 +5,7 @@
  * It is resized by linear hashing. To grow, one bucket is split in two, and to shrink,
  * the last is merged into the one that it came from. So no write pays for a rehash.
  *
- * To save memory, an unlinked entry's link is reused at once for the retire list. A
+ * To save memory, a retired entry's link is reused at once for the retire list. A
  * reader that stands on that entry finds KVC_CHUNK_GONE in the link, and must start
  * again. So must one that overlapped a split or a merge, as the shard's seqcount shows.
  */

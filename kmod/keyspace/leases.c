@@ -1,102 +1,95 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include <linux/pid.h>
-#include <linux/sched.h>
 #include <linux/slab.h>
 
 #include "kvcache.h"
-#include "keyspace/leases.h"
+#include "base/process.h"
+#include "keyspace/waitlist.h"
 
-/* The calling thread is the holder, and its cgroup is charged. */
-struct kvc_lease *kvc_lease_create(const struct kvc_key *key, struct kvc_holder holder)
+/* The calling process is the holder, and its cgroup is charged. */
+struct kvc_lease *kvc_lease_create(const struct kvc_key *key, const void *descriptor)
 {
 	struct kvc_lease *lease = kzalloc(struct_size(lease, bytes, key->len), GFP_KERNEL_ACCOUNT);
 
 	if (!lease)
 		return NULL;
-	kref_init(&lease->refs);
-	init_completion(&lease->ended);
-	lease->holder = holder;
-	lease->thread = get_pid(task_pid(current));
+	lease->process = get_pid(task_tgid(current));
+	lease->descriptor = descriptor;
 	lease->key = *key;
 	lease->key.bytes = memcpy(lease->bytes, key->bytes, key->len);
 	return lease;
 }
 
-static void lease_free(struct kref *refs)
+/* For one that is in no tree. */
+void kvc_lease_free(struct kvc_lease *lease)
 {
-	struct kvc_lease *lease = container_of(refs, struct kvc_lease, refs);
-
-	put_pid(lease->thread);
+	put_pid(lease->process);
 	kfree(lease);
 }
 
-void kvc_lease_put(struct kvc_lease *lease)
+bool kvc_lease_has_lapsed(const struct kvc_lease *lease, u64 now_ms)
 {
-	kref_put(&lease->refs, lease_free);
+	return lease->deadline_ms <= now_ms || kvc_process_is_dead(lease->process);
 }
 
-bool kvc_lease_holder_ended(const struct kvc_lease *lease)
+static __always_inline int compare_key(const void *wanted, const struct rb_node *node)
 {
-	struct task_struct *task;
-	bool ended;
+	const struct kvc_key *a = wanted, *b = &rb_entry(node, struct kvc_lease, node)->key;
 
-	rcu_read_lock();
-	task = pid_task(lease->thread, PIDTYPE_PID);
-	/* The flag is never cleared, and a waiter that misses it looks again soon. */
-	ended = !task || data_race(task->flags) & PF_EXITING;
-	rcu_read_unlock();
-	return ended;
+	if (a->hash != b->hash)
+		return a->hash < b->hash ? -1 : 1;
+	return kvc_key_compare(a, b);
 }
 
+static bool is_before(struct rb_node *node, const struct rb_node *other)
+{
+	return compare_key(&rb_entry(node, struct kvc_lease, node)->key, other) < 0;
+}
+
+/* The key must have no lease. On success, the tree owns @lease. */
 int kvc_leases_add(struct kvc_leases *leases, struct kvc_lease *lease)
 {
 	lockdep_assert_held(leases->lock);
 	if (!atomic_add_unless(leases->total, 1, KVCACHE_LEASES_MAX))
 		return -ENOLCK;
-	kref_get(&lease->refs);
-	hlist_add_head(&lease->link, &leases->list);
+	rb_add(&lease->node, &leases->tree, is_before);
 	return 0;
 }
 
 struct kvc_lease *kvc_leases_find(struct kvc_leases *leases, const struct kvc_key *key)
 {
-	struct kvc_lease *lease;
-
 	lockdep_assert_held(leases->lock);
-	hlist_for_each_entry(lease, &leases->list, link)
-		if (lease->key.hash == key->hash && lease->key.len == key->len &&
-		    kvc_bytes_equal(lease->bytes, key->bytes, key->len))
-			return lease;
-	return NULL;
+	return rb_entry_safe(rb_find(key, &leases->tree, compare_key), struct kvc_lease, node);
 }
 
 bool kvc_leases_is_held(struct kvc_leases *leases, const struct kvc_key *key, u64 token)
 {
 	struct kvc_lease *lease = kvc_leases_find(leases, key);
 
-	return lease && lease->token == token;
+	return lease && lease->token == token && !kvc_process_is_dead(lease->process);
 }
 
-/* Wakes all waiters: each looks for the value, and one may take a new lease. */
+/* Takes as long with many waiters as with one. @lease may be NULL. */
 void kvc_leases_end(struct kvc_leases *leases, struct kvc_lease *lease)
 {
 	lockdep_assert_held(leases->lock);
 	if (!lease)
 		return;
-	hlist_del(&lease->link);
+	rb_erase(&lease->node, &leases->tree);
 	atomic_dec(leases->total);
-	complete_all(&lease->ended);
-	kvc_lease_put(lease);
+	if (lease->waitlist)
+		kvc_waitlist_lease_ended(lease->waitlist);
+	kvc_lease_free(lease);
 }
 
 /* A NULL @test ends them all. */
 void kvc_leases_end_if(struct kvc_leases *leases, kvc_lease_test_t *test, const void *arg)
 {
-	struct hlist_node *next;
-	struct kvc_lease *lease;
-
 	lockdep_assert_held(leases->lock);
-	hlist_for_each_entry_safe(lease, next, &leases->list, link)
+	for (struct rb_node *node = rb_first(&leases->tree), *next; node; node = next) {
+		struct kvc_lease *lease = rb_entry(node, struct kvc_lease, node);
+
+		next = rb_next(node);
 		if (!test || test(lease, arg))
 			kvc_leases_end(leases, lease);
+	}
 }

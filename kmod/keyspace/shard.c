@@ -2,11 +2,6 @@
 #include "base/trace.h"
 #include "keyspace/keyspace.h"
 
-/*
- * The index gets another page only when it has this many more keys than buckets. That
- * spares a small cache a page for each shard.
- */
-#define KEYS_PAST_CAPACITY	64
 #define SWEEP_BUCKETS		16
 
 void kvc_shard_init(struct kvc_shard *shard, unsigned int id, struct kvc_keyspace *keyspace)
@@ -23,15 +18,20 @@ void kvc_shard_init(struct kvc_shard *shard, unsigned int id, struct kvc_keyspac
 	keyspace->earliest_ms[id] = KVC_NEVER;
 }
 
+static u32 buckets_wanted(const struct kvc_shard *shard)
+{
+	return shard->nr_keys + shard->nr_stale + shard->nr_expected;
+}
+
 static bool wants_split(const struct kvc_shard *shard)
 {
-	return shard->nr_keys + shard->nr_stale > shard->index.nr_buckets &&
+	return buckets_wanted(shard) > shard->index.nr_buckets &&
 	       shard->index.nr_buckets < shard->index.table.capacity;
 }
 
 static bool wants_merge(const struct kvc_shard *shard)
 {
-	return shard->nr_keys + shard->nr_stale < shard->index.nr_buckets / 2;
+	return buckets_wanted(shard) < shard->index.nr_buckets / 2;
 }
 
 static void resize_index(struct kvc_shard *shard)
@@ -73,19 +73,7 @@ void kvc_shard_update_tables(struct kvc_shard *shard)
 		WRITE_ONCE(keyspace->earliest_ms[shard->id], earliest_ms);
 }
 
-/* Returns the index's table or the ghosts' if it needs another page, or NULL. Needs no lock. */
-struct kvc_table *kvc_shard_table_to_grow(struct kvc_shard *shard)
-{
-	if (READ_ONCE(shard->nr_keys) >=
-	    kvc_table_capacity(&shard->index.table) + KEYS_PAST_CAPACITY)
-		return &shard->index.table;
-	if (READ_ONCE(shard->ghosts.wanted) &&
-	    kvc_index_size(&shard->index) > kvc_table_capacity(&shard->ghosts.table))
-		return &shard->ghosts.table;
-	return NULL;
-}
-
-static struct kvc_link *head_for(struct kvc_shard *shard, u64 hash)
+static __always_inline struct kvc_link *head_for(struct kvc_shard *shard, u64 hash)
 {
 	lockdep_assert_held(&shard->lock);
 	return kvc_index_head(&shard->index, kvc_index_bucket(&shard->index, hash));
@@ -103,6 +91,18 @@ struct kvc_link *kvc_shard_find(struct kvc_shard *shard, const struct kvc_key *k
 	return NULL;
 }
 
+/*
+ * Returns the key's entry, even if it is dead, or NULL. @version is one that the key has had, or 0.
+ * No other key of the shard has that version, so it can spare the comparison of a long key.
+ */
+struct kvc_entry *kvc_shard_entry(struct kvc_shard *shard, const struct kvc_key *key, u64 version)
+{
+	kvc_shard_for_each(entry, shard, head_for(shard, key->hash))
+		if (kvc_entry_version(entry) == version || kvc_entry_has_key(entry, key))
+			return entry;
+	return NULL;
+}
+
 /* Returns the link to @entry, or NULL if it is not in the index. @entry is not read. */
 struct kvc_link *kvc_shard_link_of(struct kvc_shard *shard, const struct kvc_entry *entry, u64 hash)
 {
@@ -115,7 +115,8 @@ struct kvc_link *kvc_shard_link_of(struct kvc_shard *shard, const struct kvc_ent
 }
 
 /* Moves a key's place in the heap from @old to @entry. Each is NULL if it has no deadline. */
-static void track_deadline(struct kvc_shard *shard, struct kvc_entry *old, struct kvc_entry *entry)
+static __always_inline void track_deadline(struct kvc_shard *shard, struct kvc_entry *old,
+					   struct kvc_entry *entry)
 {
 	s64 bytes = 0;
 
@@ -157,6 +158,7 @@ void kvc_shard_insert(struct kvc_shard *shard, struct kvc_entry *entry, u64 hash
 	WRITE_ONCE(shard->nr_keys, shard->nr_keys + 1);
 }
 
+/* The caller is to retire the old entry, as after kvc_shard_unlink(). */
 void kvc_shard_replace(struct kvc_shard *shard, struct kvc_link *link, struct kvc_entry *entry,
 		       u64 hash)
 {
@@ -164,7 +166,6 @@ void kvc_shard_replace(struct kvc_shard *shard, struct kvc_link *link, struct kv
 
 	publish(shard, link, entry, kvc_shard_at(shard, &old->next), hash);
 	track_deadline(shard, if_volatile(old), if_volatile(entry));
-	kvc_entry_retire(old, shard->keyspace->retire);
 }
 
 /* The entry must have a struct kvc_expiry. */
@@ -177,25 +178,19 @@ void kvc_shard_set_deadline(struct kvc_shard *shard, struct kvc_entry *entry, u6
 	track_deadline(shard, old, if_volatile(entry));
 }
 
-static u32 unlink_and_retire(struct kvc_shard *shard, struct kvc_link *link)
-{
-	struct kvc_entry *entry = kvc_shard_at(shard, link);
-
-	kvc_index_unlink(&shard->index, link);
-	return kvc_entry_retire(entry, shard->keyspace->retire);
-}
-
-/* Removes a key for the reason that @event gives. Returns the bytes that this will free. */
-u32 kvc_shard_remove(struct kvc_shard *shard, struct kvc_link *link, u32 event)
+/*
+ * Takes a key out of the shard, for the reason that @event gives. The caller is to retire the
+ * entry, and may unlock first. Until then it is intact but in no shard, so compaction skips it.
+ */
+void kvc_shard_unlink(struct kvc_shard *shard, struct kvc_link *link, u32 event)
 {
 	struct kvc_entry *entry = kvc_shard_at(shard, link);
 	struct kvc_keyspace *keyspace = shard->keyspace;
 	u32 key_len = kvc_entry_key_len(entry);
 	const u8 *key = kvc_entry_key(entry);
-	atomic_t *reader;
-	u32 cost;
 
 	if (event == KVCACHE_EVENT_EXPIRED) {
+		WRITE_ONCE(shard->expired_ms, max(shard->expired_ms, kvc_entry_deadline(entry)));
 		kvc_stats_add(keyspace->stats, expired_keys, 1);
 		trace_kvcache_expire(keyspace->name, key, key_len);
 	} else if (event == KVCACHE_EVENT_EVICTED) {
@@ -204,37 +199,44 @@ u32 kvc_shard_remove(struct kvc_shard *shard, struct kvc_link *link, u32 event)
 	}
 	track_deadline(shard, if_volatile(entry), NULL);
 	WRITE_ONCE(shard->nr_keys, shard->nr_keys - 1);
-	if (likely(!kvc_events_watched(&keyspace->events)))
-		return unlink_and_retire(shard, link);
-
-	/*
-	 * The event comes after the unlink, or a watcher could hear of it and still find the
-	 * key. The read lock keeps the retired key's bytes readable until then.
-	 */
-	reader = kvc_read_lock();
-	cost = unlink_and_retire(shard, link);
-	kvc_events_deliver(&keyspace->events, event, key, key_len);
-	kvc_read_unlock(reader);
-	return cost;
+	kvc_index_unlink(&shard->index, link);
+	/* After the unlink, or a watcher could hear of it and still find the key. */
+	kvc_events_emit(&keyspace->events, event, key, key_len);
 }
 
-static u32 remove_stale(struct kvc_shard *shard, struct kvc_link *link)
+static void unlink_stale(struct kvc_shard *shard, struct kvc_link *link)
 {
 	if (!--shard->nr_stale)
 		clear_bit(shard->id, &shard->keyspace->stale_shards);
-	return unlink_and_retire(shard, link);
+	kvc_index_unlink(&shard->index, link);
 }
 
-/* Removes the entry if it is stale or past its deadline. Returns the bytes, or 0. */
+/* As kvc_shard_unlink(), for an entry that is stale or past its deadline. */
+void kvc_shard_unlink_dead(struct kvc_shard *shard, struct kvc_link *link)
+{
+	if (kvc_shard_is_stale(shard, kvc_shard_at(shard, link)))
+		unlink_stale(shard, link);
+	else
+		kvc_shard_unlink(shard, link, KVCACHE_EVENT_EXPIRED);
+}
+
+/* These two unlink the entry and retire it. They return the bytes that this will free, or 0. */
+u32 kvc_shard_remove(struct kvc_shard *shard, struct kvc_link *link, u32 event)
+{
+	struct kvc_entry *entry = kvc_shard_at(shard, link);
+
+	kvc_shard_unlink(shard, link, event);
+	return kvc_entry_retire(entry, shard->keyspace->retire);
+}
+
 u32 kvc_shard_remove_if_dead(struct kvc_shard *shard, struct kvc_link *link, struct kvc_now *now)
 {
 	struct kvc_entry *entry = kvc_shard_at(shard, link);
 
-	if (kvc_shard_is_stale(shard, entry))
-		return remove_stale(shard, link);
-	if (kvc_is_due(kvc_entry_deadline(entry), now))
-		return kvc_shard_remove(shard, link, KVCACHE_EVENT_EXPIRED);
-	return 0;
+	if (!kvc_shard_is_dead(shard, entry, now))
+		return 0;
+	kvc_shard_unlink_dead(shard, link);
+	return kvc_entry_retire(entry, shard->keyspace->retire);
 }
 
 /* Removes a victim, and returns its cost. One that was dead already is no eviction. */
@@ -331,10 +333,12 @@ size_t kvc_shard_sweep(struct kvc_shard *shard)
 		shard->sweep_bucket = min(shard->sweep_bucket - 1, shard->index.nr_buckets - 1);
 		link = kvc_index_head(&shard->index, shard->sweep_bucket);
 		while ((entry = kvc_shard_at(shard, link))) {
-			if (kvc_shard_is_stale(shard, entry))
-				bytes += remove_stale(shard, link);
-			else
+			if (kvc_shard_is_stale(shard, entry)) {
+				unlink_stale(shard, link);
+				bytes += kvc_entry_retire(entry, shard->keyspace->retire);
+			} else {
 				link = &entry->next;
+			}
 		}
 	}
 	return bytes;

@@ -29,6 +29,12 @@
 /* Removing a value takes time for each page, so a job unlocks once it has removed this much. */
 #define KVC_STEP_BYTES SZ_256K
 
+/*
+ * The index gets another page only when it has this many more keys than buckets. That
+ * spares a small cache a page for each shard.
+ */
+#define KVC_KEYS_PAST_CAPACITY 64
+
 struct kvc_keyspace;
 
 struct kvc_shard {
@@ -41,8 +47,10 @@ struct kvc_shard {
 	spinlock_t lock ____cacheline_aligned;	/* see above */
 	atomic64_t versions;	/* the last one given out; needs no lock */
 	u64 newest_version;	/* the highest of any entry that was ever linked */
+	u64 expired_ms;		/* the latest deadline of a key that was removed as expired */
 	u32 nr_keys;
 	u32 nr_stale;
+	u32 nr_expected;	/* see kvc_shard_expect() */
 	u32 sweep_bucket;	/* where the last sweep stopped */
 	u64 volatile_bytes;	/* the cost of the entries in @deadlines */
 	struct kvc_leases leases;
@@ -52,14 +60,16 @@ struct kvc_shard {
 
 void kvc_shard_init(struct kvc_shard *shard, unsigned int id, struct kvc_keyspace *keyspace);
 void kvc_shard_update_tables(struct kvc_shard *shard);
-struct kvc_table *kvc_shard_table_to_grow(struct kvc_shard *shard);
 struct kvc_link *kvc_shard_find(struct kvc_shard *shard, const struct kvc_key *key,
 				struct kvc_now *now);
+struct kvc_entry *kvc_shard_entry(struct kvc_shard *shard, const struct kvc_key *key, u64 version);
 struct kvc_link *kvc_shard_link_of(struct kvc_shard *shard, const struct kvc_entry *entry,
 				   u64 hash);
 void kvc_shard_insert(struct kvc_shard *shard, struct kvc_entry *entry, u64 hash);
 void kvc_shard_replace(struct kvc_shard *shard, struct kvc_link *link, struct kvc_entry *entry,
 		       u64 hash);
+void kvc_shard_unlink(struct kvc_shard *shard, struct kvc_link *link, u32 event);
+void kvc_shard_unlink_dead(struct kvc_shard *shard, struct kvc_link *link);
 u32 kvc_shard_remove(struct kvc_shard *shard, struct kvc_link *link, u32 event);
 u32 kvc_shard_remove_if_dead(struct kvc_shard *shard, struct kvc_link *link, struct kvc_now *now);
 u32 kvc_shard_evict(struct kvc_shard *shard, struct kvc_link *link, struct kvc_now *now);
@@ -92,6 +102,25 @@ static inline struct kvc_entry *kvc_shard_at(struct kvc_shard *shard, struct kvc
 	for (struct kvc_entry *entry = kvc_shard_at(shard, head); entry;	\
 	     entry = kvc_shard_at(shard, &entry->next))
 
+/* Has the index keep buckets for @nr_keys more keys, which a commit will add, or for fewer. */
+static inline void kvc_shard_expect(struct kvc_shard *shard, int nr_keys)
+{
+	lockdep_assert_held(&shard->lock);
+	WRITE_ONCE(shard->nr_expected, shard->nr_expected + nr_keys);
+}
+
+/* Returns the index's table or the ghosts' if it needs another page, or NULL. Needs no lock. */
+static inline struct kvc_table *kvc_shard_table_to_grow(struct kvc_shard *shard)
+{
+	if (READ_ONCE(shard->nr_keys) + READ_ONCE(shard->nr_expected) >=
+	    kvc_table_capacity(&shard->index.table) + KVC_KEYS_PAST_CAPACITY)
+		return &shard->index.table;
+	if (READ_ONCE(shard->ghosts.wanted) &&
+	    kvc_index_size(&shard->index) > kvc_table_capacity(&shard->ghosts.table))
+		return &shard->ghosts.table;
+	return NULL;
+}
+
 static inline u64 kvc_shard_new_version(struct kvc_shard *shard)
 {
 	return atomic64_inc_return(&shard->versions);
@@ -100,6 +129,12 @@ static inline u64 kvc_shard_new_version(struct kvc_shard *shard)
 static inline bool kvc_shard_is_stale(const struct kvc_shard *shard, const struct kvc_entry *entry)
 {
 	return kvc_entry_version(entry) <= READ_ONCE(shard->flushed_version);
+}
+
+static __always_inline bool kvc_shard_is_dead(const struct kvc_shard *shard,
+					      const struct kvc_entry *entry, struct kvc_now *now)
+{
+	return kvc_shard_is_stale(shard, entry) || kvc_is_due(kvc_entry_deadline(entry), now);
 }
 
 /*

@@ -6,8 +6,8 @@
 #include "base/host.h"
 #include "keyspace/table.h"
 
-/* Keeps every index, and twice it, within 32 bits. */
-#define CAPACITY_MAX BIT(30)
+/* Keeps every index, and those of its children in a heap, within 32 bits. */
+#define CAPACITY_MAX BIT(29)
 
 void kvc_table_init(struct kvc_table *table, spinlock_t *lock)
 {

@@ -181,7 +181,8 @@ static inline const u8 *kvc_entry_key(const struct kvc_entry *entry)
 	return key;
 }
 
-static inline bool kvc_entry_has_key(const struct kvc_entry *entry, const struct kvc_key *key)
+static __always_inline bool kvc_entry_has_key(const struct kvc_entry *entry,
+					      const struct kvc_key *key)
 {
 	return kvc_entry_key_len(entry) == key->len &&
 	       kvc_bytes_equal(kvc_entry_key(entry), key->bytes, key->len);

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include "ops/get.h"
-#include "ops/request.h"
+#include "ops/open.h"
 
 /*
  * Nothing may sleep under RCU, so this copies with page faults off. It fails for a bad buffer,
@@ -45,15 +45,17 @@ static __always_inline bool copy_out_nofault(struct kvc_iobuf to, const struct k
 /* Returns true for a hit or a miss, and false if the GET needs a transaction. */
 static __always_inline bool read_entry(struct kvcache *cache, const struct kvc_key *key,
 				       struct kvc_iobuf buf, struct kvc_now *now,
-				       struct kvc_view *view)
+				       struct kvc_view *view, bool count_miss)
 {
 	struct kvc_shard *shard = kvc_keyspace_shard(&cache->keyspace, key->hash);
 	struct kvc_entry *entry = kvc_shard_lookup(shard, key, &view->deadline_ms);
 
 	if (!entry) {
 		*view = KVC_ABSENT;
-		kvc_stats_add(&cache->stats, keyspace_misses, 1);
-		trace_kvcache_miss(cache->name, key->bytes, key->len);
+		if (count_miss) {
+			kvc_stats_add(&cache->stats, keyspace_misses, 1);
+			trace_kvcache_miss(cache->name, key->bytes, key->len);
+		}
 		return true;
 	}
 	view->version = kvc_entry_version(entry);
@@ -69,7 +71,7 @@ static __always_inline bool read_entry(struct kvcache *cache, const struct kvc_k
 
 static __always_inline int get_quickly(struct kvcache *cache, struct kvc_iobuf key,
 				       struct kvc_iobuf buf, struct kvc_now *now,
-				       struct kvc_view *view)
+				       struct kvc_view *view, bool count_miss)
 {
 	struct kvc_key_copy copy;
 	int err = kvc_key_copy_init(&copy, cache, key);
@@ -78,7 +80,7 @@ static __always_inline int get_quickly(struct kvcache *cache, struct kvc_iobuf k
 	if (err)
 		return err;
 	reader = kvc_read_lock();
-	if (likely(read_entry(cache, &copy.key, buf, now, view)))
+	if (likely(read_entry(cache, &copy.key, buf, now, view, count_miss)))
 		kvc_stats_add(&cache->stats, operations, 1);
 	else
 		err = -EAGAIN;
@@ -91,19 +93,28 @@ static __always_inline int get_quickly(struct kvcache *cache, struct kvc_iobuf k
 int kvc_get_quickly(struct kvcache *cache, struct kvc_iobuf key, struct kvc_iobuf buf,
 		    struct kvc_now *now, struct kvc_view *view)
 {
-	return get_quickly(cache, key, buf, now, view);
+	return get_quickly(cache, key, buf, now, view, true);
 }
 
-static noinline long get_slowly(struct kvcache *cache, struct kvc_iobuf key, struct kvc_iobuf buf)
+static __always_inline long run_get(struct kvcache *cache, struct kvc_open_txn *open,
+				    const struct kvc_op_type *type, struct kvc_iobuf key,
+				    struct kvc_iobuf buf)
 {
-	struct kvc_op op = { .type = &kvc_op_types[KVCACHE_OP_GET], .key = key };
+	struct kvc_op op = { .type = type, .key = key };
 	struct kvc_output output = { .start = buf, .len = buf.len };
 	struct kvc_request request = { .ops = &op, .count = 1, .output = &output };
-	int err = kvc_request_run(cache, &request);
+	int ret = open ? kvc_open_run(open, &request, false) : kvc_request_run(cache, &request);
 
-	if (err && err != -ENOBUFS)
-		return err;
-	return err || request.result.found ? output.used : -ENOENT;
+	if (ret < 0 && ret != -ENOBUFS)
+		return ret;
+	return ret < 0 || request.result.found ? output.used : -ENOENT;
+}
+
+/* As kvc_get(), in the transaction @open or, if that is NULL, in one of its own. */
+noinline long kvc_get_slowly(struct kvcache *cache, struct kvc_open_txn *open, struct kvc_iobuf key,
+			     struct kvc_iobuf buf)
+{
+	return run_get(cache, open, &kvc_op_types[KVCACHE_OP_GET], key, buf);
 }
 
 /* Returns the value's length, or fails with ENOENT. A value longer than @buf is not copied. */
@@ -111,9 +122,29 @@ long kvc_get(struct kvcache *cache, struct kvc_iobuf key, struct kvc_iobuf buf)
 {
 	struct kvc_now now = {};
 	struct kvc_view view;
-	int err = get_quickly(cache, key, buf, &now, &view);
+	int err = get_quickly(cache, key, buf, &now, &view, true);
 
 	if (unlikely(err))
-		return err == -EAGAIN ? get_slowly(cache, key, buf) : err;
+		return err == -EAGAIN ? kvc_get_slowly(cache, NULL, key, buf) : err;
+	return view.version ? (long)view.value_len : -ENOENT;
+}
+
+static int op_get_if_present(struct kvc_step *step)
+{
+	return kvc_slot_exists(step->slot) ? kvc_op_get(step) : 0;
+}
+
+/* As kvc_get(), but an absent key does not count as a miss. */
+long kvc_get_if_present(struct kvcache *cache, struct kvc_iobuf key, struct kvc_iobuf buf)
+{
+	static const struct kvc_op_type type = {
+		.run = op_get_if_present, .access = KVC_READS, .fields = KVC_KEY,
+	};
+	struct kvc_now now = {};
+	struct kvc_view view;
+	int err = get_quickly(cache, key, buf, &now, &view, false);
+
+	if (unlikely(err))
+		return err == -EAGAIN ? run_get(cache, NULL, &type, key, buf) : err;
 	return view.version ? (long)view.value_len : -ENOENT;
 }

@@ -12,8 +12,13 @@
 
 #include "txn/txn.h"
 
+struct kvc_open_txn;
+
 int kvc_get_quickly(struct kvcache *cache, struct kvc_iobuf key, struct kvc_iobuf buf,
 		    struct kvc_now *now, struct kvc_view *view);
+long kvc_get_slowly(struct kvcache *cache, struct kvc_open_txn *open, struct kvc_iobuf key,
+		    struct kvc_iobuf buf);
 long kvc_get(struct kvcache *cache, struct kvc_iobuf key, struct kvc_iobuf buf);
+long kvc_get_if_present(struct kvcache *cache, struct kvc_iobuf key, struct kvc_iobuf buf);
 
 #endif

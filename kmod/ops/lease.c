@@ -1,132 +1,148 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <linux/sched/signal.h>
 
+#include "base/process.h"
 #include "ops/get.h"
 #include "ops/lease.h"
 
-/*
- * A waiter is not woken when the holder's thread exits alone, and its timeout stands still
- * during a suspend. So it checks the lease this often.
- */
-#define NAP_MAX_MS MSEC_PER_SEC
+/* What a caller that has missed may need under the shard's lock. Each is NULL once it is used. */
+struct spares {
+	struct kvc_lease *lease;
+	struct kvc_waitlist *waitlist;
+};
+
+static u64 boot_ms(void)
+{
+	struct kvc_now now = {};
+
+	return kvc_now_ms(&now);
+}
 
 static bool has_lapsed(const struct kvc_lease *lease, const void *now_ms)
 {
-	return lease->deadline_ms <= *(const u64 *)now_ms || kvc_lease_holder_ended(lease);
+	return kvc_lease_has_lapsed(lease, *(const u64 *)now_ms);
 }
 
-/*
- * Tries to make @own the key's lease, and returns 0 with the token in @request. Fails with
- * EAGAIN if the key has a value by now. It also fails with EAGAIN if another caller holds the
- * lease, and then gives a reference to that in *@other.
- */
-static int try_take(struct kvc_shard *shard, struct kvc_lease *own,
-		    struct kvc_lease_request *request, struct kvc_lease **other)
+/* Returns as kvc_lease_ask() does after a miss, or EAGAIN if the key has a value by now. */
+static int take_or_join(struct kvc_shard *shard, struct kvc_lease_request *request,
+			struct spares *spares, struct kvc_waitlist **waitlist)
 {
+	struct kvc_lease *own = spares->lease, *other;
 	struct kvc_now now = {};
-	u64 now_ms = kvc_now_ms(&now);
-	struct kvc_lease *lease;
+	int err;
 
 	if (kvc_shard_find(shard, &own->key, &now))
 		return -EAGAIN;
-	lease = kvc_leases_find(&shard->leases, &own->key);
-	if (lease && lease->holder.descriptor == own->holder.descriptor &&
-	    lease->thread == own->thread) {
-		request->token = lease->token;
-		return 0;
-	}
-	if (lease && !has_lapsed(lease, &now_ms)) {
-		if (lease->thread == own->thread)
-			return -EDEADLK;
-		kref_get(&lease->refs);
-		*other = lease;
-		return -EAGAIN;
-	}
-	kvc_leases_end(&shard->leases, lease);
-	own->token = kvc_shard_new_version(shard);
-	own->deadline_ms = now_ms + request->lease_ms;
-	request->token = own->token;
-	return kvc_leases_add(&shard->leases, own);
-}
-
-/* Sleeps until it is worth trying again, and then returns -EAGAIN. */
-static int await(struct kvc_lease *lease, u64 give_up_ms)
-{
-	for (;;) {
-		struct kvc_now now = {};
-		u64 now_ms = kvc_now_ms(&now);
-		u64 until_ms = min3(lease->deadline_ms, give_up_ms, now_ms + NAP_MAX_MS);
-		unsigned long nap;
-		long ret;
-
-		if (has_lapsed(lease, &now_ms))
-			return -EAGAIN;
-		if (give_up_ms <= now_ms)
+	other = kvc_leases_find(&shard->leases, &own->key);
+	if (other && !kvc_lease_has_lapsed(other, kvc_now_ms(&now))) {
+		if (!waitlist)
 			return -ETIMEDOUT;
-		nap = msecs_to_jiffies(until_ms - now_ms);
-		ret = wait_for_completion_interruptible_timeout(&lease->ended, nap);
-		if (ret)
-			return ret < 0 ? -EINTR : -EAGAIN;
+		*waitlist = kvc_waitlist_get(&shard->leases, other, &spares->waitlist);
+		return -EINPROGRESS;
 	}
+	kvc_leases_end(&shard->leases, other);
+	own->token = kvc_shard_new_version(shard);
+	own->deadline_ms = kvc_now_ms(&now) + request->lease_ms;
+	err = kvc_leases_add(&shard->leases, own);
+	if (err)
+		return err;
+	request->token = own->token;
+	spares->lease = NULL;
+	return 0;
 }
 
-static int take_or_wait(struct kvcache *cache, struct kvc_lease *own,
-			struct kvc_lease_request *request, u64 give_up_ms)
+/* A lease that has lapsed keeps its place until that is needed. */
+static void make_place(struct kvc_keyspace *keyspace)
 {
-	struct kvc_shard *shard = kvc_keyspace_shard(&cache->keyspace, own->key.hash);
-	struct kvc_lease *other = NULL;
-	int err;
+	u64 now_ms;
 
-	/* A lease that has lapsed stays until somebody wants its key, or its place. */
-	if (atomic_read(&cache->keyspace.nr_leases) == KVCACHE_LEASES_MAX) {
-		struct kvc_now now = {};
-
-		kvc_now_ms(&now);
-		kvc_keyspace_end_leases(&cache->keyspace, has_lapsed, &now.boot_ms);
-	}
-	kvc_shard_lock(shard);
-	err = try_take(shard, own, request, &other);
-	kvc_shard_unlock(shard);
-	if (other) {
-		err = await(other, give_up_ms);
-		kvc_lease_put(other);
-	}
-	return err;
+	if (atomic_read(&keyspace->nr_leases) < KVCACHE_LEASES_MAX)
+		return;
+	now_ms = boot_ms();
+	kvc_keyspace_end_leases(keyspace, has_lapsed, &now_ms);
 }
 
-static int on_miss(struct kvcache *cache, struct kvc_lease_request *request, u64 give_up_ms)
+static noinline int on_miss(struct kvcache *cache, struct kvc_lease_request *request,
+			    struct kvc_waitlist **waitlist)
 {
+	struct spares spares = {};
 	struct kvc_key_copy copy;
-	struct kvc_lease *own;
+	struct kvc_shard *shard;
 	int err = kvc_key_copy_init(&copy, cache, request->key);
 
 	if (err)
 		return err;
-	own = kvc_lease_create(&copy.key, request->holder);
+	spares.lease = kvc_lease_create(&copy.key, request->descriptor);
+	if (waitlist)
+		spares.waitlist = kmalloc(sizeof(*spares.waitlist), GFP_KERNEL_ACCOUNT);
+	if (!spares.lease || (waitlist && !spares.waitlist)) {
+		err = -ENOMEM;
+		goto free;
+	}
+
+	make_place(&cache->keyspace);
+	shard = kvc_keyspace_shard(&cache->keyspace, copy.key.hash);
+	kvc_shard_lock(shard);
+	err = take_or_join(shard, request, &spares, waitlist);
+	kvc_shard_unlock(shard);
+	if (err != -EAGAIN && err != -EINPROGRESS) {
+		kvc_stats_add(&cache->stats, keyspace_misses, 1);
+		trace_kvcache_miss(cache->name, copy.key.bytes, copy.key.len);
+	}
+free:
+	kfree(spares.waitlist);
+	if (spares.lease)
+		kvc_lease_free(spares.lease);
 	kvc_key_copy_free(&copy);
-	if (!own)
-		return -ENOMEM;
-	err = take_or_wait(cache, own, request, give_up_ms);
-	kvc_lease_put(own);
 	return err;
 }
 
-/* Returns as kvc_get() does for a hit, or 0 with a token in @request, or an error. */
-long kvc_lease_get_or_take(struct kvcache *cache, struct kvc_lease_request *request)
+/*
+ * Returns as kvc_get() does for a hit, or 0 with a token in @request, or an error. If the key's
+ * lease is taken, that is EINPROGRESS, with a reference in *@waitlist: ask again once that is
+ * woken. A caller that will not wait passes NULL, and gets ETIMEDOUT instead.
+ */
+long kvc_lease_ask(struct kvcache *cache, struct kvc_lease_request *request,
+		   struct kvc_waitlist **waitlist)
 {
-	struct kvc_now now = {};
-	long ret;
-
 	request->token = 0;
-	do {
-		ret = kvc_get(cache, request->key, request->buf);
+	for (;;) {
+		long ret = kvc_get_if_present(cache, request->key, request->buf);
+
 		if (ret == -ENOENT)
-			ret = on_miss(cache, request, kvc_now_ms(&now) + request->wait_ms);
-		if (ret == -EAGAIN && signal_pending(current))
-			ret = -EINTR;
+			ret = on_miss(cache, request, waitlist);
+		if (ret != -EAGAIN)
+			return ret;
+		if (fatal_signal_pending(current))
+			return -EINTR;
 		cond_resched();
-	} while (ret == -EAGAIN);
-	return ret;
+	}
+}
+
+/*
+ * As kvc_lease_ask(), but sleeps for up to *@wait_ms in place of EINPROGRESS. If a signal ends
+ * the sleep, this fails with ERESTARTSYS, and leaves in *@wait_ms the time that was left.
+ */
+long kvc_lease_ask_and_sleep(struct kvcache *cache, struct kvc_lease_request *request,
+			     u32 *wait_ms)
+{
+	u64 left_ms = *wait_ms, give_up_ms = 0;
+
+	for (;;) {
+		struct kvc_waitlist *waitlist = NULL;
+		long ret = kvc_lease_ask(cache, request, left_ms ? &waitlist : NULL);
+
+		if (!waitlist)
+			return ret;
+		give_up_ms = give_up_ms ?: boot_ms() + left_ms;
+		ret = kvc_waitlist_sleep(waitlist, left_ms);
+		kvc_waitlist_put(waitlist);
+		left_ms = max_t(s64, give_up_ms - boot_ms(), 0);
+		if (ret) {
+			*wait_ms = left_ms;
+			return ret;
+		}
+	}
 }
 
 /* Fails with ESTALE if the lease has ended already. */
@@ -149,16 +165,25 @@ int kvc_lease_give_up(struct kvcache *cache, struct kvc_iobuf key, u64 token)
 	return err;
 }
 
-static bool is_held_by(const struct kvc_lease *lease, const void *arg)
+static bool was_taken_through(const struct kvc_lease *lease, const void *descriptor)
 {
-	const struct kvc_holder *holder = arg;
-
-	return lease->holder.descriptor == holder->descriptor &&
-	       (!holder->process || lease->holder.process == holder->process);
+	return lease->descriptor == descriptor;
 }
 
-/* Ends the leases that one process took through a descriptor. A NULL process means any. */
-void kvc_lease_abandon_all(struct kvcache *cache, struct kvc_holder holder)
+/* Ends the leases whose requests named @descriptor. */
+void kvc_lease_abandon_all(struct kvcache *cache, const void *descriptor)
 {
-	kvc_keyspace_end_leases(&cache->keyspace, is_held_by, &holder);
+	kvc_keyspace_end_leases(&cache->keyspace, was_taken_through, descriptor);
+}
+
+static bool was_taken_by(const struct kvc_lease *lease, const void *process)
+{
+	return lease->process == process;
+}
+
+/* Ends the leases that @process took, unless it still lives. */
+void kvc_lease_abandon_if_dead(struct kvcache *cache, struct pid *process)
+{
+	if (kvc_process_is_dead(process))
+		kvc_keyspace_end_leases(&cache->keyspace, was_taken_by, process);
 }

@@ -38,16 +38,17 @@ struct kvc_output {
 
 /*
  * What an operation's function works on. It returns 0 or an error. The errors that
- * concerns_one_op() in request.c lists become the operation's status, and the transaction
- * goes on, so the function must return those before it changes anything. Any other error
- * ends the transaction.
+ * kvc_concerns_one_op() in step.h lists become the operation's status, and the transaction
+ * goes on, so the function must return those before it changes anything. An open transaction
+ * also runs the function again after ENOBUFS, or a wait for room: see run_or_undo() in open.c.
+ * Any other error ends the transaction.
  */
 struct kvc_step {
 	struct kvc_txn *txn;
 	const struct kvc_op *op;
 	struct kvc_slot *slot;		/* of the operation's key, if it takes one */
 	struct kvc_output *output;
-	struct kvc_result *result;	/* request.c sets @status, @view, and a key's @found */
+	struct kvc_result *result;	/* step.h sets @status, @view, and a key's @found */
 	u64 nr_to_skip;			/* operations that a failed CHECK cancels */
 	bool frees_now;			/* the request is to wait for a flush's memory */
 };
@@ -55,7 +56,14 @@ struct kvc_step {
 /* Counts as a use of the key, if it exists, for the eviction policy. */
 static inline void kvc_step_touch(struct kvc_step *step)
 {
-	step->slot->touches += kvc_slot_exists(step->slot);
+	if (kvc_slot_exists(step->slot) && step->slot->touches < KVC_TOUCHES_MAX)
+		step->slot->touches++;
+}
+
+/* Whether it is a SET with no condition, to which the key's old value makes no difference. */
+static inline bool kvc_op_overwrites(const struct kvc_op *op)
+{
+	return op->type == &kvc_op_types[KVCACHE_OP_SET] && !(op->flags & ~KVC_F_TIMES);
 }
 
 int kvc_step_return_value(struct kvc_step *step);

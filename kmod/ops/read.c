@@ -192,9 +192,14 @@ static int return_random_key(struct kvc_step *step, u8 *bytes)
 
 int kvc_op_randomkey(struct kvc_step *step)
 {
-	u8 *bytes = kmalloc(KVCACHE_KEY_MAX, GFP_KERNEL_ACCOUNT);
-	int err = bytes ? return_random_key(step, bytes) : -ENOMEM;
+	u8 *bytes;
+	int err;
 
+	/* A rehearsal needs no key, and does not know of all that its parent has deleted. */
+	if (step->txn->forecast)
+		return 0;
+	bytes = kmalloc(KVCACHE_KEY_MAX, GFP_KERNEL_ACCOUNT);
+	err = bytes ? return_random_key(step, bytes) : -ENOMEM;
 	kfree(bytes);
 	return err;
 }
@@ -205,14 +210,31 @@ int kvc_op_count(struct kvc_step *step)
 	return 0;
 }
 
+int kvc_op_deadline(struct kvc_step *step)
+{
+	step->result->number = step->slot->view.deadline_ms;
+	return 0;
+}
+
+static bool has_named_deadline(const struct kvc_view *view, const struct kvc_op *op)
+{
+	if (op->flags & KVCACHE_F_IF_DEADLINE)
+		return view->deadline_ms == (u64)op->time_ms;
+	return !(op->flags & KVCACHE_F_EXPIRE_AT) || kvc_view_expire_at(view) == op->time_ms;
+}
+
 int kvc_op_check(struct kvc_step *step)
 {
 	const struct kvc_op *op = step->op;
 	const struct kvc_view *view = &step->slot->view;
+	bool holds;
 
 	kvc_txn_spare(step->txn, step->slot);
-	if (view->version == op->version &&
-	    (!(op->flags & KVCACHE_F_EXPIRE_AT) || kvc_view_expire_at(view) == op->time_ms))
+	if (op->flags & KVCACHE_F_IF_LEASE)
+		holds = kvc_txn_holds_lease(step->txn, step->slot, op->version);
+	else
+		holds = view->version == op->version;
+	if (holds && has_named_deadline(view, op))
 		step->result->applied = true;
 	else
 		step->nr_to_skip = op->number;

@@ -10,7 +10,7 @@ struct kvc_request {
 	u32 count;
 	/*
 	 * For one plain SET whose caller wants only the status. Nothing then depends on the
-	 * key's old state, so only a flush can conflict with it.
+	 * key's old state, so only a flush can conflict with it. Not for an open transaction.
 	 */
 	bool status_only;
 	struct kvc_output *output;

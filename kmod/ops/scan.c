@@ -11,6 +11,9 @@
  *
  * So a key that exists throughout is always listed. After a merge some may be listed twice,
  * and a key that comes or goes during the scan may be listed or not.
+ *
+ * A transaction keeps its slots in the same order. A step of its scan takes the keys that it has
+ * met from the slots in the bucket's range, and only the others from the bucket.
  */
 #include <linux/sched/signal.h>
 #include <linux/slab.h>
@@ -58,34 +61,77 @@ struct listing {
 	u32 count;
 };
 
-static void list_chain(struct listing *listing, struct kvc_shard *shard, struct kvc_link *head)
+static void list_key(struct listing *listing, const u8 *key, u32 key_len)
 {
+	size_t at = listing->len;
+
+	listing->len += sizeof(key_len) + key_len;
+	listing->count++;
+	if (listing->len > listing->size)
+		return;
+	memcpy(listing->bytes + at, &key_len, sizeof(key_len));
+	memcpy(listing->bytes + at + sizeof(key_len), key, key_len);
+}
+
+/* Returns the key that is listed at *@at, with no hash, and moves *@at on. */
+static struct kvc_key listed_key(const struct listing *listing, size_t *at)
+{
+	struct kvc_key key;
+
+	memcpy(&key.len, listing->bytes + *at, sizeof(key.len));
+	key.bytes = listing->bytes + *at + sizeof(key.len);
+	key.hash = 0;
+	*at += sizeof(key.len) + key.len;
+	return key;
+}
+
+static bool has_met(struct kvc_txn *txn, const struct kvc_entry *entry)
+{
+	struct kvc_key key;
+
+	if (!txn->slots)
+		return false;
+	key = kvc_key_of_entry(txn->cache, entry);
+	return kvc_txn_find(txn, &key);
+}
+
+/* Lists the keys of the bucket at @cursor, as @txn sees them if it is not NULL. Returns its end. */
+static u64 list_range(struct kvcache *cache, struct kvc_txn *txn, struct listing *listing,
+		      u64 cursor)
+{
+	struct kvc_shard *shard = shard_at(cache, cursor);
+	struct kvc_link *head;
+	u64 end = cursor;
+
 	listing->len = 0;
 	listing->count = 0;
-	kvc_shard_for_each(entry, shard, head) {
-		u32 key_len = kvc_entry_key_len(entry);
-		size_t at = listing->len;
+	kvc_shard_lock(shard);
+	head = next_chain(shard, &end);
+	kvc_shard_for_each(entry, shard, head)
+		if (!txn || !(txn->flushes || has_met(txn, entry)))
+			list_key(listing, kvc_entry_key(entry), kvc_entry_key_len(entry));
+	kvc_shard_unlock(shard);
 
-		listing->len += sizeof(key_len) + key_len;
-		listing->count++;
-		if (listing->len > listing->size)
-			continue;
-		memcpy(listing->bytes + at, &key_len, sizeof(key_len));
-		memcpy(listing->bytes + at + sizeof(key_len), kvc_entry_key(entry), key_len);
-	}
+	for (struct kvc_slot *slot = txn ? kvc_txn_seek(txn, cursor) : NULL;
+	     slot && kvc_slot_position(slot) < end; slot = kvc_slot_after(slot))
+		if (kvc_slot_exists(slot))
+			list_key(listing, slot->copy.key.bytes, slot->copy.key.len);
+	return end;
 }
 
 /* The keys are copied out so that a slow pattern is matched with no lock held. */
-static int list_bucket(struct kvcache *cache, struct listing *listing, u64 *cursor)
+static int list_bucket(struct kvcache *cache, struct kvc_txn *txn, struct listing *listing,
+		       u64 *cursor)
 {
-	struct kvc_shard *shard = shard_at(cache, *cursor);
+	for (;;) {
+		u64 end = list_range(cache, txn, listing, *cursor);
 
-	for (u64 start = *cursor;; *cursor = start) {
-		kvc_shard_lock(shard);
-		list_chain(listing, shard, next_chain(shard, cursor));
-		kvc_shard_unlock(shard);
-		if (listing->len <= listing->size)
+		if (fatal_signal_pending(current))
+			return -EINTR;
+		if (listing->len <= listing->size) {
+			*cursor = end;
 			return 0;
+		}
 		kvfree(listing->bytes);
 		listing->size = max_t(size_t, 2 * listing->len, 512);
 		listing->bytes = kvmalloc(listing->size, GFP_KERNEL_ACCOUNT);
@@ -97,34 +143,32 @@ static int list_bucket(struct kvcache *cache, struct listing *listing, u64 *curs
 static void keep_matches(struct listing *listing, const u8 *pattern, u32 pattern_len)
 {
 	size_t end = listing->len;
-	u32 key_len;
 
 	listing->len = 0;
 	listing->count = 0;
-	for (size_t at = 0; at < end; at += sizeof(key_len) + key_len) {
-		const u8 *record = listing->bytes + at;
+	for (size_t at = 0; at < end;) {
+		size_t start = at;
+		struct kvc_key key = listed_key(listing, &at);
 
-		memcpy(&key_len, record, sizeof(key_len));
 		cond_resched();
-		if (!kvc_glob_match(pattern, pattern_len, record + sizeof(key_len), key_len))
+		if (!kvc_glob_match(pattern, pattern_len, key.bytes, key.len))
 			continue;
-		memmove(listing->bytes + listing->len, record, sizeof(key_len) + key_len);
-		listing->len += sizeof(key_len) + key_len;
+		memmove(listing->bytes + listing->len, listing->bytes + start, at - start);
+		listing->len += at - start;
 		listing->count++;
 	}
 }
 
-static int scan_buckets(struct kvcache *cache, struct kvc_scan *scan, struct listing *listing)
+static int scan_buckets(struct kvcache *cache, struct kvc_txn *txn, struct kvc_scan *scan,
+			struct listing *listing)
 {
 	s64 effort = (s64)scan->count * EMPTY_BUCKETS_PER_KEY;
 	int nr_keys = 0;
 
 	while (effort > 0 && scan->cursor < CURSOR_END) {
 		u64 next = scan->cursor;
-		int err = list_bucket(cache, listing, &next);
+		int err = list_bucket(cache, txn, listing, &next);
 
-		if (fatal_signal_pending(current))
-			return -EINTR;
 		if (err)
 			return err;
 		effort -= listing->count * EMPTY_BUCKETS_PER_KEY ?: 1;
@@ -146,15 +190,18 @@ static int scan_buckets(struct kvcache *cache, struct kvc_scan *scan, struct lis
 	return nr_keys;
 }
 
-/* Returns the number of keys listed. Fails with ENOBUFS if the first bucket's do not fit. */
-int kvc_scan(struct kvcache *cache, struct kvc_scan *scan)
+/*
+ * Returns the number of keys listed. Fails with ENOBUFS if the first bucket's do not fit. @txn may
+ * be NULL.
+ */
+int kvc_scan(struct kvcache *cache, struct kvc_txn *txn, struct kvc_scan *scan)
 {
 	struct listing listing = {};
 	int ret;
 
 	scan->cursor %= CURSOR_END;
 	scan->buf_used = 0;
-	ret = scan_buckets(cache, scan, &listing);
+	ret = scan_buckets(cache, txn, scan, &listing);
 	scan->cursor %= CURSOR_END;
 	kvfree(listing.bytes);
 	return ret;
@@ -209,6 +256,40 @@ int kvc_scan_delete(struct kvcache *cache, const struct kvc_key *prefix, u64 *nr
 	return 0;
 }
 
+static int delete_listed(struct kvc_txn *txn, const struct listing *listing,
+			 const struct kvc_key *prefix, u64 *nr_deleted)
+{
+	for (size_t at = 0; at < listing->len;) {
+		struct kvc_key key = listed_key(listing, &at);
+		struct kvc_slot *slot;
+
+		cond_resched();
+		if (!kvc_has_prefix(key.bytes, key.len, prefix->bytes, prefix->len))
+			continue;
+		slot = kvc_txn_slot_of(txn, key.bytes, key.len);
+		if (IS_ERR(slot))
+			return PTR_ERR(slot);
+		*nr_deleted += kvc_slot_exists(slot);
+		slot->overwritten |= !slot->revisited;
+		kvc_txn_delete(txn, slot);
+	}
+	return 0;
+}
+
+/* The same in a transaction. The leases end now, even if it does not commit. */
+int kvc_scan_delete_in(struct kvc_txn *txn, const struct kvc_key *prefix, u64 *nr_deleted)
+{
+	struct listing listing = {};
+	int err = 0;
+
+	kvc_keyspace_end_leases(&txn->cache->keyspace, lease_has_prefix, prefix);
+	for (u64 cursor = 0; cursor < CURSOR_END && !err; cond_resched())
+		err = list_bucket(txn->cache, txn, &listing, &cursor) ?:
+		      delete_listed(txn, &listing, prefix, nr_deleted);
+	kvfree(listing.bytes);
+	return err;
+}
+
 static struct kvc_entry *pick_from_shard(struct kvc_shard *shard, struct kvc_now *now)
 {
 	struct kvc_entry *pick = NULL;
@@ -236,9 +317,8 @@ bool kvc_scan_random(struct kvcache *cache, struct kvc_now *now, u8 *bytes, stru
 	kvc_shard_lock(shard);
 	entry = pick_from_shard(shard, now);
 	if (entry) {
-		key->len = kvc_entry_key_len(entry);
-		key->bytes = memcpy(bytes, kvc_entry_key(entry), key->len);
-		key->hash = kvc_entry_hash(entry, kvc_secret(cache));
+		*key = kvc_key_of_entry(cache, entry);
+		key->bytes = memcpy(bytes, key->bytes, key->len);
 	}
 	kvc_shard_unlock(shard);
 	return entry;

@@ -3,8 +3,7 @@
 #ifndef KVC_SCAN_H
 #define KVC_SCAN_H
 
-#include "base/iobuf.h"
-#include "cache.h"
+#include "txn/txn.h"
 
 struct kvc_scan {
 	u64 cursor;		/* in and out; 0 at the start and at the end */
@@ -15,8 +14,9 @@ struct kvc_scan {
 	u32 buf_used;		/* out: bytes written or, after ENOBUFS, needed */
 };
 
-int kvc_scan(struct kvcache *cache, struct kvc_scan *scan);
+int kvc_scan(struct kvcache *cache, struct kvc_txn *txn, struct kvc_scan *scan);
 int kvc_scan_delete(struct kvcache *cache, const struct kvc_key *prefix, u64 *nr_deleted);
+int kvc_scan_delete_in(struct kvc_txn *txn, const struct kvc_key *prefix, u64 *nr_deleted);
 bool kvc_scan_random(struct kvcache *cache, struct kvc_now *now, u8 *bytes, struct kvc_key *key);
 
 #endif

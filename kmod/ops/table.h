@@ -40,7 +40,8 @@ enum kvc_op_field {
 #define KVC_F_TIMES		(KVCACHE_F_TTL | KVCACHE_F_EXPIRE_AT)
 
 /* An operation may have at most one flag from each of these groups. */
-#define KVC_F_DEADLINES		(KVC_F_TIMES | KVCACHE_F_KEEP_TTL | KVCACHE_F_PERSIST)
+#define KVC_F_DEADLINES		(KVC_F_TIMES | KVCACHE_F_KEEP_TTL | KVCACHE_F_PERSIST | \
+				 KVCACHE_F_IF_DEADLINE)
 #define KVC_F_CONDITIONS	(KVCACHE_F_NX | KVCACHE_F_XX | KVCACHE_F_IF_EQUAL | \
 				 KVCACHE_F_IF_VERSION | KVCACHE_F_IF_LEASE)
 #define KVC_F_COMPARISONS	(KVCACHE_F_NX | KVCACHE_F_GT | KVCACHE_F_LT)
@@ -51,7 +52,7 @@ struct kvc_op_type {
 	u8 access;		/* see also kvc_access_for_flags() */
 	u8 fields;		/* those that may be nonzero; see also kvc_fields_for_flags() */
 	bool unsigned_number;	/* its number must not be negative */
-	bool atomic_only;	/* it is refused outside an atomic batch */
+	bool atomic_only;	/* it is refused in a plain batch */
 	u32 flags;		/* those that it takes */
 	u32 needs_one_of;	/* if not 0, it must have one of these flags */
 };
@@ -67,7 +68,8 @@ struct kvc_op_type {
 	X(RANDOMKEY, kvc_op_randomkey, KVC_READS, 0)						\
 	X(COUNT, kvc_op_count, KVC_READS, 0)							\
 	X(CHECK, kvc_op_check, KVC_READS, KVC_KEY | KVC_NUMBER | KVC_VERSION,			\
-	  .flags = KVCACHE_F_EXPIRE_AT, .unsigned_number = true, .atomic_only = true)		\
+	  .flags = KVCACHE_F_EXPIRE_AT | KVCACHE_F_IF_DEADLINE | KVCACHE_F_IF_LEASE,		\
+	  .unsigned_number = true, .atomic_only = true)						\
 	X(SET, kvc_op_set, KVC_WRITES, KVC_KEY | KVC_VALUE,					\
 	  .flags = KVC_F_CONDITIONS | KVC_F_TIMES | KVCACHE_F_KEEP_TTL | KVCACHE_F_GET)		\
 	X(DEL, kvc_op_del, KVC_WRITES, KVC_KEY,							\
@@ -83,7 +85,8 @@ struct kvc_op_type {
 	  .unsigned_number = true)								\
 	X(RENAME, kvc_op_rename, KVC_WRITES, KVC_KEY | KVC_OPERAND, .flags = KVCACHE_F_NX)	\
 	X(COPY, kvc_op_copy, KVC_WRITES, KVC_KEY | KVC_OPERAND, .flags = KVCACHE_F_NX)		\
-	X(FLUSH, kvc_op_flush, KVC_WRITES, 0, .flags = KVCACHE_F_ASYNC)
+	X(FLUSH, kvc_op_flush, KVC_WRITES, 0, .flags = KVCACHE_F_ASYNC)				\
+	X(DEADLINE, kvc_op_deadline, KVC_READS, KVC_KEY)
 
 #define KVC_DECLARE_OP(opcode, function, ...) int function(struct kvc_step *step);
 KVC_OPERATIONS(KVC_DECLARE_OP)
@@ -97,7 +100,7 @@ extern const struct kvc_op_type kvc_op_types[KVC_NR_OP_TYPES];
 /* Some flags bring a field with them, whichever operation they are on. */
 static inline u32 kvc_fields_for_flags(u32 flags)
 {
-	return (flags & KVC_F_TIMES ? KVC_TIME : 0) |
+	return (flags & (KVC_F_TIMES | KVCACHE_F_IF_DEADLINE) ? KVC_TIME : 0) |
 	       (flags & KVCACHE_F_IF_EQUAL ? KVC_OPERAND : 0) |
 	       (flags & (KVCACHE_F_IF_VERSION | KVCACHE_F_IF_LEASE) ? KVC_VERSION : 0);
 }

@@ -125,7 +125,7 @@ int kvc_op_set(struct kvc_step *step)
 	if (ret <= 0)
 		return ret;
 	/* Many writers of one key would otherwise make each other build their values again. */
-	if (!step->slot->revisited && !(op->flags & ~KVC_F_TIMES))
+	if (!step->slot->revisited && kvc_op_overwrites(op))
 		step->slot->overwritten = true;
 	if (op->flags & KVCACHE_F_KEEP_TTL)
 		write.deadline_ms = step->slot->view.deadline_ms;

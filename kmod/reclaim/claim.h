@@ -26,6 +26,7 @@ struct kvc_forecast {
 struct kvc_rehearsed {
 	struct kvc_forecast forecast;
 	const struct kvc_spared *spared;
+	s64 held_bytes;		/* the part of the forecast that is built already */
 	bool too_large;		/* eviction cannot make room for it, so must not begin */
 	bool wants_packing;	/* see pack() in permit.c */
 	bool packed;
@@ -37,7 +38,8 @@ struct kvc_rehearsed {
  *
  * An attempt must neither wait at the gate nor evict for a request whose size it does not know.
  * It fails with EAGAIN instead, having set @postponed. The request then lets go of all that it
- * holds, is rehearsed if it needs that, calls kvc_permit_resume(), and tries again.
+ * holds, is rehearsed if it needs that, calls kvc_permit_resume(), and tries again. An open
+ * transaction cannot build its earlier writes again. It keeps them, and repeats only the last.
  */
 struct kvc_permit {
 	struct kvc_ticket ticket;
@@ -54,6 +56,7 @@ struct kvc_claim {
 	struct kvc_permit *permit;
 	s64 built_bytes;	/* what it has allocated, and still holds */
 	s64 replaced_bytes;	/* what its commit will retire */
+	s64 shared_bytes;	/* at most what its new values share with stored ones */
 	struct kvc_spared spared;	/* those that it has met so far */
 	bool replaces_copy;	/* some of @replaced_bytes may live on under another key */
 	bool no_eviction;	/* it went ahead on what is free, though eviction cannot help it */

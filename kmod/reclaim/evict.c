@@ -288,8 +288,8 @@ static u32 evict_from_heap(struct kvcache *cache, struct kvc_shard *shard, u32 i
 }
 
 /*
- * With one spared key, the next nearest is among the first three of some heap. With many, those may
- * all be spared, so a random key of each heap is a candidate too.
+ * With one spared key, the next nearest is the root of some heap, or a child of one. With many,
+ * those may all be spared, so a random key of each heap is a candidate too.
  */
 static u32 evict_next_nearest(struct kvcache *cache, const struct kvc_spared *spared,
 			      struct kvc_now *now)
@@ -302,8 +302,9 @@ static u32 evict_next_nearest(struct kvcache *cache, const struct kvc_spared *sp
 		struct kvc_deadlines *heap = &shard->deadlines;
 
 		kvc_shard_lock(shard);
-		for (u32 i = 0; i < min(heap->len, 4U); i++) {
-			u32 index = i < 3 ? i : kvc_now_random_below(now, heap->len);
+		for (u32 i = 0; i < min(heap->len, KVC_HEAP_CHILDREN + 1); i++) {
+			u32 index = i < KVC_HEAP_CHILDREN ? i :
+				    kvc_now_random_below(now, heap->len);
 			struct kvc_entry *entry = kvc_deadlines_at(heap, index);
 
 			if (kvc_entry_deadline(entry) >= best_ms || kvc_is_spared(spared, entry))

@@ -10,13 +10,16 @@
 /* What has to go so that a rehearsed request fits. What others are building does not count. */
 static s64 forecast_excess(struct kvcache *cache, const struct kvc_permit *permit)
 {
+	const struct kvc_rehearsed *rehearsed = permit->rehearsed;
+
 	return kvc_budget_live(&cache->budget) - kvc_gate_others(&cache->gate, &permit->ticket) +
-	       permit->rehearsed->forecast.need_bytes - kvc_budget_limit(&cache->budget);
+	       rehearsed->forecast.need_bytes - rehearsed->held_bytes -
+	       kvc_budget_limit(&cache->budget);
 }
 
 /*
- * Takes in a rehearsal, whose @claim and forecast are complete. Decides whether the request may
- * evict, and notes the ticket that it needs. The permit then points to both.
+ * Takes in a rehearsal's forecast, and the @claim that tells which keys to spare. Decides whether
+ * the request may evict, and notes the ticket that it needs. The permit then points to both.
  */
 void kvc_permit_judge(struct kvcache *cache, const struct kvc_claim *claim,
 		      struct kvc_rehearsed *rehearsed, struct kvc_now *now)
@@ -46,7 +49,7 @@ void kvc_permit_judge(struct kvcache *cache, const struct kvc_claim *claim,
 static void pack(struct kvcache *cache, struct kvc_permit *permit)
 {
 	struct kvc_rehearsed *rehearsed = permit->rehearsed;
-	struct kvc_budget *budget = &cache->budget;
+	s64 to_build_bytes = rehearsed->forecast.peak_bytes - rehearsed->held_bytes;
 	struct kvc_now now = {};
 	struct kvc_goal goal = {
 		.bytes = forecast_excess(cache, permit),
@@ -58,7 +61,7 @@ static void pack(struct kvcache *cache, struct kvc_permit *permit)
 	rehearsed->packed = true;
 	kvc_goal_pursue(cache, &goal);
 	permit->evicted |= goal.nr_evicted != 0;
-	kvc_compact_to(cache, kvc_budget_limit(budget) - rehearsed->forecast.peak_bytes, NULL);
+	kvc_compact_to(cache, kvc_budget_limit(&cache->budget) - to_build_bytes, NULL);
 }
 
 /* Ends a postponement, in the gate's queue if it must. Fails only with EINTR. */

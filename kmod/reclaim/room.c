@@ -205,18 +205,11 @@ int kvc_room_grow_heap(struct kvcache *cache, struct kvc_claim *claim, struct kv
 	return err == -ENOSPC ? wait_or_refuse(cache, claim, demand.bytes) : err;
 }
 
-/*
- * Adds a page to the shard's index or ghosts, if one needs it and there is room. This never
- * evicts, stalls or fails: without the page, chains are longer until a later write gets it.
- */
-void kvc_room_grow_index(struct kvcache *cache, struct kvc_shard *shard)
+/* The rest of kvc_room_grow_index(), for a table that needs a page. */
+void kvc_room_grow_table(struct kvcache *cache, struct kvc_table *table)
 {
-	struct kvc_table *table = kvc_shard_table_to_grow(shard);
-	s64 credit_bytes;
+	s64 credit_bytes = kvc_budget_max_credit(&cache->budget);
 
-	if (likely(!table))
-		return;
-	credit_bytes = kvc_budget_max_credit(&cache->budget);
 	if (kvc_budget_excess(&cache->budget, PAGE_SIZE - credit_bytes, false) > 0)
 		return;
 	/* At the ceiling, start to empty a page, so that a later write finds one. */

@@ -15,7 +15,19 @@ int kvc_room_alloc(struct kvcache *cache, struct kvc_claim *claim, const struct 
 		   struct kvc_now *now);
 int kvc_room_grow_heap(struct kvcache *cache, struct kvc_claim *claim, struct kvc_shard *shard,
 		       struct kvc_now *now);
-void kvc_room_grow_index(struct kvcache *cache, struct kvc_shard *shard);
+void kvc_room_grow_table(struct kvcache *cache, struct kvc_table *table);
+
+/*
+ * Adds a page to the shard's index or ghosts, if one needs it and there is room. This never
+ * evicts, stalls or fails: without the page, chains are longer until a later write gets it.
+ */
+static inline void kvc_room_grow_index(struct kvcache *cache, struct kvc_shard *shard)
+{
+	struct kvc_table *table = kvc_shard_table_to_grow(shard);
+
+	if (unlikely(table))
+		kvc_room_grow_table(cache, table);
+}
 
 /*
  * A cap that is lowered under noeviction can leave the keys above the ceiling itself. Each

@@ -65,7 +65,8 @@ static __always_inline void plan(struct kvc_txn *txn, struct kvc_slot *slot,
 		if (source == slot || write->moves)
 			replace(txn, source, draft->shared_bytes);
 	}
-	draft->demand.old_key = kvc_slot_exists(slot) && !slot->replaced ? &slot->copy.key : NULL;
+	draft->demand.old_key = kvc_slot_exists(slot) && !slot->new_entry && source != slot ?
+				&slot->copy.key : NULL;
 	draft->demand.old_bytes = slot->cost;
 	replace(txn, slot, 0);
 	draft->demand.layout = layout;
@@ -162,6 +163,8 @@ static noinline struct kvc_entry *build_from_source(struct kvc_txn *txn, struct 
 	}
 	entry = build(txn, slot, write, &snapshot.value, draft);
 	kvc_txn_release(txn, &snapshot);
+	if (!IS_ERR(entry) && !write->source->new_entry)
+		txn->claim.shared_bytes += draft->shared_bytes;
 	return entry;
 }
 
@@ -171,6 +174,7 @@ static __always_inline void show_write(struct kvc_txn *txn, struct kvc_slot *slo
 {
 	txn->claim.built_bytes += draft->layout.cost;
 	drop_new_entry(txn, slot);
+	txn->added_keys += !kvc_slot_exists(slot);
 	slot->view = (struct kvc_view){ version, write->deadline_ms, write->value_len };
 	slot->cost = draft->layout.cost + draft->shared_bytes;
 	slot->has_expiry = write->deadline_ms != KVC_NEVER;
@@ -242,6 +246,7 @@ static void forget(struct kvc_txn *txn, struct kvc_slot *slot)
 {
 	replace(txn, slot, 0);
 	drop_new_entry(txn, slot);
+	txn->added_keys -= kvc_slot_exists(slot);
 	slot->view = KVC_ABSENT;
 	slot->touches = 0;
 	slot->renamed = false;
@@ -275,8 +280,11 @@ int kvc_txn_set_deadline(struct kvc_txn *txn, struct kvc_slot *slot, u64 deadlin
 /* From here on the transaction sees every key as absent, until it writes one. */
 void kvc_txn_flush(struct kvc_txn *txn)
 {
-	kvc_for_each_slot(slot, txn)
+	kvc_for_each_slot(slot, txn) {
 		forget(txn, slot);
+		cond_resched();
+	}
+	txn->added_keys = 0;
 	txn->claim.replaced_bytes = kvc_budget_live_roughly(&txn->cache->budget);
 	txn->flushes = true;
 	txn->changes = true;

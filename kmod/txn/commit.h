@@ -7,6 +7,7 @@
 #include "txn/txn.h"
 
 void kvc_commit_rehearse(struct kvc_txn *txn);
+int kvc_validate(struct kvc_txn *txn);
 int kvc_commit(struct kvc_txn *txn, const struct kvc_retry *retry);
 
 #endif

@@ -44,4 +44,24 @@ static __always_inline int kvc_key_copy_init(struct kvc_key_copy *copy, struct k
 	return 0;
 }
 
+/* The same for a key that is in the kernel already, and so is not too long. */
+static inline int kvc_key_copy_dup(struct kvc_key_copy *copy, struct kvcache *cache, const u8 *from,
+				   u32 len)
+{
+	u8 *bytes = len <= sizeof(copy->small) ? copy->small : kmalloc(len, GFP_KERNEL_ACCOUNT);
+
+	if (!bytes)
+		return -ENOMEM;
+	memcpy(bytes, from, len);
+	copy->key = (struct kvc_key){ bytes, kvc_hash(bytes, len, kvc_secret(cache)), len };
+	return 0;
+}
+
+/* Not a copy: it lasts only as long as the entry may be read. */
+static inline struct kvc_key kvc_key_of_entry(struct kvcache *cache, const struct kvc_entry *entry)
+{
+	return (struct kvc_key){ kvc_entry_key(entry), kvc_entry_hash(entry, kvc_secret(cache)),
+				 kvc_entry_key_len(entry) };
+}
+
 #endif

@@ -22,12 +22,13 @@ struct kvc_turn {
 struct kvc_retry {
 	unsigned int conflicts;
 	u64 first_conflict_ns;
-	u64 last_conflict_ns;
+	u64 next_turn_ns;	/* it gets no turn before this */
 	unsigned long turn_until;
 	u64 reader_turn_ns;	/* when its turn began, if it only reads */
 };
 
-int kvc_retry_again(struct kvc_turn *turn, struct kvc_retry *retry, bool only_reads);
+int kvc_retry_count_conflict(struct kvc_retry *retry);
+int kvc_retry_prepare(struct kvc_turn *turn, struct kvc_retry *retry, bool only_reads);
 int kvc_turn_await(struct kvc_turn *turn, unsigned long until);
 void kvc_turn_end(struct kvc_turn *turn, const struct kvc_retry *retry);
 

@@ -5,14 +5,10 @@
 static bool spares(const struct kvc_spared *spared, const struct kvc_entry *entry)
 {
 	struct kvc_txn *txn = container_of(spared, struct kvc_txn, claim.spared);
-	struct kvc_key key = {
-		kvc_entry_key(entry), kvc_entry_hash(entry, kvc_secret(txn->cache)),
-		kvc_entry_key_len(entry),
-	};
+	struct kvc_key key = kvc_key_of_entry(txn->cache, entry);
 	const struct kvc_slot *slot = kvc_txn_find(txn, &key);
 
-	return slot && slot->spared && kvc_entry_version(entry) == slot->before.version &&
-	       kvc_entry_deadline(entry) == slot->before.deadline_ms;
+	return slot && slot->spared && kvc_slot_saw(slot, entry);
 }
 
 /* Keeps the transaction's own evictions from the key's stored entry, on which it depends. */

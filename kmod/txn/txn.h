@@ -13,10 +13,13 @@
  *
  * A rehearsal is a transaction that builds nothing and is never committed. It only adds up the
  * memory that its writes would take. The values that it has written have lengths, but no bytes.
+ * The rehearsal of a batch in an open transaction (ops/open.h) has that one as its parent, and
+ * sees each key as the parent has left it.
  */
 #ifndef KVC_TXN_H
 #define KVC_TXN_H
 
+#include <linux/bitrev.h>
 #include <linux/rbtree.h>
 #include <linux/sizes.h>
 
@@ -40,6 +43,9 @@ static inline s64 kvc_view_expire_at(const struct kvc_view *view)
 	return kvc_deadline_to_unix(view->deadline_ms);
 }
 
+/* The most accesses to one key that a transaction tells the policy of. */
+#define KVC_TOUCHES_MAX 4096
+
 /* What a transaction knows about one key. */
 struct kvc_slot {
 	struct rb_node node;
@@ -48,12 +54,12 @@ struct kvc_slot {
 	struct kvc_view before;		/* the key when the transaction first met it */
 	struct kvc_view view;		/* the key as the transaction has left it */
 	struct kvc_entry *new_entry;	/* built by the transaction, and not yet in the index */
+	struct kvc_entry *stored;	/* for the commit alone: the entry that it found */
 	u64 access;			/* the access word that was seen */
 	u64 lease;			/* the token of a lease that the commit needs, or 0 */
 	u32 cost;			/* of the entry behind @view, with any shared blob */
 	u32 planned_bytes;		/* in a rehearsal: what dropping its new value would free */
 	u32 planned_blob_bytes;		/* the blob's part of that */
-	struct kvc_blob old_blob;	/* held by the commit, to be put once it has unlocked */
 	u16 touches;			/* accesses for the commit to tell the policy of */
 	bool replaced;			/* @view is no longer of the stored entry */
 	bool copied;			/* the stored entry may share pages with another key's */
@@ -70,14 +76,20 @@ struct kvc_slot {
 struct kvc_txn {
 	struct kvcache *cache;
 	struct kvc_now now;
-	struct rb_root tree;		/* the slots, by key */
+	struct rb_root tree;		/* the slots, by position and then by key */
 	struct kvc_slot *slots, *last;	/* the same, in the order met */
 	struct kvc_claim claim;
 	struct kvc_forecast *forecast;	/* what a rehearsal adds up; NULL otherwise */
+	struct kvc_txn *parent;		/* of a rehearsal, or NULL */
+	u64 expired_ms;			/* no key that it found absent expired after this */
+	u32 nr_slots;
+	u32 key_bytes;			/* of its slots, added up */
+	u32 long_key_bytes;		/* allocated for those that do not lie in their slots */
+	s32 added_keys;			/* how many more keys there will be after the commit */
 	u32 hits, misses;		/* for the statistics, once it has committed */
 	bool changes;			/* it does more than read */
 	bool flushes;			/* it empties the cache before its slots apply */
-	bool tests_lease;
+	bool always_checks;		/* its commit validates even a single read */
 	struct kvc_slot first;		/* so that one key needs no allocation */
 };
 
@@ -108,9 +120,12 @@ struct kvc_write {
 #define KVC_LARGE_VALUE SZ_256K
 
 void kvc_txn_start(struct kvc_txn *txn, struct kvcache *cache, struct kvc_permit *permit);
+void kvc_txn_continue(struct kvc_txn *rehearsal, struct kvc_txn *parent);
 void kvc_txn_finish(struct kvc_txn *txn);
 struct kvc_slot *kvc_txn_slot(struct kvc_txn *txn, struct kvc_iobuf key);
+struct kvc_slot *kvc_txn_slot_of(struct kvc_txn *txn, const u8 *key, u32 key_len);
 struct kvc_slot *kvc_txn_find(struct kvc_txn *txn, const struct kvc_key *key);
+struct kvc_slot *kvc_txn_seek(struct kvc_txn *txn, u64 position);
 void kvc_txn_count_read(struct kvc_txn *txn, struct kvc_slot *slot);
 u64 kvc_txn_access(struct kvc_txn *txn, const struct kvc_slot *slot);
 bool kvc_txn_holds_lease(struct kvc_txn *txn, struct kvc_slot *slot, u64 token);
@@ -135,7 +150,34 @@ static inline bool kvc_slot_exists(const struct kvc_slot *slot)
 	return slot->view.version;
 }
 
-/* False for a value that a rehearsal has written. */
+/* Whether @entry, which has the slot's key, is as the transaction first saw it. */
+static inline bool kvc_slot_saw(const struct kvc_slot *slot, const struct kvc_entry *entry)
+{
+	return kvc_entry_version(entry) == slot->before.version &&
+	       kvc_entry_deadline(entry) == slot->before.deadline_ms;
+}
+
+/* Where a scan's cursor meets the key: see ops/scan.c. */
+static inline u64 kvc_slot_position(const struct kvc_slot *slot)
+{
+	u64 hash = slot->copy.key.hash;
+
+	return (u64)kvc_hash_shard(hash) << 32 | bitrev32(kvc_hash_bucket_bits(hash));
+}
+
+/* The next slot in the order of positions, or NULL. */
+static inline struct kvc_slot *kvc_slot_after(struct kvc_slot *slot)
+{
+	return rb_entry_safe(rb_next(&slot->node), struct kvc_slot, node);
+}
+
+/* The kernel memory that the slots take. */
+static inline size_t kvc_txn_slot_bytes(const struct kvc_txn *txn)
+{
+	return txn->nr_slots * kmalloc_size_roundup(sizeof(struct kvc_slot)) + txn->long_key_bytes;
+}
+
+/* False for a value that a rehearsal, or its parent, has written. */
 static inline bool kvc_slot_has_bytes(const struct kvc_txn *txn, const struct kvc_slot *slot)
 {
 	return !txn->forecast || !slot->replaced;

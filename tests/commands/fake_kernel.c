@@ -13,6 +13,10 @@
 #include <string.h>
 
 #define LARGE_VALUE_BYTES	(300 << 10)
+#define TXN_FD			1000
+
+/* Whether a transaction is open, and whether its commit is to fail with EAGAIN. */
+static bool txn_open, txn_conflicts;
 
 static char *bytes_at(uint64_t address, size_t len)
 {
@@ -52,20 +56,23 @@ static struct kvcache_result answer(const struct kvcache_op *op)
 	};
 }
 
-static int batch(struct kvcache_batch *arg)
+static int batch(struct kvcache_batch *arg, bool in_txn)
 {
 	const struct kvcache_op *ops = (void *)bytes_at(arg->ops, arg->count * sizeof(*ops));
 	struct kvcache_result *results = (void *)bytes_at(arg->results,
 							  arg->count * sizeof(*results));
-	bool atomic = arg->flags & KVCACHE_BATCH_ATOMIC;
+	bool atomic = arg->flags && !txn_open;
 	uint64_t used = 0;
 
-	assert(arg->count && arg->count <= KVCACHE_BATCH_MAX);
+	assert(arg->count && arg->count <= (in_txn ? KVCACHE_TXN_BATCH_MAX : KVCACHE_BATCH_MAX));
+	txn_open |= in_txn && !arg->flags;
 	for (uint32_t i = 0; i < arg->count; i++) {
 		if (ops[i].opcode == KVCACHE_OP_CHECK)
-			assert(atomic && ops[i].number >= 0 && ops[i].number < arg->count - i);
+			assert((atomic || in_txn) && ops[i].number >= 0 &&
+			       ops[i].number < arg->count - i);
 		if (atomic && first_byte(ops[i].key, ops[i].key_len) == 'F' && ops[i].value_len)
 			return -ENOSPC;
+		txn_conflicts |= txn_open && first_byte(ops[i].key, ops[i].key_len) == 'C';
 		results[i] = answer(&ops[i]);
 		results[i].data_offset = used;
 		used += results[i].data_len;
@@ -108,6 +115,29 @@ static int lease(struct kvcache_lease *arg)
 	return arg->token ? 0 : (int)len;
 }
 
+/* A wait is over at once: the next request for the key gets the lease. */
+static int lease_async(struct kvcache_lease_async *arg)
+{
+	struct kvcache_lease plain = { arg->key, arg->buf, 0, arg->key_len, arg->buf_len, 0, 0 };
+	static bool queued, waited;
+	int result;
+
+	if (arg->flags & KVCACHE_LEASE_CANCEL) {
+		assert(queued);
+		queued = false;
+		return 0;
+	}
+	assert(!queued);
+	result = lease(&plain);
+	arg->token = plain.token;
+	if (result != -ETIMEDOUT)
+		return result;
+	waited = !waited;
+	queued = waited;
+	arg->token = 1;
+	return queued ? -EINPROGRESS : 0;
+}
+
 static int config_get(const struct kvcache_config *arg)
 {
 	static const char settings[] = "hz\0001\0maxmemory\0002\0expiry\0lazy";
@@ -124,15 +154,40 @@ static int config_set(struct kvcache_config *arg)
 	return -EINVAL;
 }
 
-static int request(unsigned long number, void *arg)
+/* Every other attempt that meets a conflict wins, so that its caller ends. */
+static int end_txn(unsigned long number)
 {
+	static bool lost_last;
+	bool lost = txn_conflicts && number != KVCACHE_IOC_ABORT && !lost_last;
+
+	lost_last = lost;
+	txn_open = number == KVCACHE_IOC_VALIDATE && !lost;
+	txn_conflicts = false;
+	return lost ? -EAGAIN : 0;
+}
+
+static int request(int fd, unsigned long number, void *arg)
+{
+	/* No command may leave a transaction open, or go round it while it is. */
+	assert(fd == TXN_FD || !txn_open);
 	switch (number) {
+	case KVCACHE_IOC_FEATURES:
+		((struct kvcache_features *)arg)->features = UINT64_MAX;
+		return 0;
+	case KVCACHE_IOC_BEGIN:
+		return TXN_FD;
+	case KVCACHE_IOC_COMMIT:
+	case KVCACHE_IOC_VALIDATE:
+	case KVCACHE_IOC_ABORT:
+		return end_txn(number);
 	case KVCACHE_IOC_BATCH:
-		return batch(arg);
+		return batch(arg, fd == TXN_FD);
 	case KVCACHE_IOC_SCAN:
 		return scan(arg);
 	case KVCACHE_IOC_LEASE:
 		return lease(arg);
+	case KVCACHE_IOC_LEASE_ASYNC:
+		return lease_async(arg);
 	case KVCACHE_IOC_CONFIG_GET:
 		return config_get(arg);
 	case KVCACHE_IOC_CONFIG_SET:
@@ -145,9 +200,9 @@ static int request(unsigned long number, void *arg)
 	}
 }
 
-int __wrap_ioctl(int fd __attribute__((unused)), unsigned long number, void *arg)
+int __wrap_ioctl(int fd, unsigned long number, void *arg)
 {
-	int result = request(number, arg);
+	int result = request(fd, number, arg);
 
 	if (result >= 0)
 		return result;

@@ -4,18 +4,21 @@
 
 #include "fuzz.h"
 
-#define MODES	4
+#define MODES	8
 
 static struct service *service_for(unsigned int mode)
 {
 	static const struct service_stats stats;
 	static struct kvcache *databases[3];
+	static const int wait_queues[3];
 	struct service_config config = {
 		.databases = databases,
 		.database_count = 3,
 		.password = slice_of(mode & 1 ? "a" : ""),
 		.reply_max_bytes = 1 << 20,
 		.pause_bytes = mode & 2 ? 16 : 0,
+		.nonblocking = mode & 4,
+		.wait_queues = wait_queues,
 		.stats = &stats,
 	};
 

@@ -133,8 +133,11 @@ class Generator:
     def transaction(self):
         body = [self.malformed() if self.chance(0.03) else self.exact()
                 for _ in range(self.random.randint(0, 6))]
-        if self.chance(0.3):
-            body.insert(0, ["INCRBYFLOAT", self.key(), self.pick(FLOATS)])
+        for _ in range(self.pick([0, 0, 1, 3])):
+            # The order of KEYS's reply is free, so this pattern matches one key at most.
+            step = self.pick([["INCRBYFLOAT", self.key(), self.pick(FLOATS)],
+                              ["KEYS", self.pick(KEYS[:3])]])
+            body.insert(self.random.randint(0, len(body)), step)
         watch = []
         if self.chance(0.5):
             watch = [["WATCH", *self.keys()], self.pick([

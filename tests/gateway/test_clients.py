@@ -90,6 +90,8 @@ class Python(ClientTest):
         self.assertEqual(cache.get_many(["n:1", "n:2", "n:3"]), {"n:1": 11, "n:2": 2})
         self.assertEqual(cache.delete_pattern("n:*"), 2)
         self.assertEqual(self.guest.sh("kvctl -d /dev/kvcache-one KEYS '*'"), ":1:page\n")
+        cache.set_many({f"many:{i}": i for i in range(5000)}, timeout=1000)
+        self.assertEqual(len(cache.get_many([f"many:{i}" for i in range(5000)])), 5000)
         cache.clear()
         self.assertIsNone(cache.get("page"))
 

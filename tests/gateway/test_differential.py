@@ -45,7 +45,7 @@ def replies_agree(command, ours, theirs):
         return ours == theirs
     if command[0] in CLOCKS:
         return times_agree(command[0], ours, theirs)
-    if command[0] == "KEYS":
+    if command[0] == "KEYS" and isinstance(ours, list):
         return sorted(ours) == sorted(theirs)
     if command[0] == "SCAN":
         return (ours[0], sorted(ours[1])) == (theirs[0], sorted(theirs[1]))

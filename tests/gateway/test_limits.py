@@ -14,7 +14,7 @@ class Sizes(GatewayTest):
         self.assertEqual(self.client("SET", longest, 1), OK)
         for command in [["GET", too_long], ["MSET", "a", 1, too_long, 1], ["WATCH", too_long],
                         ["RENAME", longest, too_long], ["INCRBYFLOAT", too_long, 1],
-                        ["DEL", longest, *range(5000), too_long], ["GETLEASE", too_long]]:
+                        ["DEL", longest, *range(25000), too_long], ["GETLEASE", too_long]]:
             self.assertEqual(self.client(*command), Error("ERR key is longer than 4096 bytes"))
         self.assertEqual(self.client("KEYS", "*k" * 512), [longest.encode()])
         self.assertEqual(self.client("KEYS", "*k" * 511 + "*x"), [])
@@ -34,27 +34,39 @@ class Sizes(GatewayTest):
         self.assertError(self.client("APPEND", "k", "x"), "exceeds maximum allowed size")
         self.assertError(self.client("MGET", "k", "k", "k"), "too large")
 
-    def test_an_atomic_step_holds_4096_operations(self):
-        self.assertError(self.client("MSET", *pairs(4097)), "more than 4096 operations")
-        self.assertError(self.client("MSETNX", *pairs(2049)), "more than 4096 operations")
-        replies = self.client.pipeline([["MULTI"], *[["INCR", "n"]] * 4097, ["EXEC"]])
-        self.assertError(replies[-2], "more than 4096 operations")
-        self.assertError(replies[-1], "EXECABORT")
-        replies = self.client.pipeline([["MULTI"], *[["MSET", *pairs(3000)]] * 2, ["EXEC"]])
-        self.assertError(replies[-1], "EXECABORT Transaction discarded because of: more than 4096")
+    def test_an_atomic_step_holds_20000_keys(self):
+        self.assertError(self.client("MSET", *pairs(20001)), "takes 20000 keys")
+        self.assertError(self.client("MSETNX", *pairs(20001)), "takes 20000 keys")
+        halves = [["MSET", *pairs(10001, prefix)] for prefix in "ab"]
+        for between in [["PING"], ["INCRBYFLOAT", "f", 1]]:
+            replies = self.client.pipeline([["MULTI"], halves[0], between, halves[1], ["EXEC"]])
+            self.assertError(replies[-1], "EXECABORT Transaction discarded because of: one atomic")
         self.assertEqual(self.client("DBSIZE"), 0)
-        self.assertEqual(self.client("MSETNX", *pairs(2048)), 1)
-        replies = self.client.pipeline([["MULTI"], *[["INCR", "n"]] * 4096, ["EXEC"]])
-        self.assertEqual(replies[-1], list(range(1, 4097)))
+        self.assertEqual(self.client("MSETNX", *pairs(20000)), 1)
+        self.assertEqual(self.client("MSET", *pairs(20000, "new")), OK)
+        self.assertEqual(self.client("DBSIZE"), 40000)
 
-    def test_reads_and_deletions_take_more_keys_than_a_batch(self):
-        self.assertEqual(self.client("MSET", *pairs(4096)), OK)
-        self.client("SET", 9000, 9000)
-        keys = range(9001)
-        expected = [b"%d" % i if i < 4096 or i == 9000 else NIL for i in keys]
+    def test_an_atomic_step_holds_65536_operations(self):
+        def incr_in_multi(count):
+            self.client("MULTI")
+            for done in range(0, count, 8192):
+                replies = self.client.pipeline([["INCR", "n"]] * min(8192, count - done))
+            return replies[-1], self.client("EXEC")
+
+        last, result = incr_in_multi(65537)
+        self.assertError(last, "65536 operations")
+        self.assertError(result, "EXECABORT")
+        self.assertError(self.client("MSET", *["n", 1] * 65537), "65536 operations")
+        self.assertTrue(incr_in_multi(65536)[1] == list(range(1, 65537)))
+
+    def test_reads_and_deletions_take_more_keys_than_an_atomic_step(self):
+        self.assertEqual(self.client("MSET", *pairs(10000)), OK)
+        self.client("SET", 25000, 25000)
+        keys = range(25001)
+        expected = [b"%d" % i if i < 10000 or i == 25000 else NIL for i in keys]
         self.assertTrue(self.client("MGET", *keys) == expected)
-        self.assertEqual(self.client.pipeline([["EXISTS", *keys], ["DEL", *keys], ["DBSIZE"]]),
-                         [4097, 4097, 0])
+        self.assertEqual([self.client("EXISTS", *keys), self.client("DEL", *keys),
+                          self.client("DBSIZE")], [10001, 10001, 0])
 
     def test_walks_through_many_keys(self):
         self.client.pipeline([["MSET", *pairs(4000, prefix)] for prefix in ("a:", "b:", "c:")])

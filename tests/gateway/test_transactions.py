@@ -1,9 +1,9 @@
 # SPDX-License-Identifier: GPL-2.0-only
-"""MULTI, WATCH, versions and leases, with kvctl as a rival that goes straight to the kernel."""
+"""MULTI, WATCH and versions, with kvctl as a rival that goes straight to the kernel."""
 import time
 
-from guest import SOCKET, PASSWORD, GatewayTest, wait_until
-from resp import NIL, NIL_ARRAY, OK, PONG, encode
+from guest import SOCKET, PASSWORD, GatewayTest
+from resp import NIL, NIL_ARRAY, OK, Error
 
 
 def transaction(*commands):
@@ -34,16 +34,51 @@ class Transactions(GatewayTest):
         self.assertEqual(self.commit(), NIL_ARRAY)
 
     def test_watch_sees_a_passing_value_that_the_client_read(self):
-        self.client("WATCH", "k")
+        for read in [["GET", "k"], ["MGET", "other", "k"], ["MSETNX", "other", 1, "k", 1],
+                     ["OBJECT", "IDLETIME", "k"], ["RANDOMKEY"], ["INCRBYFLOAT", "k", 1]]:
+            with self.subTest(read):
+                self.client("WATCH", "j", "k")
+                self.guest.sh("kvctl SET k 1")
+                self.assertNotIsInstance(self.client(*read), Error)
+                self.guest.sh("kvctl DEL k")
+                self.assertEqual(self.commit(), NIL_ARRAY)
+
+    def test_watch_lets_a_step_of_the_wall_clock_pass(self):
+        self.client.pipeline([["SET", "k", 1, "EX", 1000], ["WATCH", "k"]])
+        before = self.client("EXPIRETIME", "k")
+        self.guest.sh("date -s @$(($(date +%s) + 100))")
+        self.addCleanup(self.guest.sh, "date -s @$(($(date +%s) - 100))")
+        self.assertGreater(self.client("EXPIRETIME", "k"), before + 50)
+        self.assertEqual(self.commit(), [OK])
+
+    def test_a_command_checks_only_the_watched_keys_that_it_names(self):
+        def operations():
+            return int(self.client.info("stats")["total_commands_processed"])
+
+        start = operations()
+        self.client("WATCH", *range(1000))
+        self.client.pipeline([["GET", key] for key in range(1000)])
+        self.assertEqual(self.commit(), [OK])
+        self.assertLess(operations() - start, 5000)
+
+    def test_a_changed_key_cancels_commands_that_run_in_steps(self):
+        self.client.pipeline([["SET", "kept", 1], ["WATCH", "k"]])
         self.guest.sh("kvctl SET k 1")
-        self.assertEqual(self.client("GET", "k"), b"1")
-        self.guest.sh("kvctl DEL k")
-        self.assertEqual(self.commit(), NIL_ARRAY)
+        steps = transaction(["SET", "a", 1], ["INCRBYFLOAT", "f", 1], ["DELPREFIX", "kept"])
+        self.assertEqual(self.client.pipeline(steps)[-1], NIL_ARRAY)
+        self.assertEqual(self.client("KEYS", "*"), [b"k", b"kept"])
+
+    def test_large_replies_on_both_sides_of_a_step(self):
+        values = [bytes([65 + i]) * 200000 for i in range(4)]
+        self.client("MSET", *[word for pair in enumerate(values) for word in pair])
+        reads = [["GET", 0], ["MGET", 1, 2, 3]]
+        reply = self.client.pipeline(transaction(*reads, ["INCRBYFLOAT", "f", 1], *reads))[-1]
+        self.assertTrue(reply == [values[0], values[1:], b"1", values[0], values[1:]])
 
     def test_a_refused_watch_fails_the_transaction(self):
-        self.assertError(self.client("WATCH", *range(1025)), "more than 1024 watched keys")
+        self.assertError(self.client("WATCH", *range(20001)), "more than 20000 watched keys")
         self.assertEqual(self.commit(), NIL_ARRAY)
-        self.assertEqual(self.client("WATCH", *range(1024)), OK)
+        self.assertEqual(self.client("WATCH", *range(19999)), OK)
         self.assertError(self.client("SELECT", 1), "cannot span databases")
         self.assertEqual(self.client("SELECT", 0), OK)
         self.assertEqual(self.commit(), [OK])
@@ -74,6 +109,15 @@ class Transactions(GatewayTest):
             "</tmp/script; wait; } >/dev/null")
         self.assertEqual(self.client("GET", "f"), b"3000")
 
+    def test_transactions_in_steps_lose_no_update(self):
+        steps = transaction(["INCR", "n"], ["INCRBYFLOAT", "a", -0.5], ["INCRBYFLOAT", "b", 0.5])
+        script = "".join(" ".join(map(str, step)) + "\n" for step in steps * 500).encode()
+        self.guest.sh(
+            "cat >/tmp/script; { kvctl </tmp/script & kvctl </tmp/script & "
+            f"REDISCLI_AUTH={PASSWORD} redis-cli -s {SOCKET} --pipe </tmp/script; wait; }} "
+            ">/dev/null", script)
+        self.assertEqual(self.client("MGET", "n", "a", "b"), [b"1500", b"-750", b"750"])
+
     def test_compare_and_swap(self):
         self.client("SET", "k", "a")
         _, first = self.client("GETVERSION", "k")
@@ -83,55 +127,3 @@ class Transactions(GatewayTest):
         value, second = self.client("GETVERSION", "k")
         self.assertEqual(value, b"a")
         self.assertEqual(self.client("DELEX", "k", "IFVERSION", second), 1)
-
-
-class Leases(GatewayTest):
-    def take(self, client, *options):
-        value, token = client("GETLEASE", "k", *options)
-        self.assertEqual(value, NIL)
-        return token
-
-    def waiter(self):
-        client = self.connect()
-        client.send(encode("GETLEASE", "k") + encode("PING"))
-        self.assertTrue(client.is_silent(0.1))
-        return client
-
-    def test_waiters_get_the_value_and_hold_up_nobody(self):
-        token = self.take(self.client)
-        waiters = [self.waiter() for _ in range(3)]
-        self.assertEqual(self.take(self.client), token)
-        self.assertError(self.connect()("GETLEASE", "k", "WAIT", 30), "TIMEOUT")
-        self.assertEqual(self.client("FILL", "k", token, "v", "EX", 100), 1)
-        for client in waiters:
-            self.assertEqual([client.read(), client.read()], [[b"v", b"0"], PONG])
-        self.assertIn(self.client("TTL", "k"), range(40, 101))
-
-    def test_one_waiter_succeeds_a_holder_that_disconnects(self):
-        self.take(self.client)
-        waiters = [self.waiter() for _ in range(3)]
-        self.client.close()
-        wait_until(lambda: not all(client.is_silent(0) for client in waiters), "a successor")
-        self.assertEqual(sum(not client.is_silent(0.1) for client in waiters), 1)
-
-    def test_a_waiter_succeeds_a_holder_that_gives_up(self):
-        token = self.take(self.client)
-        waiter = self.waiter()
-        self.assertEqual(self.client("UNLEASE", "k", token), 1)
-        self.assertEqual(waiter.read()[0], NIL)
-
-    def test_a_late_fill_is_refused(self):
-        late = self.take(self.client, "HOLD", 50)
-        successor = self.connect()
-        token = self.take(successor)
-        self.assertEqual(self.client("FILL", "k", late, "v"), 0)
-        self.guest.sh("kvctl DEL k")
-        self.assertEqual(successor("FILL", "k", token, "v"), 0)
-        self.assertEqual(self.client("GET", "k"), NIL)
-
-    def test_kvctl_waits_for_a_holder_on_the_gateway(self):
-        token = self.take(self.client)
-        self.assertIn("TIMEOUT", self.guest.run("kvctl GETLEASE k WAIT 10")[1])
-        finish = self.guest.begin("kvctl GETLEASE k")
-        self.assertEqual(self.client("FILL", "k", token, "v" * 100000), 1)
-        self.assertEqual(finish(), (0, "v" * 100000 + "\n0\n"))

@@ -35,9 +35,12 @@ static void count_shard(struct kvc_shard *shard, struct tally *tally)
 	for (u32 bucket = 0; bucket < shard->index.nr_buckets; bucket++)
 		kvc_shard_for_each(entry, shard, kvc_index_head(&shard->index, bucket))
 			count_entry(shard, bucket, entry, tally);
-	for (u32 i = 1; i < heap->len; i++)
+	for (u32 i = 1; i < heap->len; i++) {
+		struct kvc_entry *parent = kvc_deadlines_at(heap, i / KVC_HEAP_CHILDREN);
+
 		tally->misplaced += kvc_entry_deadline(kvc_deadlines_at(heap, i)) <
-				    kvc_entry_deadline(kvc_deadlines_at(heap, (i - 1) / 2));
+				    kvc_entry_deadline(parent);
+	}
 	tally->misplaced += shard->keyspace->earliest_ms[shard->id] != kvc_deadlines_earliest(heap);
 }
 

@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <kvcache.h>
 #include <limits.h>
+#include <poll.h>
 #include <pthread.h>
 #include <sys/stat.h>
 
@@ -80,6 +81,7 @@ TEST(a_handle_is_one_descriptor)
 	EXPECT_EQ(FD_CLOEXEC, fcntl(fd, F_GETFD));
 	EXPECT_EQ(0, kvcache_features(c, &features));
 	EXPECT_TRUE(features & KVCACHE_FEATURE_LEASES);
+	EXPECT_TRUE(features & KVCACHE_FEATURE_WAIT_QUEUES);
 	EXPECT_EQ(-EBADF, kvcache_set(c, "k", 1, "v", 1, 0));
 	EXPECT_EQ(-EBADF, kvcache_del(c, "k", 1));
 	EXPECT_EQ(-EBADF, kvcache_flush(c, 0));
@@ -92,6 +94,7 @@ TEST(errors_have_words)
 {
 	EXPECT_TRUE(strstr(kvcache_strerror(-ENOSPC), "raise maxmemory"));
 	EXPECT_STREQ(kvcache_strerror(-ENOSPC), kvcache_strerror(ENOSPC));
+	EXPECT_TRUE(strstr(kvcache_strerror(-EBUSY), "contention: other writers"));
 	EXPECT_STREQ(strerror(EPIPE), kvcache_strerror(-EPIPE));
 	EXPECT_TRUE(strstr(kvcache_open_strerror(-ENOENT), "modprobe kvcache"));
 	EXPECT_STREQ(strerror(EMFILE), kvcache_open_strerror(-EMFILE));
@@ -297,6 +300,33 @@ TEST_F(cache, a_waiter_gets_the_fill)
 	EXPECT_STREQ("value", seen);
 }
 
+TEST_F(cache, one_thread_holds_a_lease_and_waits_for_it)
+{
+	struct pollfd queue = { .fd = kvcache_wait_queue(self->c), .events = POLLIN };
+	uint64_t token, none = 1, ids[2];
+	char buf[8] = "";
+
+	ASSERT_LE(0, queue.fd);
+	ASSERT_EQ(0, kvcache_lease_async(self->c, "k", 1, NULL, 0, queue.fd, 1, HOUR_MS, &token));
+	ASSERT_NE(0, token);
+	for (uint64_t id = 2; id <= 3; id++)
+		EXPECT_EQ(-EINPROGRESS,
+			  kvcache_lease_async(self->c, "k", 1, NULL, 0, queue.fd, id, 0, &none));
+	EXPECT_EQ(0, none);
+	EXPECT_EQ(0, kvcache_cancel_wait(self->c, queue.fd, 2));
+	EXPECT_EQ(-ENOENT, kvcache_cancel_wait(self->c, queue.fd, 2));
+	EXPECT_EQ(0, poll(&queue, 1, 0));
+
+	EXPECT_EQ(0, kvcache_fill(self->c, "k", 1, "value", 5, 0, token));
+	ASSERT_EQ(1, poll(&queue, 1, PATIENCE_MS));
+	ASSERT_EQ(sizeof(*ids), read(queue.fd, ids, sizeof(ids)));
+	EXPECT_EQ(3, ids[0]);
+	EXPECT_EQ(5, kvcache_lease_async(self->c, "k", 1, buf, 8, queue.fd, 3, 0, &token));
+	EXPECT_EQ(0, token);
+	EXPECT_STREQ("value", buf);
+	close(queue.fd);
+}
+
 TEST_F(cache, batches)
 {
 	const struct kvcache_op ops[] = {
@@ -365,6 +395,82 @@ TEST_F(cache, scan_and_delete_in_bulk)
 	EXPECT_EQ(1, kvcache_exists(self->c, "k:1", 3));
 	EXPECT_EQ(0, kvcache_flush(self->c, KVCACHE_F_ASYNC));
 	EXPECT_EQ(0, kvcache_exists(self->c, "k:1", 3));
+}
+
+TEST_F(cache, a_transaction_takes_the_functions_on_keys)
+{
+	struct kvcache *txn = self->c;
+	int64_t sum;
+
+	EXPECT_EQ(-ERANGE, kvcache_begin(self->c, &txn, UINT32_MAX));
+	EXPECT_EQ(NULL, txn);
+	ASSERT_EQ(0, kvcache_begin(self->c, &txn, KVCACHE_TXN_LIMIT_MAX_MS));
+	EXPECT_EQ(0, kvcache_set(txn, "k", 1, "1", 1, MINUTE_MS));
+	EXPECT_EQ(0, kvcache_incr(txn, "k", 1, 1, 0, &sum));
+	EXPECT_EQ(-EEXIST, kvcache_add(txn, "k", 1, "", 0, 0));
+	EXPECT_STREQ("2", value_of(txn, "k"));
+	EXPECT_EQ(0, kvcache_validate(txn));
+	EXPECT_EQ(0, kvcache_exists(self->c, "k", 1));
+	EXPECT_EQ(0, kvcache_commit(txn));
+	EXPECT_TRUE(has_a_minute(self->c, "k"));
+
+	EXPECT_EQ(0, kvcache_flush(txn, 0));
+	EXPECT_EQ(0, kvcache_abort(txn));
+	EXPECT_EQ(1, kvcache_del(txn, "k", 1));
+	EXPECT_EQ(0, kvcache_incr(self->c, "k", 1, 1, 0, &sum));
+	EXPECT_EQ(-EAGAIN, kvcache_commit(txn));
+	EXPECT_STREQ("3", value_of(self->c, "k"));
+	EXPECT_EQ(-ENOTTY, kvcache_commit(self->c));
+	kvcache_close(txn);
+}
+
+struct rival {
+	struct kvcache *c;
+	int attempts;
+	int result;
+};
+
+/* Copies "from" to "to". In each of the first two attempts, a rival then changes "from". */
+static int copy_with_rival(struct kvcache *txn, void *arg)
+{
+	const char *value = value_of(txn, "from");
+	struct rival *rival = arg;
+
+	kvcache_set(txn, "to", 2, value, strlen(value), 0);
+	if (++rival->attempts <= 2)
+		kvcache_incr(rival->c, "from", 4, 1, 0, NULL);
+	return rival->result;
+}
+
+static int write_too_much(struct kvcache *txn, void *arg)
+{
+	kvcache_set(txn, "to", 2, "lost", 4, 0);
+	kvcache_set(txn, "large", 5, arg, 2 * MB, 0);
+	return 0;
+}
+
+TEST_F(cache, transact_runs_a_function_again_after_a_conflict)
+{
+	struct rival rival = { self->c, .result = 7 };
+	int fd = lowest_free_fd();
+	struct kvcache *txn;
+
+	EXPECT_EQ(7, kvcache_transact(self->c, copy_with_rival, &rival));
+	EXPECT_EQ(3, rival.attempts);
+	EXPECT_STREQ("2", value_of(self->c, "to"));
+	EXPECT_EQ(fd, lowest_free_fd());
+
+	/* A failure counts only if its reads were of one moment. It writes nothing. */
+	ASSERT_EQ(0, kvcache_begin(self->c, &txn, 0));
+	rival = (struct rival){ self->c, .result = -EAGAIN };
+	EXPECT_EQ(-EAGAIN, kvcache_transact(txn, copy_with_rival, &rival));
+	EXPECT_EQ(3, rival.attempts);
+	EXPECT_EQ(0, kvcache_commit(txn));
+
+	ASSERT_EQ(0, kvcache_config_set(self->c, SETTINGS("maxmemory", "1mb"), NULL));
+	EXPECT_EQ(-ENOSPC, kvcache_transact(txn, write_too_much, map_private(2 * MB)));
+	EXPECT_STREQ("2", value_of(self->c, "to"));
+	kvcache_close(txn);
 }
 
 TEST_F(cache, events)

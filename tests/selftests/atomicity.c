@@ -4,6 +4,7 @@
 
 #include "lib/harness.h"
 #include "lib/race.h"
+#include "lib/txn.h"
 
 #define GROUP 8
 
@@ -217,4 +218,93 @@ TEST(a_key_that_was_made_to_persist_does_not_expire)
 {
 	fresh_cache("expiry=timed");
 	EXPECT_TRUE(race({ persist_at_the_last_moment, 100 }, { expire_lazily, 100 }));
+}
+
+#define OPENING_BALANCE 1000
+
+static int transaction_of(int fd)
+{
+	static int txn;
+
+	txn = txn ?: begin(fd);
+	return txn;
+}
+
+/* A request of a transaction that has lost may fail. Its commit then fails too. */
+static long balance_in(int txn, const char *key)
+{
+	char digits[32] = {};
+	long len = get(txn, key, digits, sizeof(digits) - 1);
+
+	require(len > 0 || len == -EAGAIN);
+	return strtol(digits, NULL, 10);
+}
+
+static void set_balance(int txn, const char *key, long balance)
+{
+	const char *digits = text("%ld", balance);
+	long err = set(txn, key, digits, strlen(digits), one_in(2) ? HOUR_MS : 0);
+
+	require(!err || err == -EAGAIN);
+}
+
+/* Moves an amount that depends on what it reads, so no one operation could do it. */
+static void transfer(int fd, unsigned int id)
+{
+	unsigned int from = random_below(GROUP), to = (from + 1 + random_below(GROUP - 1)) % GROUP;
+	int txn = transaction_of(fd);
+	long err;
+
+	do {
+		long balance = balance_in(txn, group[from]), amount = balance / 3;
+
+		set_balance(txn, group[from], balance - amount);
+		set_balance(txn, group[to], balance_in(txn, group[to]) + amount);
+		err = commit(txn);
+		*tally += err == -EAGAIN;
+	} while (err == -EAGAIN);
+	require(!err || err == -EBUSY);
+}
+
+static long total_in(int txn)
+{
+	long total = 0;
+
+	for (int i = 0; i < GROUP; i++)
+		total += balance_in(txn, group[i]);
+	return total;
+}
+
+static void audit(int fd, unsigned int id)
+{
+	int txn = transaction_of(fd);
+	long total = total_in(txn), err = validate(txn);
+
+	require(err == -EAGAIN || err == -EBUSY || (!err && total == GROUP * OPENING_BALANCE));
+	if (!err)
+		require(!abort_txn(txn));
+}
+
+static void transfer_in_a_batch(int fd, unsigned int id)
+{
+	const struct kvcache_op ops[] = {
+		OP(INCR, KEY(pick(group)), .number = -1), OP(INCR, KEY(pick(group)), .number = 1),
+	};
+
+	require(run_batch(fd, ops, results, 2, ATOMIC) == 2);
+}
+
+TEST(transfers_in_open_transactions_keep_the_total)
+{
+	int fd = fresh_cache("");
+
+	tally = map_shared(PAGE);
+	for (int i = 0; i < GROUP; i++)
+		set_balance(fd, group[i], OPENING_BALANCE);
+	/* It goes on until the transfers have met in some conflicts. */
+	do {
+		ASSERT_TRUE(race({ transfer, 300 }, { transfer, 300 }, { audit, 100 },
+				 { transfer_in_a_batch, 100 }));
+	} while (*tally < 20 && total_in(fd) == GROUP * OPENING_BALANCE);
+	EXPECT_EQ(GROUP * OPENING_BALANCE, total_in(fd));
 }

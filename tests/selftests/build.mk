@@ -21,7 +21,7 @@ $(B)/selftests32/%: $(B)/obj32/tests/selftests/%.o $(call selftest_lib,obj32)
 
 SELFTESTS := $(call selftests,$(sort $(basename $(notdir $(wildcard tests/selftests/*.c)))))
 SELFTESTS_MEMORY := $(call selftests,policies eviction batch_room memory pressure lifecycle \
-	crowds overwrites refusals patches model quiet)
+	crowds overwrites refusals patches model quiet txn_room turns)
 SELFTESTS_RACES := $(call selftests,races atomicity)
 # A small guest, so that the tests of host pressure have little to use up.
 SELFTEST_GUEST := --ram 384
@@ -81,7 +81,7 @@ hotplug.kernels := 6.1 6.12 rt debug
 hotplug.options := $(SELFTEST_GUEST)
 
 KCSAN_SUITES += races
-races.run := $(SELFTESTS_RACES) $(call selftests,leases events)
+races.run := $(SELFTESTS_RACES) $(call selftests,leases wait_queues events)
 races.options := $(SELFTEST_GUEST) --timeout 1500 --env KVCACHE_RACE_MS=$(or $(RACE_MS),5000)
 
 # Tests that the other suites run on a smaller scale.

@@ -50,6 +50,27 @@ TEST(a_unix_deadline_is_read_by_the_clock_as_it_stands)
 	EXPECT_GT(ttl_ms, HOUR_MS - PATIENCE_MS);
 }
 
+TEST(a_check_of_a_deadline_holds_across_a_step)
+{
+	struct kvcache_op check = OP(CHECK, KEY("k"), .flags = F(IF_DEADLINE));
+	struct kvcache_result result;
+	int fd = fresh_cache("");
+
+	ASSERT_EQ(0, set(fd, "k", "v", 1, HOUR_MS));
+	result = RUN(fd, DEADLINE, KEY("k"));
+	check.version = result.version;
+	check.time_ms = result.number;
+	step_clock(60);
+	ASSERT_EQ(1, run_batch(fd, &check, &result, 1, ATOMIC));
+	step_clock(-60);
+	EXPECT_EQ(FOUND | APPLIED, result.flags);
+
+	RUN(fd, EXPIRE, KEY("k"), .flags = F(TTL), .time_ms = 2 * HOUR_MS);
+	ASSERT_EQ(1, run_batch(fd, &check, &result, 1, ATOMIC));
+	EXPECT_EQ(FOUND, result.flags);
+	EXPECT_EQ(0, stats(fd).keyspace_hits);
+}
+
 TEST(the_farthest_deadline_survives_a_step)
 {
 	int fd = fresh_cache("");

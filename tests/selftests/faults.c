@@ -4,9 +4,12 @@
  * must then fail and change nothing or, if it could retry or do without, succeed
  * and leave exactly what it leaves when undisturbed.
  */
+#include <poll.h>
+
 #include "lib/contract.h"
 #include "lib/harness.h"
 #include "lib/inject.h"
+#include "lib/txn.h"
 
 #define DEADLINE_MS	(INT64_MAX / 4)
 #define LARGE_LEN	9000
@@ -68,7 +71,8 @@ static long try_once(int fd, const struct attempt *attempt, unsigned int nth, bo
 /* Undoes what a flush does not. */
 static void clean_up(int fd, const struct attempt *attempt, long result)
 {
-	if (attempt->request == KVCACHE_IOC_WATCH && result >= 0)
+	if ((attempt->request == KVCACHE_IOC_WATCH || attempt->request == KVCACHE_IOC_WAIT_QUEUE ||
+	     attempt->request == KVCACHE_IOC_BEGIN) && result >= 0)
 		require(!close(result));
 	if (attempt->request == KVCACHE_IOC_CREATE && !result)
 		require(!destroy_cache(fd, "t"));
@@ -186,6 +190,66 @@ TEST(an_atomic_batch)
 	fail_batch(fd, flushing, ARRAY_SIZE(flushing), ATOMIC);
 }
 
+/* Makes each kind of call. Only the commit's result counts, as it tells of any earlier error. */
+static long run_open_transaction(int txn)
+{
+	struct kvcache_scan scan = {
+		.pattern = address("l*"), .pattern_len = 2, .flags = KVCACHE_SCAN_MATCH,
+		.buf = address(output), .buf_len = sizeof(output), .count = 100000,
+	};
+
+	get(txn, "large", output, sizeof(output));
+	set(txn, "new", large, 5000, HOUR_MS);
+	IN_TXN(txn, 0, OP(INCR, KEY("k"), .number = 1),
+	       OP(SET, KEY("filler"), BYTES(output, sizeof(output))),
+	       OP(RENAME, KEY("k"), OPERAND("o")), OP(APPEND, KEY("large"), VALUE("x")));
+	call(txn, KVCACHE_IOC_SCAN, &scan);
+	delete_prefix(txn, "kk");
+	return validate(txn) ?: commit(txn);
+}
+
+/* The cache is full, so the batch is rehearsed, and evicts. */
+static void set_full_scene(int fd)
+{
+	set_scene(fd);
+	require(!configure(fd, "maxmemory=512kb policy=volatile-ttl"));
+	fill_to_cap(fd, "old", 20000, MINUTE_MS * 10);
+}
+
+static uint64_t state_but_for_old_keys(int fd)
+{
+	require(delete_prefix(fd, "old") > 0);
+	return state_of(fd);
+}
+
+TEST(an_open_transaction)
+{
+	int fd = faulty_cache(), txn = begin(fd);
+	unsigned int errors = 0, nth;
+	uint64_t before, after;
+	bool injected = true;
+
+	set_full_scene(fd);
+	before = state_but_for_old_keys(fd);
+	set_full_scene(fd);
+	ASSERT_EQ(0, run_open_transaction(txn));
+	after = state_but_for_old_keys(fd);
+	for (nth = 1; injected; nth++) {
+		long result;
+
+		set_full_scene(fd);
+		fail_nth(nth);
+		result = run_open_transaction(txn);
+		injected = !end_injection();
+		ASSERT_TRUE(!result || (injected && (result == -ENOMEM || result == -EFAULT)));
+		ASSERT_EQ(result ? before : after, state_but_for_old_keys(fd));
+		errors += result < 0;
+	}
+	ksft_print_msg("open transaction: %u faults, %u errors\n", nth - 2, errors);
+	EXPECT_GT(errors, 20);
+	check_nothing_is_left(fd);
+}
+
 TEST(the_other_requests)
 {
 	struct kvcache_scan scan = {
@@ -207,7 +271,60 @@ TEST(the_other_requests)
 	fail_each_step(fd, ATTEMPT(LEASE, &hit));
 	fail_each_step(fd, ATTEMPT(LEASE, &miss));
 	fail_each_step(fd, ATTEMPT(WATCH, &events));
+	fail_each_step(fd, ATTEMPT(BEGIN, &(struct kvcache_begin){}));
 	fail_each_step(fd, ATTEMPT(CONFIG_GET, &config));
+}
+
+TEST(requests_that_may_wait)
+{
+	int fd = faulty_cache(), queue = open_wait_queue(fd);
+	struct kvcache_lease_async hit = {
+		KEY("large"), .buf = address(output), .buf_len = 64 * KB, .queue = queue,
+	};
+	struct kvcache_lease_async miss = { KEY("new"), .queue = queue };
+	struct kvcache_lease patient = { KEY("new"), .wait_ms = 1 };
+	struct kvcache_wait_queue another = {};
+
+	fail_each_step(fd, ATTEMPT(WAIT_QUEUE, &another));
+	fail_each_step(fd, ATTEMPT(LEASE_ASYNC, &hit));
+	fail_each_step(fd, ATTEMPT(LEASE_ASYNC, &miss));
+	fail_each_step(fd, ATTEMPT(LEASE, &patient));
+}
+
+/* A wait that has failed must leave nothing in the queue, and one that has not must be woken. */
+TEST(a_wait_and_the_read_that_ends_it)
+{
+	int fd = faulty_cache(), queue = open_wait_queue(fd);
+	struct kvcache_lease_async async = { KEY(long_key), .queue = queue, .id = 7 };
+	struct kvcache_lease sleeper = { KEY(long_key), .wait_ms = 1 };
+	unsigned int errors = 0;
+	bool injected = true;
+
+	for (unsigned int nth = 1; injected; nth++) {
+		uint64_t token = take_lease(fd, long_key, HOUR_MS), id = 0;
+		long slept, queued, len = 0;
+
+		fail_nth(nth);
+		slept = call(fd, KVCACHE_IOC_LEASE, &sleeper);
+		queued = call(fd, KVCACHE_IOC_LEASE_ASYNC, &async);
+		injected = !end_injection();
+		ASSERT_TRUE(slept == -ETIMEDOUT || slept == -ENOMEM || slept == -EFAULT);
+		ASSERT_EQ(0, unlease(fd, long_key, token));
+		if (queued != -EINPROGRESS) {
+			ASSERT_TRUE(injected && (queued == -ENOMEM || queued == -EFAULT));
+			ASSERT_EQ(-ENOENT, cancel_wait(fd, queue, 7));
+			errors++;
+			continue;
+		}
+		ASSERT_EQ(1, poll(&(struct pollfd){ queue, POLLIN }, 1, PATIENCE_MS));
+		for (unsigned int step = 1; len <= 0 && step < 10; step++) {
+			fail_nth(step);
+			len = read(queue, &id, sizeof(id));
+			end_injection();
+		}
+		ASSERT_EQ(7, id);
+	}
+	EXPECT_GT(errors, 0);
 }
 
 TEST(settings_and_a_new_cache)

@@ -24,13 +24,14 @@ struct target {
 	int mode;
 };
 
-static struct target targets[TARGETS];
-static int watchers[WATCHERS];
+static struct target targets[TARGETS], txn;
+static int watchers[WATCHERS], wait_queue;
 static unsigned long long call_number;
 
 static struct {
 	atomic_ulong successes[_IOC_NRMASK + 1], refusals[_IOC_NRMASK + 1];
 	atomic_ulong operations[LAST_OPCODE + 1];
+	atomic_ulong waits_read, conflicts, timeouts;
 } *tally;
 
 #define check(condition) \
@@ -52,9 +53,11 @@ static bool is_documented(unsigned long command, long error)
 	static const int particular[_IOC_NRMASK + 1][5] = {
 		[_IOC_NR(KVCACHE_IOC_GET)] = { ENOENT },
 		[_IOC_NR(KVCACHE_IOC_SET)] = { ERANGE },
-		[_IOC_NR(KVCACHE_IOC_LEASE)] = { ETIMEDOUT, ENOLCK, EDEADLK },
+		[_IOC_NR(KVCACHE_IOC_LEASE)] = { ETIMEDOUT, ENOLCK },
+		[_IOC_NR(KVCACHE_IOC_LEASE_ASYNC)] = { EINPROGRESS, ENOENT, ENOLCK, EUSERS },
 		[_IOC_NR(KVCACHE_IOC_UNLEASE)] = { ESTALE },
 		[_IOC_NR(KVCACHE_IOC_WATCH)] = { EUSERS },
+		[_IOC_NR(KVCACHE_IOC_BEGIN)] = { ERANGE },
 		[_IOC_NR(KVCACHE_IOC_CONFIG_SET)] = { ENOENT },
 		[_IOC_NR(KVCACHE_IOC_CREATE)] = { ENOENT, EEXIST, EUSERS },
 		[_IOC_NR(KVCACHE_IOC_DESTROY)] = { ENODEV },
@@ -125,6 +128,24 @@ static void read_events(void)
 	}
 }
 
+/* The old queue goes with whatever waits it has. */
+static void keep_wait_queue(int queue)
+{
+	if (wait_queue)
+		close(wait_queue);
+	wait_queue = queue;
+	remember_wait_queue(queue);
+}
+
+static void read_waits(void)
+{
+	uint64_t ids[4];
+	ssize_t len = read(wait_queue, ids, random_below(sizeof(ids)));
+
+	check(len < 0 ? errno == EAGAIN || errno == EINVAL : len && len % sizeof(*ids) == 0);
+	tally->waits_read += len > 0;
+}
+
 static void follow_up(const struct request *request, long result, int mode)
 {
 	switch (_IOC_NR(request->command)) {
@@ -138,6 +159,22 @@ static void follow_up(const struct request *request, long result, int mode)
 	case _IOC_NR(KVCACHE_IOC_LEASE):
 		remember_lease(&request->lease);
 		break;
+	case _IOC_NR(KVCACHE_IOC_LEASE_ASYNC):
+		remember_lease(&(struct kvcache_lease){
+			.key = request->lease_async.key,
+			.key_len = request->lease_async.key_len,
+			.token = request->lease_async.token,
+		});
+		break;
+	case _IOC_NR(KVCACHE_IOC_WAIT_QUEUE):
+		keep_wait_queue(result);
+		break;
+	case _IOC_NR(KVCACHE_IOC_BEGIN):
+		/* The old one goes with whatever it holds. */
+		if (txn.fd)
+			close(txn.fd);
+		txn = (struct target){ result, mode };
+		break;
 	case _IOC_NR(KVCACHE_IOC_WATCH):
 		keep_watcher(result);
 		break;
@@ -146,14 +183,16 @@ static void follow_up(const struct request *request, long result, int mode)
 
 static void make_one_call(void)
 {
-	const struct target *target = &pick(targets);
+	const struct target *target = txn.fd && one_in(3) ? &txn : &pick(targets);
 	static struct request request;
 	long result;
 
-	make_request(&request);
+	make_request(&request, target == &txn);
 	memset(request.after_output, CANARY, CANARY_LEN);
 	result = call(target->fd, request.command, request.argument);
-	if (result < 0 && !is_documented(request.command, result))
+	if (request.in_txn && (result == -EAGAIN || result == -ETIME))
+		++*(result == -EAGAIN ? &tally->conflicts : &tally->timeouts);
+	else if (result < 0 && !is_documented(request.command, result))
 		die("call %llu: request %#lx gave %ld", call_number, request.command, result);
 	check(!request.intact || is_filled_with(request.after_output, CANARY_LEN, CANARY));
 	(result < 0 ? tally->refusals : tally->successes)[_IOC_NR(request.command)]++;
@@ -161,6 +200,8 @@ static void make_one_call(void)
 		follow_up(&request, result, target->mode);
 	if (one_in(16))
 		read_events();
+	if (wait_queue && one_in(16))
+		read_waits();
 }
 
 static void open_targets(void)
@@ -196,9 +237,9 @@ static bool empties_cleanly(int fd)
 
 static bool reached_everything(void)
 {
-	bool reached = true;
+	bool reached = tally->waits_read && tally->conflicts && tally->timeouts;
 
-	for (unsigned int nr = 0; nr <= _IOC_NR(KVCACHE_IOC_DESTROY); nr++) {
+	for (unsigned int nr = 0; nr <= _IOC_NR(KVCACHE_IOC_ABORT); nr++) {
 		unsigned long done = tally->successes[nr], refused = tally->refusals[nr];
 
 		ksft_print_msg("ioctl %2u: %lu done, %lu refused\n", nr, done, refused);

@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Get-or-lease. A lease belongs to a thread, so the other callers are children. */
+/* Get-or-lease, for callers that sleep while they wait. */
 #include <pthread.h>
 #include <stdatomic.h>
+#include <sys/ptrace.h>
 
 #include "lib/harness.h"
 
@@ -114,15 +115,89 @@ TEST(a_signal_ends_a_wait_and_nothing_restarts_it)
 	EXPECT_TRUE(fills(fd, token));
 }
 
-TEST(a_holder_that_asks_again_never_waits_for_itself)
+/* Returns false if the child has ended instead, with the status 0. */
+static bool stop_and_continue(pid_t child)
+{
+	int status;
+
+	require(!kill(child, SIGSTOP) && waitpid(child, &status, WUNTRACED) == child);
+	require(WIFSTOPPED(status) ? !kill(child, SIGCONT) : !status);
+	return WIFSTOPPED(status);
+}
+
+TEST(a_wait_goes_on_after_a_stop_and_counts_once)
 {
 	int fd = fresh_cache("");
-	uint64_t token = take_lease(fd, "k", LONG_MS), again;
+	uint64_t token = take_lease(fd, "k", LONG_MS);
+	pid_t waiter = start_waiter(fd, HIT);
 
-	EXPECT_EQ(LEASED, ask(fd, LONG_MS, &again));
-	EXPECT_EQ(token, again);
-	EXPECT_EQ(-EDEADLK, ask(open_cache(DEVICE, O_RDWR), LONG_MS, NULL));
+	for (int i = 0; i < 3; i++) {
+		ASSERT_TRUE(stop_and_continue(waiter));
+		asleep(waiter);
+	}
 	EXPECT_TRUE(fills(fd, token));
+	EXPECT_TRUE(child_succeeds(waiter));
+	EXPECT_EQ(1, stats(fd).keyspace_misses);
+	EXPECT_EQ(1, stats(fd).keyspace_hits);
+}
+
+/* The stops come so often that a wait which started again from zero would never end. */
+TEST(stops_neither_lengthen_a_wait_without_end_nor_shorten_it)
+{
+	int fd = fresh_cache("");
+	int64_t start_ms = now_ms();
+	pid_t waiter;
+
+	take_lease(fd, "k", LONG_MS);
+	waiter = in_child({
+		require(ask(fd, 2000, NULL) == -ETIMEDOUT);
+		require(now_ms() - start_ms >= 1999);
+	});
+	EXPECT_TRUE(eventually((sleep_ms(50), !stop_and_continue(waiter))));
+	EXPECT_EQ(2, stats(fd).keyspace_misses);
+}
+
+TEST(a_holder_that_asks_again_waits_like_any_other)
+{
+	int fd = fresh_cache("");
+	uint64_t token = take_lease(fd, "k", LONG_MS);
+
+	EXPECT_EQ(-ETIMEDOUT, ask(fd, 0, NULL));
+	EXPECT_EQ(-ETIMEDOUT, ask(fd, 10, NULL));
+	EXPECT_EQ(-ETIMEDOUT, ask(open_cache(DEVICE, O_RDWR), 10, NULL));
+	EXPECT_TRUE(fills(fd, token));
+}
+
+static bool stands(int fd, const char *key, uint64_t token)
+{
+	struct kvcache_op op = OP(CHECK, KEY(key), .flags = F(IF_LEASE), .version = token);
+	struct kvcache_result result;
+
+	require(run_batch(fd, &op, &result, 1, ATOMIC) == 1 && !result.status);
+	return result.flags & APPLIED;
+}
+
+TEST(a_check_tells_whether_a_lease_stands_and_leaves_it)
+{
+	int fd = fresh_cache("");
+	uint64_t token = take_lease(fd, "k", LONG_MS);
+
+	EXPECT_FALSE(stands(fd, "k", 0));
+	EXPECT_FALSE(stands(fd, "k", token + 1));
+	EXPECT_FALSE(stands(fd, "other", token));
+	EXPECT_TRUE(stands(fd, "k", token));
+	EXPECT_TRUE(fills(fd, token));
+	EXPECT_FALSE(stands(fd, "k", token));
+}
+
+TEST(a_key_that_has_expired_counts_one_miss)
+{
+	int fd = fresh_cache("expiry=lazy");
+
+	ASSERT_EQ(0, set(fd, "k", "v", 1, 1));
+	sleep_ms(5);
+	EXPECT_EQ(LEASED, ask(fd, 0, NULL));
+	EXPECT_EQ(1, stats(fd).keyspace_misses);
 }
 
 TEST(a_waiter_takes_over_from_a_holder_that_gives_up)
@@ -159,18 +234,65 @@ TEST(the_last_close_voids_a_lease)
 
 static void *take_lease_and_end(void *fd)
 {
-	take_lease(*(int *)fd, "k", LONG_MS);
-	return NULL;
+	static uint64_t token;
+
+	token = take_lease(*(int *)fd, "k", LONG_MS);
+	return &token;
 }
 
-TEST(the_end_of_the_holding_thread_voids_a_lease)
+TEST(a_lease_outlives_its_thread_and_goes_with_its_token)
 {
 	int fd = fresh_cache("");
 	pthread_t holder;
+	uint64_t *token;
 
 	ASSERT_EQ(0, pthread_create(&holder, NULL, take_lease_and_end, &fd));
-	ASSERT_EQ(0, pthread_join(holder, NULL));
-	EXPECT_EQ(LEASED, ask(fd, PATIENCE_MS, NULL));
+	ASSERT_EQ(0, pthread_join(holder, (void **)&token));
+	EXPECT_EQ(-ETIMEDOUT, ask(fd, 50, NULL));
+	EXPECT_TRUE(child_succeeds(in_child(require(fills(open_cache(DEVICE, O_RDWR), *token)))));
+}
+
+TEST(the_death_of_a_child_leaves_its_parents_lease)
+{
+	int fd = fresh_cache("");
+	uint64_t token = take_lease(fd, "k", LONG_MS);
+	pid_t waiter = start_waiter(fd, HIT);
+
+	EXPECT_TRUE(child_succeeds(in_child(take_lease(fd, "other", LONG_MS))));
+	kill_child(in_child(pause()));
+	EXPECT_TRUE(fills(fd, token));
+	EXPECT_TRUE(child_succeeds(waiter));
+}
+
+/* The file stays open here, so the module sees no close as the holder dies. */
+TEST(a_dead_holders_token_is_void_though_it_had_closed_its_descriptor)
+{
+	uint64_t *token = map_shared(PAGE);
+	int fd = fresh_cache("");
+	pid_t holder = in_child({
+		*token = take_lease(fd, "k", LONG_MS);
+		close(fd);
+	});
+
+	ASSERT_TRUE(child_succeeds(holder));
+	EXPECT_FALSE(fills(fd, *token));
+	EXPECT_EQ(LEASED, ask(fd, 0, NULL));
+}
+
+TEST(a_waiter_succeeds_a_killed_holder_that_had_closed_its_descriptor)
+{
+	int fd = fresh_cache("");
+	pid_t waiter, holder = in_child({
+		take_lease(fd, "k", LONG_MS);
+		close(fd);
+		raise(SIGSTOP);
+	});
+
+	ASSERT_EQ(holder, waitpid(holder, NULL, WUNTRACED));
+	waiter = start_waiter(fd, LEASED);
+	ASSERT_EQ(0, kill(holder, SIGKILL));
+	EXPECT_TRUE(child_succeeds(waiter));
+	EXPECT_TRUE(child_is_killed(holder));
 }
 
 static void *stay(void *unused)
@@ -185,19 +307,52 @@ static void take_lease_and_end_main_thread(int fd)
 
 	require(!pthread_create(&other, NULL, stay, NULL));
 	take_lease(fd, "k", LONG_MS);
-	put(fd, "held", "");
 	pthread_exit(NULL);
 }
 
-TEST(the_end_of_a_main_thread_voids_its_lease)
+TEST(a_lease_outlives_the_main_thread_but_not_the_last)
 {
 	int fd = fresh_cache("");
-	pid_t holder = in_child(take_lease_and_end_main_thread(fd));
+	pid_t holder = in_child(take_lease_and_end_main_thread(fd)), waiter;
 
-	ASSERT_TRUE(eventually(exists(fd, "held")));
-	EXPECT_EQ(LEASED, ask(fd, PATIENCE_MS, NULL));
+	ASSERT_TRUE(eventually(strstr(read_file(text("/proc/%d/stat", holder)), ") Z ")));
+	EXPECT_EQ(-ETIMEDOUT, ask(fd, 50, NULL));
+	waiter = start_waiter(fd, LEASED);
 	ASSERT_EQ(0, kill(holder, SIGKILL));
+	EXPECT_TRUE(child_succeeds(waiter));
 	ASSERT_EQ(holder, waitpid(holder, NULL, 0));
+}
+
+static void *publish_id_and_stay(void *id)
+{
+	*(atomic_int *)id = gettid();
+	return stay(NULL);
+}
+
+/* A pidfd tells of a death only once the tracer has reaped every thread, which it need never do. */
+TEST(a_killed_holder_passes_its_lease_on_though_a_tracer_keeps_its_thread)
+{
+	atomic_int *thread_id = map_shared(PAGE);
+	int fd = fresh_cache("");
+	pid_t waiter, holder = in_child({
+		pthread_t thread;
+
+		take_lease(fd, "k", LONG_MS);
+		require(!pthread_create(&thread, NULL, publish_id_and_stay, thread_id));
+		pause();
+	});
+
+	ASSERT_TRUE(eventually(*thread_id));
+	ASSERT_EQ(0, ptrace(PTRACE_SEIZE, (pid_t)*thread_id, NULL, NULL));
+	waiter = asleep(in_child({
+		require(ask(fd, LONG_MS, NULL) == LEASED);
+		put(fd, "succeeded", "");
+	}));
+	ASSERT_EQ(0, kill(holder, SIGKILL));
+	EXPECT_TRUE(eventually(exists(fd, "succeeded")));
+	ASSERT_LT(0, waitpid(*thread_id, NULL, __WALL));
+	EXPECT_TRUE(child_is_killed(holder));
+	EXPECT_TRUE(child_succeeds(waiter));
 }
 
 TEST(an_overrun_lease_stands_until_the_next_caller)
@@ -298,6 +453,20 @@ TEST(the_number_of_leases_is_limited)
 	EXPECT_EQ(-ENOLCK, ask(fd, 0, NULL));
 	EXPECT_EQ(0, unlease(fd, key_of("k", KVCACHE_LEASES_MAX - 1), token));
 	EXPECT_EQ(LEASED, ask(fd, 0, NULL));
+}
+
+static void take_every_lease(int fd, const char *prefix)
+{
+	for (unsigned int i = 0; i < KVCACHE_LEASES_MAX; i++)
+		take_lease(fd, key_of(prefix, i), LONG_MS);
+}
+
+TEST(a_dead_holders_leases_do_not_count_toward_the_limit)
+{
+	int fd = fresh_cache("");
+
+	ASSERT_TRUE(child_succeeds(in_child(take_every_lease(fd, "dead"))));
+	take_every_lease(fd, "live");
 }
 
 static void call_for_value(atomic_int *successors)

@@ -6,6 +6,7 @@
  * notes the result that it must have. run_plan() runs the batch and compares.
  */
 #include "lib/harness.h"
+#include "lib/txn.h"
 #include "lib/writes.h"
 
 #define LEN_MAX		(18 * MB)
@@ -233,6 +234,24 @@ TEST(random_operations_agree_with_the_model)
 TEST(random_atomic_batches_agree_with_the_model)
 {
 	run_at_random(240, OPS_MAX, ATOMIC);
+}
+
+TEST(random_open_transactions_agree_with_the_model)
+{
+	int fd = start_model(RANDOM_LEN_MAX), txn = begin(fd);
+
+	for (unsigned int round = 1; round <= 240; round++) {
+		for (unsigned int ops = 1 + random_below(4); ops; ops--)
+			plan_at_random();
+		run_plan(txn, 0);
+		if (round % 6 == 3)
+			compare_values(txn);
+		if (round % 6)
+			continue;
+		ASSERT_EQ(0, commit(txn));
+		compare_values(fd);
+	}
+	check_nothing_is_left(fd);
 }
 
 TEST(a_value_that_grows_past_16_mib_agrees_with_the_model)

@@ -5,6 +5,7 @@
 
 #include "lib/contract.h"
 #include "lib/harness.h"
+#include "lib/txn.h"
 
 /* Linux's fourth access mode, which gives neither reading nor writing. */
 #define O_NEITHER O_ACCMODE
@@ -56,6 +57,14 @@ TEST(each_operation_needs_its_access)
 	check_operations(open_cache(DEVICE, O_WRONLY), O_WRONLY);
 }
 
+TEST(a_transaction_has_no_access_that_its_descriptor_lacks)
+{
+	int txn = begin(open_cache(DEVICE, O_NEITHER));
+
+	EXPECT_EQ(-EBADF, IN_TXN(txn, 0, OP(STAT, KEY("k"))));
+	EXPECT_EQ(-EBADF, IN_TXN(txn, 0, OP(DEL, KEY("k"))));
+}
+
 TEST(each_ioctl_needs_its_access)
 {
 	static const struct {
@@ -69,6 +78,7 @@ TEST(each_ioctl_needs_its_access)
 		{ KVCACHE_IOC_STATS, true, false }, { KVCACHE_IOC_RESET_STATS, false, true },
 		{ KVCACHE_IOC_CONFIG_GET, true, false }, { KVCACHE_IOC_CONFIG_SET, false, true },
 		{ KVCACHE_IOC_CREATE, false, true }, { KVCACHE_IOC_DESTROY, false, true },
+		{ KVCACHE_IOC_WAIT_QUEUE, true, true }, { KVCACHE_IOC_LEASE_ASYNC, true, true },
 	};
 
 	fresh_cache("");

@@ -68,6 +68,18 @@ TEST(leases_and_watches_are_taken)
 			  AT_EDGE(kvcache_watch, .kinds = KVCACHE_EVENT_SET)));
 }
 
+TEST(a_wait_is_queued)
+{
+	int fd = fresh_cache("");
+	int queue = call(fd, KVCACHE_IOC_WAIT_QUEUE, AT_EDGE(kvcache_wait_queue));
+	struct kvcache_lease_async *lease = AT_EDGE(kvcache_lease_async, KEY("k"), .queue = queue,
+						    .lease_ms = HOUR_MS);
+
+	EXPECT_EQ(0, call(fd, KVCACHE_IOC_LEASE_ASYNC, lease));
+	EXPECT_NE(0, lease->token);
+	EXPECT_EQ(-EINPROGRESS, call(fd, KVCACHE_IOC_LEASE_ASYNC, lease));
+}
+
 TEST(features_statistics_and_settings_are_served)
 {
 	struct kvcache_features *features = AT_EDGE(kvcache_features);

@@ -32,5 +32,6 @@ TEST(tracepoints_fire_for_hits_misses_expiry_and_eviction)
 	EXPECT_EQ(3, times_traced(trace, ": kvcache_hit:"));
 	EXPECT_EQ(5, times_traced(trace, ": kvcache_miss:"));
 	EXPECT_EQ(2, times_traced(trace, ": kvcache_expire:"));
+	EXPECT_EQ(15, times_traced(trace, ": kvcache_commit: cache=kvcache keys=1 locked_ns="));
 	EXPECT_EQ(stats(fd).evicted_keys, times_traced(trace, ": kvcache_evict:"));
 }

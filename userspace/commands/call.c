@@ -24,7 +24,7 @@ const char *errno_to_reply(int err)
 {
 	switch (-err) {
 	case E2BIG:
-		return "ERR more than 4096 operations in one atomic step: split it";
+		return "ERR one atomic step takes 20000 keys (32 MiB) and 65536 operations at most";
 	case EAGAIN:
 	case EBUSY:
 		return "TRYAGAIN other writers kept changing the keys, and nothing took effect";
@@ -46,6 +46,8 @@ const char *errno_to_reply(int err)
 		return "ERR increment or decrement would overflow";
 	case EPERM:
 		return "NOPERM this needs CAP_SYS_ADMIN: run it as root";
+	case ETIME:
+		return "ERR the transaction took over 60 seconds, and changed nothing: split it";
 	default:
 		return NULL;
 	}
@@ -114,7 +116,7 @@ void call_set_operand(struct call *call, struct kvcache_op *op, size_t index)
 void call_prepare(struct call *call, void (*step)(struct call *call))
 {
 	struct plan *plan = call->plan;
-	bool overflowed = plan->overflowed;
+	int err = plan->err;
 
 	call->first_op = plan->count;
 	call->early_start = plan->early.bytes.len;
@@ -125,7 +127,7 @@ void call_prepare(struct call *call, void (*step)(struct call *call))
 	call->early_len = plan->early.bytes.len - call->early_start;
 	if (call->failed) {
 		plan->count = call->first_op;
-		plan->overflowed = overflowed;
+		plan->err = err;
 	}
 	call->op_count = plan->count - call->first_op;
 }
@@ -169,13 +171,19 @@ int64_t call_waited_ms(const struct call *call)
 	return since_ms ? clock_ms(CLOCK_MONOTONIC) - since_ms : 0;
 }
 
-/* Each pause is an eighth of the wait so far, so polling adds at most about that much to it. */
-void call_retry_later(struct call *call)
+void call_retry_after(struct call *call, unsigned int pause_ms)
 {
 	struct session *session = call->session;
-	int64_t pause_ms = 1 + call_waited_ms(call) / 8;
 
 	if (!session->waiting_since_ms)
 		session->waiting_since_ms = clock_ms(CLOCK_MONOTONIC);
-	session->retry_ms = pause_ms < RETRY_MAX_MS ? pause_ms : RETRY_MAX_MS;
+	session->retry_ms = pause_ms;
+}
+
+/* Each pause is an eighth of the wait so far, so polling adds at most about that much to it. */
+void call_retry_later(struct call *call)
+{
+	int64_t pause_ms = 1 + call_waited_ms(call) / 8;
+
+	call_retry_after(call, pause_ms < RETRY_MAX_MS ? pause_ms : RETRY_MAX_MS);
 }

@@ -7,7 +7,15 @@
  * the plan, which may hold a whole pipeline or transaction. @render turns the results
  * into the reply, and runs only if none of the call's operations failed.
  *
- * Any other command does all its work in one handler, @run.
+ * Any other command does all its work in one handler, @run. If it works on keys, it calls
+ * libkvcache on @cache, and has one of two flags:
+ *
+ * - COMMAND_DECIDES, if what it writes depends on what it reads. @cache is then always an open
+ *   transaction: that of its EXEC, or one of its own.
+ * - COMMAND_WALKS, if it need not be atomic. @cache is a transaction only in an EXEC.
+ *
+ * After a conflict, a transaction runs its handlers again and drops their replies. So they must
+ * have no other effect. They need not tell such errors from others: the transaction knows.
  */
 #ifndef COMMANDS_CALL_H
 #define COMMANDS_CALL_H
@@ -15,10 +23,9 @@
 #include "session.h"
 #include "util.h"
 
-struct snapshot;
-
 struct call {
 	struct session *session;
+	struct kvcache *cache;
 	struct plan *plan;
 	const struct command *command;
 	const struct slice *argv;
@@ -27,8 +34,13 @@ struct call {
 	bool failed;
 	unsigned int first_op, op_count;
 	size_t early_start, early_len;	/* its reply in plan->early, if it has one */
-	struct snapshot *snapshot;	/* for COMMAND_SNAPSHOT */
 };
+
+/* Whether the command runs its handler @run as a part of a transaction. */
+static inline bool command_runs_in_steps(const struct command *command)
+{
+	return command->flags & (COMMAND_DECIDES | COMMAND_WALKS);
+}
 
 /* For "%.*s": the length at which Redis cuts an argument that it quotes in an error. */
 #define QUOTED_MAX	128
@@ -41,6 +53,7 @@ static inline void call_init(struct call *call, struct session *session,
 			     const struct command *command, struct request request)
 {
 	call->session = session;
+	call->cache = session->cache;
 	call->plan = &session->service->plan;
 	call->command = command;
 	call->argv = request.argv;
@@ -49,7 +62,6 @@ static inline void call_init(struct call *call, struct session *session,
 	call->failed = false;
 	call->op_count = 0;
 	call->early_len = 0;
-	call->snapshot = NULL;
 }
 
 /*
@@ -113,5 +125,7 @@ static inline struct slice call_data(const struct call *call, const struct kvcac
 int64_t call_waited_ms(const struct call *call);
 /* A handler that would block calls this instead of replying. See session_retry_ms(). */
 void call_retry_later(struct call *call);
+/* Likewise, for one that has no need to run again for @pause_ms, which is above 0. */
+void call_retry_after(struct call *call, unsigned int pause_ms);
 
 #endif

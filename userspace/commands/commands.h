@@ -30,9 +30,9 @@ enum command_flags {
 	COMMAND_NO_AUTH = 1 << 5,	/* allowed before AUTH */
 	COMMAND_NO_QUEUE = 1 << 6,	/* runs at once, even after MULTI */
 	COMMAND_NO_MULTI = 1 << 7,	/* refused after MULTI */
-	COMMAND_SCAN = 1 << 8,		/* scans the keys, in system calls of its own */
-	COMMAND_SPLIT = 1 << 9,		/* is split if its keys do not fit in one batch */
-	COMMAND_SNAPSHOT = 1 << 10,	/* needs its key's value before the batch runs */
+	COMMAND_WALKS = 1 << 8,		/* goes through all keys: see call.h */
+	COMMAND_SPLIT = 1 << 9,		/* is split if its keys do not fit in one transaction */
+	COMMAND_DECIDES = 1 << 10,	/* reads, and then writes: see call.h */
 };
 
 struct command {
@@ -87,6 +87,7 @@ struct service_config {
 	size_t reply_max_bytes;			/* cap on one reply's values; 0 for none */
 	size_t pause_bytes;			/* see session_output_is_full(); 0 for none */
 	bool nonblocking;			/* see session_retry_ms() */
+	const int *wait_queues;			/* by database, if @nonblocking */
 	const struct service_stats *stats;	/* NULL except in the gateway */
 };
 
@@ -109,6 +110,17 @@ size_t session_run(struct session *session, const struct request *requests, size
  * that request again, or 0 if no request is waiting.
  */
 unsigned int session_retry_ms(const struct session *session);
+/*
+ * A GETLEASE that has to wait also puts @id in its database's queue, from kvcache_wait_queue().
+ * Pass the request again as soon as the queue gives that id. It never does once the request has
+ * its reply, or the session is freed.
+ */
+void session_set_wait_id(struct session *session, uint64_t id);
+/*
+ * Says that no further requests will come. A session that is waiting for a lease then gives up
+ * those that it holds, since it may be long before it ends.
+ */
+void session_input_closed(struct session *session);
 
 /* The replies so far, in RESP2 until HELLO 3. The caller removes the bytes that it has sent. */
 struct reply *session_output(struct session *session);
@@ -122,7 +134,7 @@ bool session_authenticated(const struct session *session);
 /* As session_authenticated(), but RESET and QUIT do not undo it. */
 bool session_was_authenticated(const struct session *session);
 bool session_has_quit(const struct session *session);
-/* The memory that its output, queued commands and watched keys take. */
+/* The memory that its output, queued commands, watched keys and leases take. */
 size_t session_bytes(const struct session *session);
 
 #endif

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * A plan collects the operations of one or more calls, runs them in one kvcache_batch(),
+ * A plan collects the operations of one or more calls, runs them in as few batches as it can,
  * and holds the results.
  */
 #ifndef COMMANDS_PLAN_H
@@ -12,14 +12,16 @@
 
 struct plan {
 	size_t count;
-	size_t guard_count;	/* leading checks, for watched keys and snapshots */
-	bool overflowed;
+	size_t ran;		/* how many of them plan_run_in() has run */
+	size_t capacity;	/* of @ops and @results */
+	int err;		/* -E2BIG or -ENOMEM if an operation could not be added */
+	struct kvcache_op *ops;
+	struct kvcache_result *results;
 	struct reply early;	/* replies that were known before the batch ran */
 	struct buffer values;	/* what the kernel returned */
 	size_t values_max_bytes;
-	/* The extra slot absorbs operations past the limit, so that plan_add() cannot fail. */
-	struct kvcache_op ops[KVCACHE_BATCH_MAX + 1];
-	struct kvcache_result results[KVCACHE_BATCH_MAX];
+	/* Absorbs operations that do not fit, so that plan_add() cannot fail. */
+	struct kvcache_op spare;
 };
 
 void plan_reset(struct plan *plan);
@@ -27,16 +29,20 @@ void plan_reset(struct plan *plan);
 void plan_trim(struct plan *plan);
 void plan_release(struct plan *plan);
 
-/* Appends an operation, whose @key must stay in place until plan_run(). */
+/* The slow path of plan_add(). */
+bool plan_grow(struct plan *plan);
+
+/*
+ * Appends an operation, whose @key must stay in place until it has run. The result is valid until
+ * the next one is added.
+ */
 static inline struct kvcache_op *plan_add(struct plan *plan, enum kvcache_opcode opcode,
 					  struct slice key)
 {
-	struct kvcache_op *op = &plan->ops[plan->count];
+	struct kvcache_op *op = &plan->spare;
 
-	if (plan->count < KVCACHE_BATCH_MAX)
-		plan->count++;
-	else
-		plan->overflowed = true;
+	if (plan->count < plan->capacity || plan_grow(plan))
+		op = &plan->ops[plan->count++];
 	/* Set field by field: zeroing the whole struct compiles to a slower block fill. */
 	op->opcode = opcode;
 	op->flags = 0;
@@ -61,9 +67,12 @@ static inline void plan_guard_rest(struct plan *plan, size_t index)
 }
 
 /*
- * Returns how many operations ran, or a negative errno value: the kernel's, -E2BIG if too
- * many were added, or -EMSGSIZE if the values to return exceed @values_max_bytes.
+ * Runs up to KVCACHE_BATCH_MAX operations as a plain batch, and returns how many ran. An error is a
+ * negative errno value: the kernel's, -E2BIG if too many were added, or -EMSGSIZE if the values
+ * to return exceed @values_max_bytes.
  */
-int plan_run(struct plan *plan, struct kvcache *cache, unsigned int flags);
+int plan_run(struct plan *plan, struct kvcache *cache);
+/* Runs all that were added since the last call, atomically. Returns 0, or an error as above. */
+int plan_run_in(struct plan *plan, struct kvcache *txn, unsigned int flags);
 
 #endif

@@ -22,7 +22,8 @@
 
 struct service *service_new(const struct service_config *config)
 {
-	struct service *service = calloc(1, sizeof(*service));
+	struct service *service = calloc(1, sizeof(*service) +
+					    config->database_count * sizeof(struct kvcache *));
 
 	if (!service)
 		return NULL;
@@ -38,6 +39,8 @@ void service_free(struct service *service)
 		return;
 	delprefix_join(&service->delprefix);
 	plan_release(&service->plan);
+	for (size_t i = 0; i < service->config.database_count; i++)
+		kvcache_close(service->txns[i]);
 	free(service);
 }
 
@@ -85,7 +88,7 @@ void session_free(struct session *session)
 static bool is_single_op(const struct command *command, size_t argc)
 {
 	return command && command->compile && command_takes(command, argc) &&
-	       !(command->flags & COMMAND_SNAPSHOT) && (command->keys.last >= 0 || argc == 2);
+	       (command->keys.last >= 0 || argc == 2);
 }
 
 /* Compiles the single-operation commands at the start of @requests. Returns their number. */
@@ -114,10 +117,10 @@ static size_t run_pipeline(struct session *session, const struct request *reques
 	int ran;
 
 	if (!session->authenticated || session->transaction.open ||
-	    session->refused_database >= 0 || watches_count(&session->watches))
+	    session->refused_database >= 0 || session->watches.count)
 		return 0;
 	count = compile_pipeline(session, requests, count, calls);
-	ran = plan_run(&session->service->plan, session->cache, 0);
+	ran = plan_run(&session->service->plan, session->cache);
 	/* Nothing has run. run_one() will try the first request alone, and report any error. */
 	if (ran < 0)
 		return 0;
@@ -163,7 +166,7 @@ static size_t run_one(struct session *session, struct request request)
 		session->transaction.aborted = session->transaction.open;
 	else if (session->transaction.open && !(call.command->flags & COMMAND_NO_QUEUE))
 		transaction_queue(&call);
-	else if (call.command->compile)
+	else if (call.command->compile || call.command->flags & COMMAND_DECIDES)
 		atomic_run_alone(&call);
 	else
 		call.command->run(&call);
@@ -228,7 +231,6 @@ bool session_has_quit(const struct session *session)
 
 size_t session_bytes(const struct session *session)
 {
-	return sizeof(*session) + session->output.bytes.size +
-	       session->transaction.queue.bytes.size + session->watches.list.size +
-	       session->watches.keys.size;
+	return sizeof(*session) + session->output.bytes.size + session->leases.bytes +
+	       session->transaction.queue.bytes.size + session->watches.bytes;
 }

@@ -6,6 +6,7 @@
 #include <pthread.h>
 
 #include "commands.h"
+#include "commands/leases/held.h"
 #include "commands/transactions/watch.h"
 #include "plan.h"
 
@@ -29,15 +30,16 @@ struct delprefix_job {
 struct service {
 	struct service_config config;
 	uint64_t last_session_id;
+	uint64_t features;	/* the module's, or 0 until they are needed */
 	struct delprefix_job delprefix;
 	struct plan plan;
+	/* By database: a handle from kvcache_begin(), or NULL. It is idle between requests. */
+	struct kvcache *txns[];
 };
 
 struct transaction {
 	bool open;		/* after MULTI */
 	bool aborted;		/* a command could not be queued */
-	bool wrote;		/* a write is queued */
-	bool scanned;		/* a KEYS or SCAN is queued after a write */
 	struct reply queue;	/* requests, in RESP */
 	size_t queued;
 };
@@ -56,7 +58,9 @@ struct session {
 	int64_t waiting_since_ms;
 	struct transaction transaction;
 	struct watches watches;
-	struct kvcache **lease_handles;	/* by database, or NULL before the first lease */
+	struct held_leases leases;
+	uint64_t wait_id;
+	bool wait_is_queued;	/* the database's wait queue may have a wait with @wait_id */
 	char name[CLIENT_NAME_MAX + 1];
 };
 

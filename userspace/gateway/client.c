@@ -152,7 +152,8 @@ static void run_requests(struct client *client, struct slice *input)
 	 */
 	if (client->state == INPUT_PENDING &&
 	    (session_retry_ms(client->session) || !has_logged_in(client))) {
-		struct timeval pause = { .tv_usec = 1000L * session_retry_ms(client->session) };
+		unsigned int pause_ms = session_retry_ms(client->session);
+		struct timeval pause = { pause_ms / 1000, pause_ms % 1000 * 1000L };
 
 		set_event(&client->retry, &client->retrying, true, &pause);
 	}
@@ -242,6 +243,8 @@ static void flush_and_rearm(struct client *client)
 		shutdown(client->fd, SHUT_WR);
 		client->output_closed = true;
 	}
+	if (client->input_closed)
+		session_input_closed(client->session);
 	reading = !client->input_closed && !backlog_is_full(client);
 	set_event(&client->readable, &client->reading, reading, NULL);
 	/* A client with requests left to run also waits to be writable, to get its next turn. */
@@ -311,6 +314,11 @@ static void on_resume(int fd __attribute__((unused)), short what, void *context)
 	flush_and_rearm(client);
 }
 
+void client_wake(struct client *client)
+{
+	event_active(&client->retry, EV_TIMEOUT, 0);
+}
+
 static void on_stall(int fd __attribute__((unused)), short what __attribute__((unused)),
 		     void *context)
 {
@@ -340,6 +348,7 @@ static struct client *client_new(struct gateway *gateway, int fd)
 		free(client);
 		return NULL;
 	}
+	session_set_wait_id(client->session, (uintptr_t)client);
 	client->gateway = gateway;
 	client->fd = fd;
 	client->output = &session_output(client->session)->bytes;

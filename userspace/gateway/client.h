@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* Accepting and closing client connections. */
+/* Accepting, waking and closing client connections. */
 #ifndef GATEWAY_CLIENT_H
 #define GATEWAY_CLIENT_H
 
@@ -7,6 +7,8 @@
 
 /* Takes over @fd, a nonblocking socket. */
 void client_accept(struct gateway *gateway, int fd);
+/* Its wait for a lease is over. It runs later in this turn of the event loop. */
+void client_wake(struct client *client);
 void clients_close(struct gateway *gateway);
 
 #endif

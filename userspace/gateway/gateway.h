@@ -21,6 +21,7 @@ struct gateway {
 	struct options options;
 	struct event_base *events;
 	struct kvcache *databases[DATABASES_MAX];
+	int wait_queues[DATABASES_MAX];	/* -1 for a database that has none */
 	struct service *service;
 	struct service_stats stats;
 

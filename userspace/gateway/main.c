@@ -10,9 +10,13 @@
 
 #include "client.h"
 #include "listen.h"
+#include "waits.h"
 
-/* Descriptors that clients cannot have: those of the databases, listeners and event loop. */
-#define RESERVED_DESCRIPTORS	160
+/*
+ * Descriptors for the listeners and the event loop. Each database takes three more: its own, its
+ * wait queue's and its transactions'.
+ */
+#define RESERVED_DESCRIPTORS	96
 
 static struct kvcache *open_database(const char *device)
 {
@@ -27,8 +31,10 @@ static struct kvcache *open_database(const char *device)
 }
 
 /* Raises the limit on open files as far as it goes, and returns the clients that fit. */
-static uint64_t fit_clients(uint64_t wanted)
+static uint64_t fit_clients(const struct options *options)
 {
+	unsigned int reserved = RESERVED_DESCRIPTORS + 3 * options->database_count;
+	uint64_t wanted = options->max_clients;
 	struct rlimit files;
 
 	if (getrlimit(RLIMIT_NOFILE, &files))
@@ -36,12 +42,12 @@ static uint64_t fit_clients(uint64_t wanted)
 	files.rlim_cur = files.rlim_max;
 	if (setrlimit(RLIMIT_NOFILE, &files))
 		err(EXIT_FAILURE, "cannot raise the limit on open files");
-	if (files.rlim_max >= wanted + RESERVED_DESCRIPTORS)
+	if (files.rlim_max >= wanted + reserved)
 		return wanted;
-	if (files.rlim_max <= RESERVED_DESCRIPTORS)
-		errx(EXIT_FAILURE, "the limit on open files must be above %d: raise `ulimit -Hn`",
-		     RESERVED_DESCRIPTORS);
-	wanted = files.rlim_max - RESERVED_DESCRIPTORS;
+	if (files.rlim_max <= reserved)
+		errx(EXIT_FAILURE, "the limit on open files must be above %u: raise `ulimit -Hn`",
+		     reserved);
+	wanted = files.rlim_max - reserved;
 	warnx("serving at most %" PRIu64 " clients: raise `ulimit -Hn` for more", wanted);
 	return wanted;
 }
@@ -57,6 +63,7 @@ static void start_service(struct gateway *gateway)
 		.reply_max_bytes = REPLY_MAX_BYTES,
 		.pause_bytes = OUTPUT_PAUSE_BYTES,
 		.nonblocking = true,
+		.wait_queues = gateway->wait_queues,
 		.stats = &gateway->stats,
 	};
 
@@ -67,10 +74,12 @@ static void start_service(struct gateway *gateway)
 	gateway->events = event_base_new();
 	if (!gateway->service || !gateway->events)
 		errx(EXIT_FAILURE, "out of memory");
+	waits_start(gateway);
 }
 
 static void stop_service(struct gateway *gateway)
 {
+	waits_stop(gateway);
 	event_base_free(gateway->events);
 	service_free(gateway->service);
 	args_release(&gateway->pipeline.args);
@@ -100,7 +109,7 @@ static int serve(struct gateway *gateway)
 	int status;
 
 	listen_start(gateway);
-	gateway->stats.max_clients = fit_clients(gateway->options.max_clients);
+	gateway->stats.max_clients = fit_clients(&gateway->options);
 	sd_notify(true, "READY=1");
 	status = event_base_dispatch(gateway->events) < 0 ? EXIT_FAILURE : EXIT_SUCCESS;
 	listen_stop(gateway);

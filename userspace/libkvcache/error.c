@@ -7,15 +7,16 @@
 #define ARRAY_SIZE(array) (sizeof(array) / sizeof((array)[0]))
 
 static const char *const request_errors[] = {
-	[E2BIG] = "too many operations or settings for one request: split it",
+	[E2BIG] = "too many operations, keys or settings for one request or transaction: split it",
+	[EAGAIN] = "another writer has changed a key of the transaction: run all of it again",
 	[EBADF] = "the cache was not opened for this kind of access: it needs read and write permission on the device",
-	[EBUSY] = "the cache is open: stop the programs that use it, which `fuser` lists",
+	[EBUSY] = "contention: other writers kept changing the keys, so try again; or the cache to destroy is open: stop the programs that use it, which `fuser` lists",
 	[ECANCELED] = "a check earlier in the batch did not hold: read the key again and retry",
-	[EDEADLK] = "this thread holds the key's lease on another handle: fill it or give it up first",
 	[EDOM] = "the value is not a 64-bit decimal integer: set it to one, or delete the key",
 	[EEXIST] = "that key or cache exists already: remove it or choose another name",
 	[EFAULT] = "a buffer is outside the program's memory: check the pointers and lengths",
 	[EFBIG] = "the value is longer than 64 MiB: store it in pieces",
+	[EINPROGRESS] = "another caller holds the key's lease: ask again when the wait queue gives this id",
 	[EINTR] = "a signal interrupted the request: try again",
 	[EINVAL] = "an argument is invalid: check the flags, names, prefix and settings against libkvcache(3)",
 	[ENAMETOOLONG] = "too long: keep a key or prefix to 4096 bytes, a pattern to 1024 and a cache's name to 32",
@@ -25,14 +26,15 @@ static const char *const request_errors[] = {
 	[ENOLCK] = "the cache has 4096 leases out: retry when some have ended",
 	[ENOMEM] = "the host is out of memory: free some and retry",
 	[ENOSPC] = "the cache is full and can evict nothing: delete keys, raise maxmemory or choose a maxmemory-policy that evicts",
-	[ENOTTY] = "this device does not take that request: create and destroy caches through /dev/kvcache, and check that the module is up to date",
+	[ENOTTY] = "this handle does not take that request: create and destroy caches through /dev/kvcache, keep leases, events and settings out of transactions, and check that the module is up to date",
 	[EOPNOTSUPP] = "the eviction policy does not record this: choose another maxmemory-policy",
 	[EOVERFLOW] = "the sum does not fit in 64 bits: reset the counter",
 	[EPERM] = "this needs CAP_SYS_ADMIN: run it as root",
-	[ERANGE] = "the TTL is negative or too large: give a shorter, positive one",
+	[ERANGE] = "the TTL or time limit is negative or too large: give a shorter, positive one",
 	[ESTALE] = "the key was written or the lease ended meanwhile: read the key again",
+	[ETIME] = "the transaction stayed open past its time limit, and nothing took effect: do less in it, or give a longer limit",
 	[ETIMEDOUT] = "the lease's holder has not filled the key yet: wait longer or compute the value yourself",
-	[EUSERS] = "the limit of 32 named caches, or 64 watchers of a cache, is reached: remove one first",
+	[EUSERS] = "the limit on named caches (32), a cache's watchers (64) or waits for leases (16384 a queue, 65536 a cache) is reached: end one first",
 };
 
 #define NO_CACHE \

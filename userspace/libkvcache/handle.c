@@ -27,7 +27,7 @@ int kvcache_open(struct kvcache **out, const char *path, int flags)
 		close(fd);
 		return -ENOMEM;
 	}
-	c->fd = fd;
+	*c = (struct kvcache){ .fd = fd };
 
 	/* Check that this is kvcache. Other drivers refuse the ioctl with assorted errors. */
 	err = kvcache_features(c, &features);

@@ -4,12 +4,14 @@
 #define LIBKVCACHE_INTERNAL_H
 
 #include <errno.h>
+#include <stdbool.h>
 #include <sys/ioctl.h>
 
 #include "kvcache.h"
 
 struct kvcache {
 	int fd;
+	bool is_txn;
 };
 
 static inline int request(struct kvcache *c, unsigned long number, void *arg)

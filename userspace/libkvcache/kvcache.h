@@ -4,7 +4,8 @@
  *
  * A function that fails returns a negative errno value; <linux/kvcache.h> says
  * what each means, and kvcache_strerror() puts it in words. Keys and values are
- * bytes, with no terminator. Only kvcache_open() allocates memory.
+ * bytes, with no terminator. Only kvcache_open() and kvcache_begin() allocate
+ * memory.
  *
  * A handle may be shared by threads and inherited across fork(), but one handle
  * a thread is faster.
@@ -101,12 +102,30 @@ ssize_t kvcache_lease(struct kvcache *c, const void *key, size_t key_len,
 		      void *buf, size_t buf_len, uint32_t wait_ms,
 		      uint32_t lease_ms, uint64_t *token);
 
-/* These end a lease, or return -ESTALE if the caller no longer holds it. */
+/* These end a lease, from any thread, or return -ESTALE if it has ended already. */
 int kvcache_fill(struct kvcache *c, const void *key, size_t key_len,
 		 const void *value, size_t value_len, int64_t ttl_ms,
 		 uint64_t token);
 int kvcache_unlease(struct kvcache *c, const void *key, size_t key_len,
 		    uint64_t token);
+
+/*
+ * Returns a nonblocking descriptor to poll(), read() and close(). It gives the
+ * uint64_t ids of the waits that are over.
+ */
+int kvcache_wait_queue(struct kvcache *c);
+
+/*
+ * As kvcache_lease(), but where that would sleep, this adds a wait to @queue and
+ * returns -EINPROGRESS. Call it again when @queue gives @id. Each call first
+ * removes any wait with that id.
+ */
+ssize_t kvcache_lease_async(struct kvcache *c, const void *key, size_t key_len,
+			    void *buf, size_t buf_len, int queue, uint64_t id,
+			    uint32_t lease_ms, uint64_t *token);
+
+/* Removes a wait, so that @queue will not give its id, or returns -ENOENT. */
+int kvcache_cancel_wait(struct kvcache *c, int queue, uint64_t id);
 
 /* Many keys */
 
@@ -123,9 +142,10 @@ int kvcache_batch_sized(struct kvcache *c, const struct kvcache_op *ops,
 
 /*
  * Runs @count operations in one system call, and returns how many ran; see
- * struct kvcache_batch. @flags is 0 or KVCACHE_BATCH_ATOMIC. After -ENOBUFS,
- * @buf_needed, unless NULL, holds the size that would have been enough for an
- * atomic batch, or for the first operation of a plain one.
+ * struct kvcache_batch. @flags is 0 or KVCACHE_BATCH_ATOMIC or, in a transaction,
+ * KVCACHE_BATCH_COMMIT. After -ENOBUFS, @buf_needed, unless NULL, holds the size
+ * that would have been enough for an atomic batch, or for the first operation of
+ * a plain one.
  */
 static inline int kvcache_batch(struct kvcache *c, const struct kvcache_op *ops,
 				struct kvcache_result *results, size_t count,
@@ -158,6 +178,34 @@ int kvcache_delprefix(struct kvcache *c, const void *prefix, size_t prefix_len,
 
 /* Deletes every key. @flags is 0 or KVCACHE_F_ASYNC. */
 int kvcache_flush(struct kvcache *c, unsigned int flags);
+
+/* Transactions */
+
+/*
+ * Makes a handle for transactions on @c's cache, to be freed by kvcache_close(). The
+ * functions above on one key and on many keys take it, and then see each other's writes.
+ * Its first request begins a transaction, and so does the first after one has ended. One
+ * that stays open for @limit_ms (0: KVCACHE_TXN_LIMIT_DEFAULT_MS) fails with -ETIME.
+ */
+int kvcache_begin(struct kvcache *c, struct kvcache **out, uint32_t limit_ms);
+
+/*
+ * Makes the writes take effect, or returns the error that lost the transaction. After
+ * -EAGAIN, a key has changed: run it all again, or call kvcache_abort().
+ */
+int kvcache_commit(struct kvcache *txn);
+/* Fails as kvcache_commit() would after a conflict. Otherwise the transaction goes on. */
+int kvcache_validate(struct kvcache *txn);
+int kvcache_abort(struct kvcache *txn);
+
+/*
+ * Runs @fn in a transaction, again after each conflict, and returns its result or the
+ * transaction's error. @fn returns a negative number to abort, or any other to commit,
+ * and should have no effect outside the transaction. @c is a cache's handle or, to save
+ * two system calls, an idle one from kvcache_begin().
+ */
+int kvcache_transact(struct kvcache *c, int (*fn)(struct kvcache *txn, void *arg),
+		     void *arg);
 
 /* Events */
 

@@ -14,6 +14,14 @@ bool slice_equal(struct slice a, struct slice b)
 	return a.len == b.len && (!a.len || !memcmp(a.data, b.data, a.len));
 }
 
+int slice_compare(const void *left, const void *right)
+{
+	const struct slice *a = left, *b = right;
+	size_t len = a->len < b->len ? a->len : b->len;
+
+	return (len ? memcmp(a->data, b->data, len) : 0) ?: (a->len > b->len) - (a->len < b->len);
+}
+
 bool slice_is(struct slice slice, const char *word)
 {
 	return slice.len == strlen(word) &&

@@ -46,6 +46,8 @@ static inline bool slice_starts_with(struct slice slice, const char *prefix)
 }
 
 bool slice_equal(struct slice a, struct slice b);
+/* Orders two pointers to slices by their bytes, for qsort() and tsearch(). */
+int slice_compare(const void *left, const void *right);
 /* Whether @slice spells @word, in any letter case. */
 bool slice_is(struct slice slice, const char *word);
 /* Returns @text without the white space at either end. */

@@ -126,6 +126,23 @@ long unlease(int fd, const char *key, uint64_t token)
 	return call(fd, KVCACHE_IOC_UNLEASE, &lease);
 }
 
+int open_wait_queue(int fd)
+{
+	long queue = call(fd, KVCACHE_IOC_WAIT_QUEUE, &(struct kvcache_wait_queue){});
+
+	require(queue >= 0);
+	return queue;
+}
+
+long cancel_wait(int fd, int queue, uint64_t id)
+{
+	struct kvcache_lease_async wait = {
+		.id = id, .queue = queue, .flags = KVCACHE_LEASE_CANCEL,
+	};
+
+	return call(fd, KVCACHE_IOC_LEASE_ASYNC, &wait);
+}
+
 long watch(int fd, const char *prefix, unsigned int kinds, unsigned int buf_len)
 {
 	struct kvcache_watch request = {

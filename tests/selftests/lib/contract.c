@@ -14,7 +14,8 @@ const struct contract contracts[] = {
 	[KVCACHE_OP_USAGE] = { "USAGE", USES_KEY },
 	[KVCACHE_OP_RANDOMKEY] = { "RANDOMKEY" },
 	[KVCACHE_OP_COUNT] = { "COUNT" },
-	[KVCACHE_OP_CHECK] = { "CHECK", USES_KEY | USES_NUMBER | USES_VERSION, F(EXPIRE_AT) },
+	[KVCACHE_OP_CHECK] = { "CHECK", USES_KEY | USES_NUMBER | USES_VERSION,
+			       F(EXPIRE_AT) | F(IF_DEADLINE) | F(IF_LEASE) },
 	[KVCACHE_OP_SET] = { "SET", USES_KEY | USES_VALUE,
 			     SET_CONDITIONS | DEADLINES | F(KEEP_TTL) | F(GET) },
 	[KVCACHE_OP_DEL] = { "DEL", USES_KEY, F(GET) | F(IF_VERSION) | F(IF_EQUAL) },
@@ -26,13 +27,14 @@ const struct contract contracts[] = {
 	[KVCACHE_OP_RENAME] = { "RENAME", USES_KEY | USES_OPERAND, F(NX) },
 	[KVCACHE_OP_COPY] = { "COPY", USES_KEY | USES_OPERAND, F(NX) },
 	[KVCACHE_OP_FLUSH] = { "FLUSH", 0, F(ASYNC) },
+	[KVCACHE_OP_DEADLINE] = { "DEADLINE", USES_KEY },
 };
 
 unsigned int fields_used(unsigned int opcode, unsigned int flags)
 {
 	unsigned int fields = contracts[opcode].fields;
 
-	if (flags & DEADLINES)
+	if (flags & (DEADLINES | F(IF_DEADLINE)))
 		fields |= USES_TIME;
 	if (flags & F(IF_EQUAL))
 		fields |= USES_OPERAND;
@@ -48,7 +50,7 @@ static bool several(unsigned int flags)
 
 bool flags_are_valid(unsigned int opcode, unsigned int flags)
 {
-	unsigned int lifetime = flags & (DEADLINES | F(KEEP_TTL) | F(PERSIST));
+	unsigned int lifetime = flags & (DEADLINES | F(KEEP_TTL) | F(PERSIST) | F(IF_DEADLINE));
 
 	if (flags & ~contracts[opcode].flags || several(lifetime) ||
 	    several(flags & (F(TOUCH) | F(PEEK))))
@@ -61,7 +63,7 @@ bool flags_are_valid(unsigned int opcode, unsigned int flags)
 
 bool needs_write_access(const struct kvcache_op *op)
 {
-	return op->opcode >= KVCACHE_OP_SET;
+	return op->opcode >= KVCACHE_OP_SET && op->opcode <= KVCACHE_OP_FLUSH;
 }
 
 bool needs_read_access(const struct kvcache_op *op)

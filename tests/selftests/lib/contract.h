@@ -6,7 +6,7 @@
 #include "cache.h"
 
 #define FIRST_OPCODE	KVCACHE_OP_GET
-#define LAST_OPCODE	KVCACHE_OP_FLUSH
+#define LAST_OPCODE	KVCACHE_OP_DEADLINE
 
 enum op_field {
 	USES_KEY = 1 << 0,

@@ -170,7 +170,7 @@ int64_t meminfo_bytes(const char *field)
  * counts are folded in. KASAN and kmemleak hold on to freed slab objects, so
  * there slabs count as free, and their leaks are kmemleak's to find.
  */
-int64_t free_ram_bytes(void)
+static int64_t read_free_ram_bytes(void)
 {
 	const char *count;
 	int64_t bytes;
@@ -184,6 +184,21 @@ int64_t free_ram_bytes(void)
 		count += strlen(" count:");
 		bytes += strtoll(count, NULL, 10) * PAGE;
 	}
+	return bytes;
+}
+
+/*
+ * A reading takes several files. Pages that move between their counts meanwhile are missed or
+ * counted twice, and KASAN's quarantine frees megabytes at a time. So two readings must agree.
+ */
+int64_t free_ram_bytes(void)
+{
+	int64_t bytes = read_free_ram_bytes(), last;
+
+	do {
+		last = bytes;
+		bytes = read_free_ram_bytes();
+	} while (llabs(bytes - last) > 128 * KB);
 	return bytes;
 }
 

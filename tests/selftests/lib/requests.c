@@ -27,6 +27,7 @@ static char *noise, *output, *edge;
 static char keys[KEYS][8];
 static uint64_t last_version, last_cursor;
 static struct kvcache_lease last_lease;
+static int last_wait_queue;
 
 void prepare_requests(void)
 {
@@ -55,6 +56,11 @@ void remember_lease(const struct kvcache_lease *lease)
 {
 	if (lease->token)
 		last_lease = *lease;
+}
+
+void remember_wait_queue(int queue)
+{
+	last_wait_queue = queue;
 }
 
 static int64_t boundary(void)
@@ -148,11 +154,13 @@ static void spoil(void *structure, size_t size, unsigned int pointers)
 static void make_op(struct kvcache_op *op, bool atomic)
 {
 	static const uint32_t common[] = { KVCACHE_OP_SET, KVCACHE_OP_SET, KVCACHE_OP_GET };
-	uint32_t opcode = one_in(3) ? pick(common) : FIRST_OPCODE + random_below(LAST_OPCODE - 1);
+	uint32_t opcode = one_in(3) ? pick(common) : FIRST_OPCODE + random_below(LAST_OPCODE);
 	struct bytes key = some_key(), value = some_value(), operand, none = {};
 	unsigned int fields;
 
-	*op = (struct kvcache_op){ .opcode = one_in(3000) ? KVCACHE_OP_FLUSH : opcode };
+	if (opcode == KVCACHE_OP_FLUSH && !one_in(100))
+		opcode = KVCACHE_OP_SET;
+	*op = (struct kvcache_op){ .opcode = opcode };
 	op->flags = random_flags(op->opcode);
 	fields = fields_used(op->opcode, op->flags);
 	if (op->flags & F(IF_LEASE))
@@ -181,11 +189,13 @@ static unsigned int make_batch(struct request *request)
 {
 	unsigned int count = random_below(one_in(30) ? REQUEST_OPS_MAX : 4) + 1;
 
-	request->batch = batch_of(request_ops, request_results, count, one_in(3) ? ATOMIC : 0);
+	request->batch = batch_of(request_ops, request_results, count, 0);
+	if (one_in(request->in_txn ? 8 : 3))
+		request->batch.flags = request->in_txn ? KVCACHE_BATCH_COMMIT : ATOMIC;
 	request->batch.buf = address(output);
 	request->batch.buf_len = plan_output(request);
 	for (unsigned int i = 0; i < count; i++)
-		make_op(&request_ops[i], request->batch.flags);
+		make_op(&request_ops[i], request->batch.flags || request->in_txn);
 	return AT(batch, ops) | AT(batch, results) | AT(batch, buf);
 }
 
@@ -251,6 +261,34 @@ static unsigned int make_unlease(struct request *request)
 	request->lease.key_len = last_lease.key_len;
 	request->lease.token = last_lease.token;
 	return AT(lease, key) | AT(lease, buf);
+}
+
+static unsigned int make_lease_async(struct request *request)
+{
+	struct kvcache_lease_async *lease = &request->lease_async;
+	struct bytes key = some_key();
+
+	lease->queue = last_wait_queue;
+	lease->id = random_below(8);
+	if (one_in(5)) {
+		lease->flags = KVCACHE_LEASE_CANCEL;
+	} else {
+		if (one_in(2))
+			key = (struct bytes){ last_lease.key, last_lease.key_len };
+		lease->key = key.at;
+		lease->key_len = key.len;
+		lease->buf = address(output);
+		lease->buf_len = plan_output(request);
+		lease->lease_ms = random_below(500);
+	}
+	return AT(lease_async, key) | AT(lease_async, buf);
+}
+
+/* The limit is short, so that many run out of time, and none keeps a writer waiting for room. */
+static unsigned int make_begin(struct request *request)
+{
+	request->begin.limit_ms = 1 + random_below(60);
+	return 0;
 }
 
 static unsigned int make_watch(struct request *request)
@@ -323,10 +361,16 @@ static const struct maker {
 	unsigned long command;
 	unsigned int (*make)(struct request *request);
 } makers[] = {
-	{ 500, KVCACHE_IOC_BATCH, make_batch },
-	{ 200, KVCACHE_IOC_SET, make_set },
-	{ 150, KVCACHE_IOC_GET, make_get },
+	{ 460, KVCACHE_IOC_BATCH, make_batch },
+	{ 155, KVCACHE_IOC_SET, make_set },
+	{ 5, KVCACHE_IOC_BEGIN, make_begin },
+	{ 50, KVCACHE_IOC_COMMIT, make_nothing },
+	{ 20, KVCACHE_IOC_VALIDATE, make_nothing },
+	{ 10, KVCACHE_IOC_ABORT, make_nothing },
+	{ 105, KVCACHE_IOC_GET, make_get },
 	{ 40, KVCACHE_IOC_LEASE, make_lease },
+	{ 40, KVCACHE_IOC_LEASE_ASYNC, make_lease_async },
+	{ 5, KVCACHE_IOC_WAIT_QUEUE, make_nothing },
 	{ 30, KVCACHE_IOC_UNLEASE, make_unlease },
 	{ 30, KVCACHE_IOC_SCAN, make_scan },
 	{ 10, KVCACHE_IOC_STATS, make_nothing },
@@ -357,7 +401,7 @@ static void spoil_request(struct request *request, unsigned int pointers)
 	}
 }
 
-void make_request(struct request *request)
+void make_request(struct request *request, bool in_txn)
 {
 	const struct maker *maker = makers;
 	unsigned int pointers;
@@ -368,6 +412,7 @@ void make_request(struct request *request)
 	request->command = maker->command;
 	request->argument = request->words;
 	request->intact = true;
+	request->in_txn = in_txn;
 	request->after_output = output;
 	pointers = maker->make(request);
 	if (one_in(6))

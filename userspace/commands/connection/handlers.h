@@ -22,6 +22,8 @@ void run_time(struct call *call);
 void run_select(struct call *call);
 /* Fails the call unless argument @index is a database that is served. */
 bool call_database(struct call *call, size_t index, size_t *out);
+/* Whether the call is a SELECT of anything but the session's database. */
+bool select_changes_database(const struct call *call);
 /* The session calls this after each SELECT that fails. */
 void select_record_failure(const struct call *call);
 /* After a failed SELECT, fails any call that reads or writes keys. Returns whether it may run. */

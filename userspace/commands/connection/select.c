@@ -40,12 +40,20 @@ void run_select(struct call *call)
 
 	if (!call_database(call, 1, &database))
 		return;
-	if (database != session->database && watches_count(&session->watches)) {
+	if (database != session->database && session->watches.count) {
 		call_fail(call, "ERR a transaction cannot span databases: UNWATCH before SELECT");
 		return;
 	}
 	session_select(session, database);
 	render_ok(call);
+}
+
+bool select_changes_database(const struct call *call)
+{
+	uint64_t database;
+
+	return call->command->run == run_select &&
+	       (!slice_to_uint(call->argv[1], &database) || database != call->session->database);
 }
 
 /*

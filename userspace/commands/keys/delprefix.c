@@ -2,6 +2,7 @@
 /*
  * DELPREFIX. It is one long system call, so a nonblocking service makes it on another
  * thread. A service has one such thread at a time, and other sessions wait their turn.
+ * In a transaction it cannot wait, and holds up the service as KEYS does.
  */
 #include "handlers.h"
 
@@ -75,10 +76,11 @@ void run_delprefix(struct call *call)
 		call_fail(call, "ERR the prefix is empty: use FLUSHDB to delete every key");
 	} else if (prefix.len > KVCACHE_KEY_MAX) {
 		call_fail(call, "ERR prefix is longer than %d bytes", KVCACHE_KEY_MAX);
-	} else if (call->session->service->config.nonblocking) {
+	} else if (call->session->service->config.nonblocking &&
+		   !call->session->transaction.open) {
 		delete_on_thread(call);
 	} else {
-		err = kvcache_delprefix(call->session->cache, prefix.data, prefix.len, &deleted);
+		err = kvcache_delprefix(call->cache, prefix.data, prefix.len, &deleted);
 		reply_deleted(call, err, deleted);
 	}
 }

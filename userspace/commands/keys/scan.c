@@ -59,7 +59,7 @@ static bool collect_keys(struct call *call, struct scan *scan, size_t max_bytes)
 	if (scan->pattern && slice_is(*scan->pattern, "*"))
 		scan->pattern = NULL;
 	do
-		err = scan_step(call->session->cache, scan);
+		err = scan_step(call->cache, scan);
 	while (!err && scan->cursor && scan->budget && scan->keys.len <= max_bytes);
 	return !err || call_fail_errno(call, err);
 }
@@ -108,14 +108,6 @@ void run_scan(struct call *call)
 	buffer_release(&scan.keys);
 }
 
-static int compare_keys(const void *left, const void *right)
-{
-	const struct slice *a = left, *b = right;
-	int order = memcmp(a->data, b->data, a->len < b->len ? a->len : b->len);
-
-	return order ?: (a->len > b->len) - (a->len < b->len);
-}
-
 /* A scan may return a key twice while the index shrinks. KEYS must not, so this removes repeats. */
 static void reply_distinct(struct call *call, const struct scan *scan)
 {
@@ -129,7 +121,7 @@ static void reply_distinct(struct call *call, const struct scan *scan)
 	}
 	for (size_t i = 0; i < scan->count; i++)
 		keys[i] = next_key(&position);
-	qsort(keys, scan->count, sizeof(*keys), compare_keys);
+	qsort(keys, scan->count, sizeof(*keys), slice_compare);
 	for (size_t i = 0; i < scan->count; i++)
 		if (!count || !slice_equal(keys[i], keys[count - 1]))
 			keys[count++] = keys[i];

@@ -8,7 +8,7 @@
 void run_fill(struct call *call);
 void run_getlease(struct call *call);
 void run_unlease(struct call *call);
-/* Gives up the leases of a session of a nonblocking service, by closing its handles. */
+/* Cancels the session's wait for a lease, and gives up the leases that it holds. */
 void leases_release(struct session *session);
 
 #endif

@@ -2,13 +2,11 @@
 /*
  * GETLEASE, FILL and UNLEASE.
  *
- * The kernel identifies a lease's holder by its thread and file descriptor. The gateway's
- * sessions all share one thread, so each takes its leases on a descriptor of its own.
- * When the session ends, closing that descriptor passes its leases to the next waiters.
+ * A blocking service sleeps in the kernel while another client holds the lease. A nonblocking one
+ * leaves a wait in the database's queue instead. It runs the GETLEASE again when that wait is
+ * over, or when the time that the client allowed is up.
  */
 #include <errno.h>
-#include <stdio.h>
-#include <stdlib.h>
 
 #include "commands/deadline.h"
 #include "handlers.h"
@@ -20,53 +18,34 @@ struct lease_options {
 	uint32_t hold_ms;
 };
 
-static int open_own_handle(struct session *session, struct kvcache **out)
+void session_set_wait_id(struct session *session, uint64_t id)
 {
-	int fd = kvcache_fd(session->cache);
-	char path[32];
-
-	if ((fcntl(fd, F_GETFL) & O_ACCMODE) != O_RDWR)
-		return -EBADF;
-	snprintf(path, sizeof(path), "/proc/self/fd/%d", fd);
-	return kvcache_open(out, path, O_RDWR);
+	session->wait_id = id;
 }
 
-/*
- * Returns the handle that this session takes leases on, or NULL after failing the call. A
- * blocking service has only one session, which can use the shared handle.
- */
-static struct kvcache *lease_handle(struct call *call)
+void session_input_closed(struct session *session)
 {
-	struct session *session = call->session;
-	struct kvcache **handle;
-	int err;
+	if (session->wait_is_queued)
+		held_give_up_all(&session->leases);
+}
 
-	if (!session->service->config.nonblocking)
-		return session->cache;
-	if (!session->lease_handles)
-		session->lease_handles = calloc(session->service->config.database_count,
-						sizeof(struct kvcache *));
-	if (!session->lease_handles) {
-		call_fail_errno(call, -ENOMEM);
-		return NULL;
-	}
-	handle = &session->lease_handles[session->database];
-	err = *handle ? 0 : open_own_handle(session, handle);
-	if (err == -EBADF)
-		call_fail_errno(call, err);
-	else if (err)
-		call_fail(call, "ERR cannot open the cache for a lease: %s", strerror(-err));
-	return *handle;
+static int wait_queue(const struct session *session)
+{
+	return session->service->config.wait_queues[session->database];
+}
+
+/* No other request runs while one waits, so the session is still in the wait's database. */
+static void cancel_wait(struct session *session)
+{
+	if (session->wait_is_queued)
+		kvcache_cancel_wait(session->cache, wait_queue(session), session->wait_id);
+	session->wait_is_queued = false;
 }
 
 void leases_release(struct session *session)
 {
-	if (!session->lease_handles)
-		return;
-	for (size_t i = 0; i < session->service->config.database_count; i++)
-		kvcache_close(session->lease_handles[i]);
-	free(session->lease_handles);
-	session->lease_handles = NULL;
+	cancel_wait(session);
+	held_give_up_all(&session->leases);
 }
 
 static bool parse_lease_options(struct call *call, struct lease_options *options)
@@ -87,38 +66,65 @@ static bool parse_lease_options(struct call *call, struct lease_options *options
 	return true;
 }
 
-/* As kvcache_lease(). A value lands in plan->values, which is free as no batch is running. */
-static ssize_t get_or_lease(struct call *call, struct kvcache *cache, struct lease_options options,
-			    uint64_t *token)
+/* As kvcache_lease(), or as kvcache_lease_async() if the service must not sleep. */
+static ssize_t ask(struct session *session, struct slice key, struct buffer *value,
+		   struct lease_options options, uint64_t *token)
+{
+	if (!session->service->config.nonblocking || !options.wait_ms)
+		return kvcache_lease(session->cache, key.data, key.len, value->data, value->size,
+				     options.wait_ms, options.hold_ms, token);
+	return kvcache_lease_async(session->cache, key.data, key.len, value->data, value->size,
+				   wait_queue(session), session->wait_id, options.hold_ms, token);
+}
+
+/* As ask(). A value lands in plan->values, which is free as no batch is running. */
+static ssize_t get_or_lease(struct call *call, struct lease_options options, uint64_t *token)
 {
 	struct buffer *value = &call->plan->values;
+	struct session *session = call->session;
+	struct slice key = call->argv[1];
 	ssize_t len = VALUE_INITIAL_BYTES;
 
-	if (call->session->service->config.nonblocking)
-		options.wait_ms = 0;
+	plan_reset(call->plan);
+	*token = held_token(&session->leases, session->cache, key);
+	if (*token)
+		return 0;
 	do {
 		if (!buffer_reserve(value, len))
 			return -ENOMEM;
-		len = kvcache_lease(cache, call->argv[1].data, call->argv[1].len, value->data,
-				    value->size, options.wait_ms, options.hold_ms, token);
+		len = ask(session, key, value, options, token);
 	} while (len > (ssize_t)value->size);
-	/* -EDEADLK means that another session on this thread holds the lease: wait as usual. */
-	return len == -EDEADLK ? -ETIMEDOUT : len;
+	if (*token && !held_add(&session->leases, session->cache, key, *token)) {
+		kvcache_unlease(session->cache, key.data, key.len, *token);
+		return -ENOMEM;
+	}
+	return len;
+}
+
+/* In a module that has no wait queues, all the sessions of a thread would share each token. */
+static bool module_is_recent(struct call *call)
+{
+	uint64_t *features = &call->session->service->features;
+
+	if (!*features)
+		kvcache_features(call->cache, features);
+	return *features & KVCACHE_FEATURE_WAIT_QUEUES ||
+	       call_fail(call, "ERR the module is older than this program: load the new one");
 }
 
 void run_getlease(struct call *call)
 {
 	struct lease_options options = { .wait_ms = UINT32_MAX };
-	struct kvcache *cache;
-	uint64_t token = 0;
+	int64_t waited_ms = call_waited_ms(call);
+	uint64_t token;
 	ssize_t len;
 
-	if (!call_key_fits(call, 1) || !parse_lease_options(call, &options))
+	if (!call_key_fits(call, 1) || !parse_lease_options(call, &options) ||
+	    !module_is_recent(call))
 		return;
-	cache = lease_handle(call);
-	if (!cache)
-		return;
-	len = get_or_lease(call, cache, options, &token);
+	options.wait_ms = waited_ms < options.wait_ms ? options.wait_ms - waited_ms : 0;
+	cancel_wait(call->session);
+	len = get_or_lease(call, options, &token);
 	if (len >= 0) {
 		reply_array(call->reply, 2);
 		if (token)
@@ -126,24 +132,26 @@ void run_getlease(struct call *call)
 		else
 			reply_bulk(call->reply, (struct slice){ call->plan->values.data, len });
 		reply_decimal(call->reply, token);
-	} else if (len != -ETIMEDOUT) {
-		call_fail_errno(call, (int)len);
-	} else if (call->session->service->config.nonblocking &&
-		   call_waited_ms(call) < options.wait_ms) {
-		call_retry_later(call);
-	} else {
+	} else if (len == -EINPROGRESS) {
+		call->session->wait_is_queued = true;
+		call_retry_after(call, options.wait_ms);
+	} else if (len == -ETIMEDOUT) {
 		call_fail(call,
 			  "TIMEOUT another client holds the lease and has not filled the key");
+	} else {
+		call_fail_errno(call, (int)len);
 	}
 }
 
-/* Replies 1 if the caller still held the lease, and 0 if it had lost it. */
-static void reply_ended(struct call *call, int err)
+/* Replies 1 if the lease still stood, and 0 if it was lost. */
+static void reply_ended(struct call *call, uint64_t token, int err)
 {
-	if (err && err != -ESTALE)
+	if (err && err != -ESTALE) {
 		call_fail_errno(call, err);
-	else
-		reply_integer(call->reply, !err);
+		return;
+	}
+	held_forget(&call->session->leases, call->session->cache, call->argv[1], token);
+	reply_integer(call->reply, !err);
 }
 
 static bool parse_fill_ttl(struct call *call, struct kvcache_op *ttl)
@@ -162,27 +170,19 @@ void run_fill(struct call *call)
 {
 	struct slice key = call->argv[1], value = call->argv[3];
 	struct kvcache_op ttl = { 0 };
-	struct kvcache *cache;
 	uint64_t token;
 
-	if (!call_uint(call, 2, &token) || !parse_fill_ttl(call, &ttl))
-		return;
-	cache = lease_handle(call);
-	if (cache)
-		reply_ended(call, token ? kvcache_fill(cache, key.data, key.len, value.data,
-						       value.len, ttl.time_ms, token) : -ESTALE);
+	if (call_uint(call, 2, &token) && parse_fill_ttl(call, &ttl))
+		reply_ended(call, token, kvcache_fill(call->session->cache, key.data, key.len,
+						      value.data, value.len, ttl.time_ms, token));
 }
 
 void run_unlease(struct call *call)
 {
 	struct slice key = call->argv[1];
-	struct kvcache *cache;
 	uint64_t token;
 
-	if (!call_uint(call, 2, &token))
-		return;
-	cache = lease_handle(call);
-	if (cache)
-		reply_ended(call, token ? kvcache_unlease(cache, key.data, key.len, token) :
-					  -ESTALE);
+	if (call_uint(call, 2, &token))
+		reply_ended(call, token,
+			    kvcache_unlease(call->session->cache, key.data, key.len, token));
 }

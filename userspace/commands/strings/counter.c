@@ -7,8 +7,10 @@
 #include <stdlib.h>
 
 #include "commands/deadline.h"
-#include "commands/transactions/snapshot.h"
 #include "handlers.h"
+
+/* Holds any long double in decimal. */
+#define FLOAT_TEXT_BYTES	(5 << 10)
 
 static struct kvcache_op *add_increment(struct call *call, int64_t increment)
 {
@@ -61,7 +63,7 @@ void compile_incrbyex(struct call *call)
 
 static bool parse_float(struct slice slice, long double *out)
 {
-	char text[SNAPSHOT_TEXT_BYTES], *end;
+	char text[FLOAT_TEXT_BYTES], *end;
 
 	if (!slice.len || slice.len >= sizeof(text) || isspace((unsigned char)slice.data[0]))
 		return false;
@@ -76,51 +78,69 @@ static bool parse_float(struct slice slice, long double *out)
 }
 
 /* Writes @number as Redis does: up to 17 decimals, with no exponent, trailing zero or "-0". */
-static void store_float(struct snapshot *snapshot, long double number)
+static struct slice format_float(char text[FLOAT_TEXT_BYTES], long double number)
 {
-	char *text = snapshot->text;
-	size_t len = snprintf(text, sizeof(snapshot->text), "%.17Lf", number);
+	size_t len = snprintf(text, FLOAT_TEXT_BYTES, "%.17Lf", number);
 
 	while (text[len - 1] == '0')
 		len--;
 	if (text[len - 1] == '.')
 		len--;
 	if (len == 2 && text[0] == '-' && text[1] == '0')
-		text[--len - 1] = '0';
-	snapshot->len = len;
+		return slice_of("0");
+	return (struct slice){ text, len };
 }
 
-static bool add_float(struct call *call, struct snapshot *snapshot)
+/* Runs @op on the call's key. Returns 0 or a negative errno value. */
+static int run_on_key(struct call *call, struct kvcache_op op, struct kvcache_result *result,
+		      char *buf, size_t buf_len)
 {
-	long double sum = 0, increment;
-	struct slice old = { snapshot->text, snapshot->len };
+	int ran;
 
-	if ((snapshot->found && !parse_float(old, &sum)) || !parse_float(call->argv[2], &increment))
+	op.key = kvcache_ptr(call->argv[1].data);
+	op.key_len = call->argv[1].len;
+	ran = kvcache_batch(call->cache, &op, result, 1, 0, buf, buf_len, NULL);
+	return ran < 0 ? ran : result->status;
+}
+
+/* Reads the key's number, which is 0 if it is absent, and adds the increment. */
+static bool read_sum(struct call *call, long double *sum)
+{
+	long double increment;
+	struct kvcache_op get = { .opcode = KVCACHE_OP_GET, .flags = KVCACHE_F_PEEK };
+	struct kvcache_result result = { 0 };
+	char text[FLOAT_TEXT_BYTES];
+	int err = run_on_key(call, get, &result, text, sizeof(text));
+	struct slice old = { text, result.data_len };
+
+	/* A value that does not fit is no number. */
+	if (err && err != -ENOBUFS)
+		return call_fail_errno(call, err);
+	if (err || !parse_float(result.flags & KVCACHE_R_FOUND ? old : slice_of("0"), sum) ||
+	    !parse_float(call->argv[2], &increment))
 		return call_fail(call, "ERR value is not a valid float");
-	sum += increment;
-	if (!isfinite(sum))
-		return call_fail(call, "ERR increment would produce NaN or Infinity");
-	store_float(snapshot, sum);
-	return true;
+	*sum += increment;
+	return isfinite(*sum) || call_fail(call, "ERR increment would produce NaN or Infinity");
 }
 
-void compile_incrbyfloat(struct call *call)
+/* The kernel has no floating point, so the sum is worked out here. */
+void run_incrbyfloat(struct call *call)
 {
-	struct snapshot *snapshot = call->snapshot;
-	struct kvcache_op *op;
+	long double sum = 0;
+	struct kvcache_op set = { .opcode = KVCACHE_OP_SET, .flags = KVCACHE_F_KEEP_TTL };
+	struct kvcache_result result = { 0 };
+	char text[FLOAT_TEXT_BYTES];
+	struct slice value;
+	int err;
 
-	if (!call_key_fits(call, 1))
+	if (!read_sum(call, &sum))
 		return;
-	snapshot_advance(call);
-	if (!add_float(call, snapshot))
-		return;
-	op = call_add(call, KVCACHE_OP_SET, 1);
-	op->flags = KVCACHE_F_KEEP_TTL;
-	op->value = kvcache_ptr(snapshot->text);
-	op->value_len = snapshot->len;
-}
-
-void render_incrbyfloat(struct call *call)
-{
-	reply_bulk(call->reply, (struct slice){ call->snapshot->text, call->snapshot->len });
+	value = format_float(text, sum);
+	set.value = kvcache_ptr(value.data);
+	set.value_len = value.len;
+	err = run_on_key(call, set, &result, NULL, 0);
+	if (err)
+		call_fail_errno(call, err);
+	else
+		reply_bulk(call->reply, value);
 }

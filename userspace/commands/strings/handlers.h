@@ -28,7 +28,6 @@ void compile_decrby(struct call *call);
 void compile_incr(struct call *call);
 void compile_incrby(struct call *call);
 void compile_incrbyex(struct call *call);
-void compile_incrbyfloat(struct call *call);
-void render_incrbyfloat(struct call *call);
+void run_incrbyfloat(struct call *call);
 
 #endif

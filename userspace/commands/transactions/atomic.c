@@ -1,123 +1,151 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * Running one command, or a transaction, in one atomic batch.
+ * Running one command, or those of an EXEC, in one of the kernel's transactions.
  *
- * The batch starts with guards, which are version checks: one for each watched key, then
- * one for each snapshot. If a snapshot's guard fails, another writer has changed the key
- * since it was read, and the whole batch is prepared and run again.
+ * The plan starts with guards, which check watched keys. The commands add their operations to it.
+ * Usually that is all, and one system call runs and commits them. But a command that runs in
+ * steps must see what those before it have written, so the plan so far is run before it.
+ *
+ * Replies are rendered only after the commit, since a conflict makes it all start again.
  */
 #include <errno.h>
-#include <stdlib.h>
 
 #include "atomic.h"
 #include "commands/render.h"
-#include "snapshot.h"
 
-#define ATTEMPTS_MAX	10000
+struct atomic {
+	struct session *session;
+	struct call *calls;
+	size_t count;
+	bool is_exec;		/* a failed guard cancels the calls */
+	size_t guard_count;	/* of the guards that have yet to run */
+};
 
-static int add_guards(struct session *session, struct call *calls, size_t count)
+/* A command that names no keys, such as DBSIZE, may tell of any. */
+static void add_guards(struct atomic *atomic, struct plan *plan)
 {
-	struct plan *plan = &session->service->plan;
+	const struct watches *watches = &atomic->session->watches;
+	const struct call *call = atomic->calls;
 
-	watches_add_checks(&session->watches, plan);
-	for (size_t i = 0; i < count; i++) {
-		int err = calls[i].command->flags & COMMAND_SNAPSHOT ? snapshot_take(&calls[i]) : 0;
+	if (atomic->is_exec || !call->command->keys.first) {
+		watches_add_checks(watches, plan);
+	} else {
+		size_t last = call->command->keys.last < 0 ? call->argc - 1 :
+							     (size_t)call->command->keys.last;
 
-		if (err)
-			return err;
+		for (size_t i = call->command->keys.first; i <= last; i += call->command->keys.step)
+			watches_add_check(watches, call->argv[i], plan);
 	}
-	plan->guard_count = plan->count;
-	return 0;
+	atomic->guard_count = plan->count;
 }
 
-static size_t find_last_write(const struct call *calls, size_t count)
+/* Runs the operations that were added since the last time. */
+static int run_plan(struct atomic *atomic, struct kvcache *txn, unsigned int flags)
 {
-	while (count && !(calls[count - 1].command->flags & COMMAND_WRITE))
-		count--;
-	return count ? count - 1 : 0;
+	struct session *session = atomic->session;
+	struct plan *plan = &session->service->plan;
+	int err;
+
+	for (size_t i = 0; atomic->is_exec && i < atomic->guard_count; i++)
+		plan_guard_rest(plan, i);
+	err = plan_run_in(plan, txn, flags);
+	if (err)
+		return err;
+	for (; atomic->guard_count; atomic->guard_count--)
+		if (!(plan->results[atomic->guard_count - 1].flags & KVCACHE_R_APPLIED))
+			session->watches.changed = true;
+	return atomic->is_exec && session->watches.changed ? -ESTALE : 0;
 }
 
-/*
- * KEYS and SCAN cannot be part of the batch. One that comes before a write must not see
- * that write, so it runs now. One that comes after all the writes runs after the batch.
- */
-static int prepare_calls(struct plan *plan, struct call *calls, size_t count)
+/* Makes a new plan, and runs each call in @txn, but for the operations that are planned last. */
+static int prepare(struct atomic *atomic, struct kvcache *txn)
 {
-	size_t last_write = find_last_write(calls, count);
+	struct plan *plan = &atomic->session->service->plan;
 
-	for (size_t i = 0; i < count && !plan->overflowed; i++) {
-		struct call *call = &calls[i];
-
+	plan_reset(plan);
+	atomic->guard_count = 0;
+	if (atomic->session->watches.count)
+		add_guards(atomic, plan);
+	for (struct call *call = atomic->calls; call < atomic->calls + atomic->count; call++) {
 		call->failed = false;
-		if (call->command->compile)
+		if (call->command->compile) {
 			call_prepare(call, call->command->compile);
-		else if (call->command->flags & COMMAND_SCAN && i < last_write)
+		} else if (command_runs_in_steps(call->command)) {
+			int err = run_plan(atomic, txn, 0);
+
+			if (err)
+				return err;
+			call->cache = txn;
 			call_prepare(call, call->command->run);
-		if (call->snapshot && call->snapshot->unknown)
-			return -EOPNOTSUPP;
+		}
+		if (plan->err)
+			return plan->err;
 		if (plan->early.bytes.len > plan->values_max_bytes)
 			return -EMSGSIZE;
 	}
 	return 0;
 }
 
-/* The index of the first guard from @start on that did not hold, or their count. */
-static size_t find_failed_guard(const struct plan *plan, size_t start)
+static int attempt_in_steps(struct kvcache *txn, void *atomic)
 {
-	while (start < plan->guard_count && plan->results[start].flags & KVCACHE_R_APPLIED)
-		start++;
-	return start;
+	return prepare(atomic, txn) ?: run_plan(atomic, txn, 0);
 }
 
-static int attempt(struct session *session, struct call *calls, size_t count, bool conditional)
+/* Opens the database's handle for transactions, if this is its first use. */
+static int get_txn(struct session *session, struct kvcache **txn)
 {
-	size_t watch_count = watches_count(&session->watches);
-	struct plan *plan = &session->service->plan;
-	bool atomic;
-	int err;
+	struct kvcache **kept = &session->service->txns[session->database];
+	/* The longest time limit, since KEYS in a large cache is slow. */
+	int err = *kept ? 0 : kvcache_begin(session->cache, kept, KVCACHE_TXN_LIMIT_MAX_MS);
 
-	plan_reset(plan);
-	err = add_guards(session, calls, count) ?: prepare_calls(plan, calls, count);
-	if (err)
-		return err;
-	for (size_t i = conditional ? 0 : watch_count; i < plan->guard_count; i++)
-		plan_guard_rest(plan, i);
-	/*
-	 * A single operation is atomic even in a plain batch. EXEC still needs an atomic
-	 * one, so that an error such as a full cache aborts the transaction as a whole.
-	 */
-	atomic = conditional || plan->guard_count || plan->count > 1;
-	err = plan_run(plan, session->cache, atomic ? KVCACHE_BATCH_ATOMIC : 0);
-	if (err < 0)
-		return err;
-	if (find_failed_guard(plan, 0) < watch_count) {
-		session->watches.changed = true;
-		if (conditional)
-			return -ESTALE;
-	}
-	return find_failed_guard(plan, watch_count) < plan->guard_count ? -EAGAIN : 0;
-}
-
-int atomic_run(struct session *session, struct call *calls, size_t count, bool conditional)
-{
-	int err = -EAGAIN;
-
-	for (int i = 0; i < ATTEMPTS_MAX && err == -EAGAIN; i++)
-		err = attempt(session, calls, count, conditional);
+	*txn = *kept;
 	return err;
 }
 
-void atomic_end(struct call *calls, size_t count)
+/* A transaction of one call is an atomic batch, so only a long one needs that handle. */
+static int run_at_once(struct atomic *atomic)
 {
-	for (size_t i = 0; i < count; i++) {
-		free(calls[i].snapshot);
-		calls[i].snapshot = NULL;
-	}
+	struct session *session = atomic->session;
+	struct kvcache *txn;
+	int err = prepare(atomic, NULL);
+
+	if (err)
+		return err;
+	if (session->service->plan.count <= KVCACHE_BATCH_MAX)
+		return run_plan(atomic, session->cache, KVCACHE_BATCH_ATOMIC);
+	err = get_txn(session, &txn);
+	if (err)
+		return err;
+	err = run_plan(atomic, txn, KVCACHE_BATCH_COMMIT);
+	if (err)
+		kvcache_abort(txn);
+	return err;
+}
+
+static int run(struct atomic *atomic)
+{
+	struct kvcache *txn;
+
+	for (size_t i = 0; i < atomic->count; i++)
+		if (command_runs_in_steps(atomic->calls[i].command))
+			return get_txn(atomic->session, &txn) ?:
+			       kvcache_transact(txn, attempt_in_steps, atomic);
+	return run_at_once(atomic);
+}
+
+int atomic_exec(struct session *session, struct call *calls, size_t count)
+{
+	return run(&(struct atomic){ session, calls, count, .is_exec = true });
+}
+
+static int run_call(struct call *call)
+{
+	return run(&(struct atomic){ call->session, call, 1, .is_exec = false });
 }
 
 static void run_whole(struct call *call)
 {
-	int err = atomic_run(call->session, call, 1, false);
+	int err = run_call(call);
 
 	if (err) {
 		call->failed = false;
@@ -125,7 +153,6 @@ static void run_whole(struct call *call)
 	} else {
 		call_render(call);
 	}
-	atomic_end(call, 1);
 }
 
 /* Runs a command on the @count keys from @first. Its results stay in the plan. */
@@ -137,18 +164,19 @@ static int run_part(struct call *part, const struct call *whole, size_t first, s
 	*part = *whole;
 	part->argv += first - 1;
 	part->argc = count + 1;
-	err = atomic_run(part->session, part, 1, false);
+	err = run_call(part);
 	for (size_t i = 0; !err && i < part->op_count; i++)
 		err = call_results(part)[i].status;
 	return err;
 }
 
 /*
- * Runs a command with more keys than fit in a batch, @part_keys at a time, and joins the
+ * Runs a command with more keys than fit in a transaction, a part at a time, and joins the
  * results: an array for MGET, and a count for the others. Only each part is atomic.
  */
-static void run_in_parts(struct call *call, size_t part_keys)
+static void run_in_parts(struct call *call)
 {
+	const size_t part_keys = KVCACHE_TXN_KEY_BYTES_MAX / KVCACHE_KEY_MAX;
 	bool gives_array = call->command->render == render_values;
 	struct buffer *output = &call->reply->bytes;
 	size_t start = output->len;
@@ -180,12 +208,19 @@ static void run_in_parts(struct call *call, size_t part_keys)
 	}
 }
 
+static bool keys_fit(const struct call *call)
+{
+	size_t bytes = 0;
+
+	for (size_t i = 1; i < call->argc; i++)
+		bytes += call->argv[i].len;
+	return call->argc - 1 <= KVCACHE_TXN_KEYS_MAX && bytes <= KVCACHE_TXN_KEY_BYTES_MAX;
+}
+
 void atomic_run_alone(struct call *call)
 {
-	size_t room = KVCACHE_BATCH_MAX - watches_count(&call->session->watches);
-
-	if (call->command->flags & COMMAND_SPLIT && call->argc - 1 > room)
-		run_in_parts(call, room);
+	if (call->command->flags & COMMAND_SPLIT && !keys_fit(call))
+		run_in_parts(call);
 	else
 		run_whole(call);
 }

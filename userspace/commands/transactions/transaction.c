@@ -1,9 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* MULTI, EXEC and WATCH. The commands on keys go to the kernel as one atomic batch. */
+/* MULTI, EXEC and WATCH. The commands on keys run in one of the kernel's transactions. */
 #include <errno.h>
 #include <stdlib.h>
 
 #include "atomic.h"
+#include "commands/connection/handlers.h"
 #include "commands/render.h"
 #include "handlers.h"
 
@@ -42,12 +43,9 @@ static bool may_queue(struct call *call, const struct transaction *transaction)
 {
 	size_t bytes = transaction->queue.bytes.len;
 
-	if (call->command->flags & COMMAND_NO_MULTI)
+	if (call->command->flags & COMMAND_NO_MULTI || select_changes_database(call))
 		return call_fail(call, "ERR Command not allowed inside a transaction");
-	if (call->command->flags & COMMAND_WRITE && transaction->scanned)
-		return call_fail(call,
-				 "ERR KEYS and SCAN must come before or after all the writes of a transaction");
-	if (transaction->queued == KVCACHE_BATCH_MAX || call->argc > RESP_ARGS_MAX)
+	if (transaction->queued == KVCACHE_TXN_BATCH_MAX || call->argc > RESP_ARGS_MAX)
 		return call_fail_errno(call, -E2BIG);
 	for (size_t i = 0; i < call->argc; i++) {
 		if (call->argv[i].len > RESP_BULK_MAX)
@@ -71,10 +69,6 @@ void transaction_queue(struct call *call)
 	for (size_t i = 0; i < call->argc; i++)
 		reply_bulk(&transaction->queue, call->argv[i]);
 	transaction->queued++;
-	if (call->command->flags & COMMAND_WRITE)
-		transaction->wrote = true;
-	if (call->command->flags & COMMAND_SCAN && transaction->wrote)
-		transaction->scanned = true;
 	reply_status(call->reply, "QUEUED");
 }
 
@@ -107,7 +101,7 @@ static int parse_queue(struct session *session, struct call *calls, struct args 
 	return 0;
 }
 
-/* Writes EXEC's array of replies. A command that was not in the batch, such as INFO, runs now. */
+/* Writes EXEC's array of replies. A command that is not on keys, such as INFO, runs now. */
 static void reply_results(struct call *exec, struct call *calls, size_t count)
 {
 	size_t start = exec->reply->bytes.len;
@@ -127,8 +121,6 @@ static void reply_aborted(struct call *call, int err)
 {
 	const char *cause = errno_to_reply(err) ?: kvcache_strerror(err);
 
-	if (err == -EOPNOTSUPP)
-		cause = "INCRBYFLOAT cannot follow that kind of write to its key";
 	if (slice_starts_with(slice_of(cause), "ERR "))
 		cause += strlen("ERR ");
 	call_fail(call, ABORTED ": %s", cause);
@@ -143,14 +135,13 @@ static void execute(struct call *exec)
 	int err = calls ? parse_queue(session, calls, &args) : -ENOMEM;
 
 	if (!err)
-		err = atomic_run(session, calls, count, true);
+		err = atomic_exec(session, calls, count);
 	if (err == -ESTALE)
 		reply_null_array(exec->reply);
 	else if (err)
 		reply_aborted(exec, err);
 	else
 		reply_results(exec, calls, count);
-	atomic_end(calls, calls ? count : 0);
 	args_release(&args);
 	free(calls);
 }
@@ -172,23 +163,36 @@ void run_exec(struct call *call)
 	transaction_discard(session);
 }
 
+/* Watches the keys of one batch, from argument @first on. Returns their number, or an error. */
+static int add_some_watches(struct call *call, size_t first)
+{
+	const struct slice *keys = call->argv + first;
+	struct plan *plan = call->plan;
+	int ran;
+
+	plan_reset(plan);
+	for (size_t i = 0; first + i < call->argc && i < KVCACHE_BATCH_MAX; i++)
+		plan_add(plan, KVCACHE_OP_DEADLINE, keys[i]);
+	ran = plan_run(plan, call->cache);
+	for (int i = 0; i < ran; i++) {
+		int err = plan->results[i].status ?:
+			  watches_add(&call->session->watches, keys[i], &plan->results[i]);
+
+		if (err)
+			return err;
+	}
+	return ran;
+}
+
 static int add_watches(struct call *call)
 {
-	struct plan *plan = call->plan;
-	int err;
+	int ran = 0;
 
 	if (call->argc - 1 > WATCHES_MAX)
 		return -E2BIG;
-	plan_reset(plan);
-	for (size_t i = 1; i < call->argc; i++) {
-		if (call->argv[i].len > KVCACHE_KEY_MAX)
-			return -ENAMETOOLONG;
-		plan_add(plan, KVCACHE_OP_STAT, call->argv[i])->flags = KVCACHE_F_PEEK;
-	}
-	err = plan_run(plan, call->session->cache, KVCACHE_BATCH_ATOMIC);
-	for (size_t i = 1; i < call->argc && err >= 0; i++)
-		err = watches_add(&call->session->watches, call->argv[i], &plan->results[i - 1]);
-	return err;
+	for (size_t i = 1; i < call->argc && ran >= 0; i += ran)
+		ran = add_some_watches(call, i);
+	return ran < 0 ? ran : 0;
 }
 
 void run_watch(struct call *call)

@@ -1,55 +1,71 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Keeping the list of a session's watched keys. */
+/* Keeping a session's watched keys. */
 #include <errno.h>
+#include <search.h>
+#include <stdlib.h>
 
 #include "watch.h"
 
-static const struct watch *watch_at(const struct watches *watches, size_t index)
-{
-	return (const struct watch *)watches->list.data + index;
-}
+/* What tsearch() and malloc() add to each watch. */
+#define OVERHEAD_BYTES	48
 
-static struct slice key_at(const struct watches *watches, size_t index)
-{
-	const struct watch *watch = watch_at(watches, index);
-
-	return (struct slice){ watches->keys.data + watch->key_start, watch->key_len };
-}
+struct watch {
+	struct slice key;	/* first, so that slice_compare() takes a watch too */
+	struct watch *next;
+	uint64_t version;
+	int64_t deadline;
+	char bytes[];
+};
 
 int watches_add(struct watches *watches, struct slice key, const struct kvcache_result *state)
 {
-	struct watch watch = { state->version, state->expire_at_ms, watches->keys.len, key.len };
+	struct watch *watch;
 
-	for (size_t i = 0; i < watches_count(watches); i++)
-		if (slice_equal(key_at(watches, i), key))
-			return 0;
-	if (watches_count(watches) == WATCHES_MAX)
+	if (tfind(&key, &watches->tree, slice_compare))
+		return 0;
+	if (watches->count == WATCHES_MAX)
 		return -E2BIG;
-	if (!buffer_reserve(&watches->keys, key.len) ||
-	    !buffer_reserve(&watches->list, sizeof(watch)))
+	watch = malloc(sizeof(*watch) + key.len);
+	if (!watch)
 		return -ENOMEM;
-	buffer_append(&watches->keys, key.data, key.len);
-	buffer_append(&watches->list, &watch, sizeof(watch));
+	*watch = (struct watch){ { watch->bytes, key.len }, watches->list, state->version,
+				 state->number };
+	memcpy(watch->bytes, key.data, key.len);
+	if (!tsearch(watch, &watches->tree, slice_compare)) {
+		free(watch);
+		return -ENOMEM;
+	}
+	watches->list = watch;
+	watches->count++;
+	watches->bytes += sizeof(*watch) + key.len + OVERHEAD_BYTES;
 	return 0;
+}
+
+static void add_check(const struct watch *watch, struct plan *plan)
+{
+	struct kvcache_op *op = plan_add(plan, KVCACHE_OP_CHECK, watch->key);
+
+	op->flags = KVCACHE_F_IF_DEADLINE;
+	op->version = watch->version;
+	op->time_ms = watch->deadline;
+}
+
+void watches_add_check(const struct watches *watches, struct slice key, struct plan *plan)
+{
+	struct watch *const *found = tfind(&key, &watches->tree, slice_compare);
+
+	if (found)
+		add_check(*found, plan);
 }
 
 void watches_add_checks(const struct watches *watches, struct plan *plan)
 {
-	for (size_t i = 0; i < watches_count(watches); i++) {
-		const struct watch *watch = watch_at(watches, i);
-		struct kvcache_op *op = plan_add(plan, KVCACHE_OP_CHECK, key_at(watches, i));
-
-		op->version = watch->version;
-		if (watch->version) {
-			op->flags = KVCACHE_F_EXPIRE_AT;
-			op->time_ms = watch->expire_at_ms;
-		}
-	}
+	for (const struct watch *watch = watches->list; watch; watch = watch->next)
+		add_check(watch, plan);
 }
 
 void watches_release(struct watches *watches)
 {
-	buffer_release(&watches->list);
-	buffer_release(&watches->keys);
-	watches->changed = false;
+	tdestroy(watches->tree, free);
+	*watches = (struct watches){ 0 };
 }
