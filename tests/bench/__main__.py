@@ -8,14 +8,14 @@ import time
 from collections import Counter
 from pathlib import Path
 
-from . import boots, expiry, hits, manual, memory, neighbour, speed, stores
+from . import boots, expiry, hits, manual, memory, neighbour, speed, stores, transactions
 from .figures import OUTPUT
 from .section import Section
 
 SECTIONS = {section.name: section for section in (
-    speed.Speed, speed.Values, speed.Patches, speed.Gateway, speed.Latency, speed.Scaling,
-    neighbour.Neighbour, expiry.Expiry, memory.Density, memory.Cap, hits.Traces, hits.EqualRam,
-    hits.Patterns)}
+    speed.Speed, speed.Values, speed.Patches, speed.Gateway, transactions.Transactions,
+    speed.Latency, speed.Scaling, neighbour.Neighbour, expiry.Expiry, memory.Density, memory.Cap,
+    hits.Traces, hits.EqualRam, hits.Patterns)}
 
 
 def choose_stores(names: list[str]) -> set[str]:

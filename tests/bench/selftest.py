@@ -98,8 +98,8 @@ def made_up_run(folder: Path) -> dict[str, Section]:
         (folder / page).parent.mkdir(exist_ok=True)
         shutil.copy(page, folder / page)
     sections = {name: kind(folder) for name, kind in SECTIONS.items()}
-    for name in ("values", "patches", "gateway", "latency", "scaling", "neighbour", "expiry",
-                 "patterns"):
+    for name in ("values", "patches", "gateway", "transactions", "latency", "scaling",
+                 "neighbour", "expiry", "patterns"):
         sections[name].figures.add("1", (KVCACHE, "unused"), [1])
     sections["speed"].figures.add("1", ("floor", "get"), [7])
     for name, figure, unit in [("speed", "get", 1000), ("speed", "set", 2000),

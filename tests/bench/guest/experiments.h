@@ -9,6 +9,8 @@
 void run_costs(char **args);
 void run_large_values(char **args);
 void run_patches(char **args);
+void run_multi(char **args);
+void run_commit(char **args);
 void run_evicting_set(char **args);
 void run_growth(char **args);
 void run_disturbances(char **args);

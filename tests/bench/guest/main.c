@@ -15,6 +15,8 @@ static const struct experiment {
 	{ "costs", run_costs, 1, "OPERATION..." },
 	{ "large-values", run_large_values, 1, "BYTES..." },
 	{ "patches", run_patches, 1, "BYTES..." },
+	{ "multi", run_multi, 0, "KEYS..." },
+	{ "commit", run_commit, 0, "" },
 	{ "evicting-set", run_evicting_set, 0, "" },
 	{ "growth", run_growth, 0, "" },
 	{ "disturbances", run_disturbances, 0, "" },

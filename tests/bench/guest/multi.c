@@ -1,0 +1,127 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Instructions for WATCH, MULTI and EXEC on a server that speaks RESP, counted as in costs.c. */
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "experiments.h"
+#include "server.h"
+#include "store.h"
+
+#define ROUNDS 3
+#define COUNTERS 1000
+
+static void send_word(const void *bytes, size_t len)
+{
+	send_literal("$");
+	send_number(len);
+	send_literal("\r\n");
+	send_bytes(bytes, len);
+	send_literal("\r\n");
+}
+
+static void send_name(const char *name, size_t arguments)
+{
+	send_literal("*");
+	send_number(1 + arguments);
+	send_literal("\r\n");
+	send_word(name, strlen(name));
+}
+
+static void send_key(char family, uint64_t number)
+{
+	struct key key = key_of(family, number);
+
+	send_word(&key, KEY_LEN);
+}
+
+/* @argument may be NULL. */
+static void send_on_key(const char *name, char family, uint64_t number, const char *argument)
+{
+	send_name(name, argument ? 2 : 1);
+	send_key(family, number);
+	if (argument)
+		send_word(argument, strlen(argument));
+}
+
+/* Takes whole replies, none of which may be an error or nil. */
+static void receive(size_t count)
+{
+	for (; count; count--) {
+		const char *line = receive_line();
+
+		if (line[0] == '-' || line[1] == '-')
+			die("%s replied \"%s\"", store->name, line);
+		if (*line == '*')
+			count += strtoul(line + 1, NULL, 10);
+		else if (*line == '$')
+			receive_value(strtoul(line + 1, NULL, 10));
+	}
+}
+
+/* What a rate limiter sends. */
+static void count_requests(size_t count)
+{
+	for (size_t i = 0; i < count; i++) {
+		send_name("MULTI", 0);
+		send_on_key("INCR", 'c', i, NULL);
+		send_on_key("PEXPIRE", 'c', i, "3600000");
+		send_name("EXEC", 0);
+		receive(4);
+	}
+}
+
+static void watch_and_read(size_t count)
+{
+	send_name("WATCH", count);
+	for (size_t i = 0; i < count; i++)
+		send_key('k', i);
+	receive(1);
+	for (size_t i = 0; i < count; i++) {
+		send_on_key("GET", 'k', i, NULL);
+		receive(1);
+	}
+	send_name("MULTI", 0);
+	send_on_key("INCR", 'c', 0, NULL);
+	send_name("EXEC", 0);
+	receive(3);
+}
+
+static void add_floats(size_t count)
+{
+	send_name("MULTI", 0);
+	for (size_t i = 0; i < count; i++)
+		send_on_key("INCRBYFLOAT", 'f', i, "0.5");
+	send_name("EXEC", 0);
+	receive(count + 2);
+}
+
+/* The first round makes the keys, and does not count. */
+static double cost_for_each(void (*run)(size_t count), size_t count)
+{
+	double best = INFINITY;
+
+	run(count);
+	aftermath();
+	for (int round = 0; round < ROUNDS; round++) {
+		int64_t start = now_ns(), elapsed;
+
+		run(count);
+		elapsed = now_ns() - start;
+		best = fmin(best, (double)(elapsed + aftermath()) / (double)count);
+	}
+	return best;
+}
+
+void run_multi(char **args)
+{
+	store->open(ROOMY_CAP);
+	figure(cost_for_each(count_requests, COUNTERS), "multi");
+	for (; *args; args++) {
+		size_t count = parse_number(*args);
+
+		store_load('k', 0, count, VALUE_LEN, 0);
+		figure(cost_for_each(watch_and_read, count), "watch.%zu", count);
+		figure(cost_for_each(add_floats, count), "floats.%zu", count);
+	}
+}
