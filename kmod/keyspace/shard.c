@@ -168,12 +168,14 @@ void kvc_shard_replace(struct kvc_shard *shard, struct kvc_link *link, struct kv
 	track_deadline(shard, if_volatile(old), if_volatile(entry));
 }
 
-/* The entry must have a struct kvc_expiry. */
+/* The entry must have a struct kvc_expiry. Without one, its key lies in that place. */
 void kvc_shard_set_deadline(struct kvc_shard *shard, struct kvc_entry *entry, u64 deadline_ms)
 {
 	struct kvc_entry *old = if_volatile(entry);
 
 	lockdep_assert_held(&shard->lock);
+	if (WARN_ON_ONCE(!kvc_entry_has_expiry(entry)))
+		return;
 	WRITE_ONCE(kvc_entry_expiry(entry)->deadline_ms, deadline_ms);
 	track_deadline(shard, old, if_volatile(entry));
 }

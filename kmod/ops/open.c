@@ -14,7 +14,7 @@
 /* Larger sets of slots may together keep this share of the host's RAM between calls. */
 #define HOST_SHARE		16
 /* How soon the timer looks again if it finds a call under way. */
-#define TIMER_RETRY_JIFFIES	(HZ / 10)
+#define TIMER_RETRY_MS		100
 /* A transaction with more slots than this pauses for each of them before it validates again. */
 #define VALIDATE_FREELY_SLOTS	64
 #define VALIDATE_PAUSE_US	2
@@ -56,14 +56,14 @@ static int lose(struct kvc_open_txn *open, int err)
 /* The timer is not moved for each transaction. It fires early instead, and sets itself again. */
 static void start_time(struct kvc_open_txn *open)
 {
-	open->until = jiffies + open->limit;
-	queue_delayed_work(open->cache->wq, &open->timer, open->limit);
+	open->until = ktime_add_ms(ktime_get(), open->limit_ms);
+	queue_delayed_work(open->cache->wq, &open->timer, msecs_to_jiffies(open->limit_ms));
 }
 
 /* Between two attempts the time runs too, so that old conflicts count against no later one. */
 static void check_time(struct kvc_open_txn *open)
 {
-	if (time_before(jiffies, open->until))
+	if (ktime_before(ktime_get(), open->until))
 		return;
 	if (open->running)
 		lose(open, -ETIME);
@@ -73,17 +73,17 @@ static void check_time(struct kvc_open_txn *open)
 static void timer_fired(struct work_struct *work)
 {
 	struct kvc_open_txn *open = container_of(work, struct kvc_open_txn, timer.work);
-	long left = TIMER_RETRY_JIFFIES;
+	s64 left_ms = TIMER_RETRY_MS;
 	bool needed = true;
 
 	if (mutex_trylock(&open->lock)) {
 		check_time(open);
-		left = max_t(long, open->until - jiffies, 1);
+		left_ms = max_t(s64, ktime_ms_delta(open->until, ktime_get()), 1);
 		needed = open->running || open->retry.conflicts;
 		mutex_unlock(&open->lock);
 	}
 	if (needed)
-		queue_delayed_work(open->cache->wq, &open->timer, left);
+		queue_delayed_work(open->cache->wq, &open->timer, msecs_to_jiffies(left_ms));
 }
 
 /* Every call that reads or writes starts with this. */
@@ -147,12 +147,17 @@ static int leave(struct kvc_open_txn *open, int ret)
 /*
  * An operation may stop for lack of room, in the caller's buffer or in the cache, and then runs
  * again. It has changed no key by then, but may have counted a read and taken some output.
+ *
+ * Its next try may decide otherwise, as its operand is in the caller's memory. So it must leave
+ * nothing in a slot that is true only once it has written. The exception is the credit for the
+ * values that it meant to replace, which stays within the budget's headroom in any case.
  */
 static int run_or_undo(struct kvc_step *step)
 {
 	struct kvc_txn *txn = step->txn;
 	struct kvc_slot *slot = step->slot;
 	u32 hits = txn->hits, misses = txn->misses;
+	struct kvc_result result = *step->result;
 	u16 touches = slot ? slot->touches : 0;
 	u64 used = step->output->used;
 	int err;
@@ -161,6 +166,7 @@ static int run_or_undo(struct kvc_step *step)
 	err = step->op->type->run(step);
 	if (err != -ENOBUFS && err != -EAGAIN)
 		return err;
+	*step->result = result;
 	txn->hits = hits;
 	txn->misses = misses;
 	if (slot)
@@ -185,15 +191,14 @@ static int run_op(struct kvc_open_txn *open, struct kvc_request *request, u32 in
 		  struct kvc_step *step)
 {
 	const struct kvc_op *op = &request->ops[index];
-	int err;
+	/* Once only: the caller may change the key's bytes during the wait for room. */
+	int err = kvc_step_begin(step, op) ?: run_or_undo(step);
 
-	for (;;) {
-		err = kvc_step_begin(step, op) ?: run_or_undo(step);
-		if (err != -EAGAIN || !open->permit.postponed)
-			break;
+	while (err == -EAGAIN && open->permit.postponed) {
 		err = make_room(open, op, request->count - index);
 		if (err)
 			return err;
+		err = run_or_undo(step);
 	}
 	return kvc_step_end(step, request, index, err);
 }
@@ -343,7 +348,7 @@ void kvc_open_abort(struct kvc_open_txn *open)
 void kvc_open_init(struct kvc_open_txn *open, struct kvcache *cache, u32 limit_ms, bool only_reads)
 {
 	open->cache = cache;
-	open->limit = msecs_to_jiffies(limit_ms);
+	open->limit_ms = limit_ms;
 	open->only_reads = only_reads;
 	INIT_DELAYED_WORK(&open->timer, timer_fired);
 	mutex_init(&open->lock);

@@ -19,7 +19,7 @@
 
 struct kvc_open_txn {
 	struct kvcache *cache;
-	unsigned long limit;		/* how long it may stay open, in jiffies */
+	u32 limit_ms;			/* how long it may stay open */
 	bool only_reads;		/* its caller has no write access */
 	struct delayed_work timer;
 
@@ -32,7 +32,7 @@ struct kvc_open_txn {
 	bool frees_now;			/* see struct kvc_step */
 	bool validated;			/* at least once */
 	int err;			/* why it was lost, or 0 */
-	unsigned long until;		/* the end of its time, in jiffies */
+	ktime_t until;			/* the end of its time */
 	long counted_bytes;		/* see count_slots() */
 	struct kvc_retry retry;
 	struct kvc_permit permit;

@@ -167,6 +167,7 @@ static int return_key(struct kvc_step *step, const struct kvc_key *key)
 static int return_random_key(struct kvc_step *step, u8 *bytes)
 {
 	struct kvc_txn *txn = step->txn;
+	struct kvc_slot *own = txn->slots;
 
 	while (kvc_txn_count_keys(txn)) {
 		struct kvc_slot *slot;
@@ -180,7 +181,8 @@ static int return_random_key(struct kvc_step *step, u8 *bytes)
 			if (!slot->before.version)
 				return -EAGAIN;
 		}
-		kvc_for_each_slot(own, txn)
+		/* The slots do not change between draws, so they are searched only once. */
+		for (; own; own = own->next)
 			if (kvc_slot_exists(own))
 				return return_key(step, &own->copy.key);
 		if (fatal_signal_pending(current))

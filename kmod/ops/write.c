@@ -124,16 +124,19 @@ int kvc_op_set(struct kvc_step *step)
 		cancel_lease_if_absent(step);
 	if (ret <= 0)
 		return ret;
-	/* Many writers of one key would otherwise make each other build their values again. */
-	if (!step->slot->revisited && kvc_op_overwrites(op))
-		step->slot->overwritten = true;
 	if (op->flags & KVCACHE_F_KEEP_TTL)
 		write.deadline_ms = step->slot->view.deadline_ms;
 	if (kvc_is_due(write.deadline_ms, &step->txn->now)) {
 		kvc_txn_delete(step->txn, step->slot);
-		return mark_applied(step, 0);
+	} else {
+		ret = kvc_txn_write(step->txn, step->slot, &write);
+		if (ret)
+			return ret;
 	}
-	return mark_applied(step, kvc_txn_write(step->txn, step->slot, &write));
+	/* Many writers of one key would otherwise make each other build their values again. */
+	if (!step->slot->revisited && kvc_op_overwrites(op))
+		step->slot->overwritten = true;
+	return mark_applied(step, 0);
 }
 
 int kvc_op_del(struct kvc_step *step)
@@ -261,12 +264,14 @@ static int move_value(struct kvc_txn *txn, struct kvc_slot *from, struct kvc_slo
 		.moves = rename,
 		.on_headroom = rename,
 	};
+	u64 access = rename ? kvc_txn_access(txn, from) : 0;
+	int err = kvc_txn_write(txn, to, &write);
 
-	if (rename) {
-		to->access = kvc_txn_access(txn, from);
+	if (!err && rename) {
+		to->access = access;
 		to->renamed = true;
 	}
-	return kvc_txn_write(txn, to, &write);
+	return err;
 }
 
 /* RENAME and COPY. A large value's blob is shared with the new key, not copied. */

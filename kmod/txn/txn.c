@@ -270,7 +270,8 @@ bool kvc_txn_holds_lease(struct kvc_txn *txn, struct kvc_slot *slot, u64 token)
 	kvc_shard_lock(slot->shard);
 	held = kvc_leases_is_held(&slot->shard->leases, &slot->copy.key, token);
 	kvc_shard_unlock(slot->shard);
-	if (held)
+	/* If an earlier token was another, that lease has ended, and the commit must fail. */
+	if (held && !slot->lease)
 		slot->lease = token;
 	return held;
 }

@@ -67,7 +67,7 @@ struct kvc_slot {
 	bool has_expiry;		/* the entry behind @view has room for a deadline */
 	bool unchecked;			/* nothing depends on @before: do not check it */
 	bool revisited;			/* more than one operation has named the key */
-	bool overwritten;		/* all that depends on @before is whether the key existed */
+	bool overwritten;		/* @written, and depends only on whether the key existed */
 	bool written;			/* set or deleted, which cancels a lease on the key */
 	bool renamed;			/* @access is that of the key that it was renamed from */
 	struct kvc_key_copy copy;

@@ -253,6 +253,37 @@ TEST(a_transaction_loses_what_it_holds_at_its_time_limit)
 	EXPECT_EQ(-EINVAL, call(fd, KVCACHE_IOC_BEGIN, &(struct kvcache_begin){ .flags = 1 }));
 }
 
+/* The rounds start at different moments within a tick of the kernel's timer. */
+TEST(a_transaction_gets_all_of_a_short_time_limit)
+{
+	int txn = begin_for(fresh_cache(""), 4);
+
+	for (int round = 0; round < 20; round++) {
+		int64_t start_ms;
+
+		usleep(round * 200);
+		start_ms = now_ms();
+		while (get(txn, "k", NULL, 0) == -ENOENT)
+			continue;
+		EXPECT_GE(now_ms() - start_ms, 4);
+		EXPECT_EQ(-ETIME, commit(txn));
+	}
+}
+
+TEST(a_second_lease_on_a_key_does_not_stand_in_for_the_first)
+{
+	struct kvcache_op check = OP(CHECK, KEY("k"), .flags = F(IF_LEASE), .number = 1);
+	int fd = fresh_cache(""), txn = begin(fd);
+
+	check.version = take_lease(fd, "k", HOUR_MS);
+	ASSERT_EQ(2, IN_TXN(txn, 0, check, OP(SET, KEY("guarded"))));
+	ASSERT_EQ(0, unlease(fd, "k", check.version));
+	check.version = take_lease(fd, "k", HOUR_MS);
+	ASSERT_EQ(1, IN_TXN(txn, 0, check));
+	EXPECT_EQ(-EAGAIN, commit(txn));
+	EXPECT_FALSE(exists(fd, "guarded"));
+}
+
 TEST(a_transaction_takes_20000_keys_and_no_more)
 {
 	const struct kvcache_op store = OP(SET, VALUE("v"), .flags = F(TTL), .time_ms = HOUR_MS);

@@ -1,7 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* The memory of open transactions: their room under the cap, and their slots. */
+#include <sys/mman.h>
+
 #include "lib/cpus.h"
 #include "lib/harness.h"
+#include "lib/slow.h"
 #include "lib/txn.h"
 #include "lib/writes.h"
 
@@ -50,6 +53,67 @@ TEST(an_operation_that_waits_for_room_runs_once)
 	EXPECT_EQ(300 * KB + 100, results[2].value_len);
 	EXPECT_EQ(0, commit(txn));
 	EXPECT_EQ(2, stats(fd).keyspace_hits);
+}
+
+struct slow_batch {
+	int txn;
+	struct kvcache_op ops[2];
+	struct kvcache_result results[2];
+};
+
+static long run_slow_batch(void *context)
+{
+	struct slow_batch *batch = context;
+
+	return run_batch(batch->txn, batch->ops, batch->results, 2, 0);
+}
+
+/*
+ * Runs @op in a full cache, and changes @name to "b" between its two tries. The batch is rehearsed
+ * then, which faults on the key of its second operation.
+ */
+static void rename_between_tries(int txn, struct kvcache_op op, char *name)
+{
+	char *page = mmap(NULL, PAGE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	struct slow_batch batch = { txn, { op, OP(STAT, .key = address(page), .key_len = 1) } };
+	struct slow_thread slow;
+
+	prepare_slow_thread(&slow);
+	make_slow(&slow, page);
+	start_slow_thread(&slow, run_slow_batch, &batch);
+	require(await_fault(&slow) == page && !(batch.results[0].flags & APPLIED));
+	*name = 'b';
+	require(finish_slow_thread(&slow) == 2 && batch.results[0].flags & APPLIED);
+}
+
+TEST(an_operation_that_waits_for_room_keeps_its_key)
+{
+	int fd = full_cache("allkeys-lru"), txn = begin(fd);
+	char name[] = "a";
+
+	ASSERT_EQ(0, set(fd, "a", "old", 3, HOUR_MS));
+	rename_between_tries(txn, SET_OF(name, 100 * KB), name);
+	ASSERT_EQ(1, IN_TXN(txn, 0, OP(EXPIRE, KEY("a"), .flags = F(TTL), .time_ms = 2 * HOUR_MS)));
+	/* This entry has no room for a deadline. */
+	put(fd, "a", "from another writer");
+	EXPECT_EQ(0, commit(txn));
+	EXPECT_EQ(100 * KB, RUN(fd, STAT, KEY("a")).value_len);
+	EXPECT_FALSE(exists(fd, "b"));
+}
+
+TEST(a_target_that_a_second_try_leaves_alone_is_still_checked)
+{
+	int fd = full_cache("allkeys-lru"), txn = begin(fd);
+	char name[] = "a";
+
+	ASSERT_EQ(0, set(fd, "a", "old", 3, HOUR_MS));
+	ASSERT_EQ(0, set(fd, "source", zeroes(), PAGE - 1, 0));
+	rename_between_tries(txn, MOVE(COPY, "source", name), name);
+	EXPECT_STREQ("old", value_of(txn, "a"));
+	ASSERT_EQ(1, IN_TXN(txn, 0, OP(EXPIRE, KEY("a"), .flags = F(TTL), .time_ms = 2 * HOUR_MS)));
+	put(fd, "a", "from another writer");
+	EXPECT_EQ(-EAGAIN, commit(txn));
+	EXPECT_STREQ("from another writer", value_of(fd, "a"));
 }
 
 TEST(a_batch_that_cannot_fit_beside_what_is_held_evicts_nothing)
