@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
+#include <errno.h>
 #include <search.h>
 #include <stdlib.h>
 
@@ -23,8 +24,8 @@ static int compare_leases(const void *left, const void *right)
 	return slice_compare(&a->key, &b->key);
 }
 
-/* If the kernel cannot tell, the lease is taken to stand, so that it is still given up. */
-static bool has_ended(const struct held_lease *lease)
+/* Returns 0 if the lease stands, -ESTALE if it has ended, or an error. */
+static int check(const struct held_lease *lease)
 {
 	const struct kvcache_op op = {
 		.opcode = KVCACHE_OP_CHECK,
@@ -36,7 +37,9 @@ static bool has_ended(const struct held_lease *lease)
 	struct kvcache_result result = { 0 };
 	int ran = kvcache_batch(lease->cache, &op, &result, 1, KVCACHE_BATCH_ATOMIC, NULL, 0, NULL);
 
-	return ran == 1 && !(result.flags & KVCACHE_R_APPLIED);
+	if (ran < 0)
+		return ran;
+	return result.flags & KVCACHE_R_APPLIED ? 0 : -ESTALE;
 }
 
 static void drop(struct held_leases *held, struct held_lease *lease)
@@ -58,7 +61,7 @@ static void prune(struct held_leases *held)
 		return;
 	for (struct held_lease *lease = LIST_FIRST(&held->list), *next; lease; lease = next) {
 		next = LIST_NEXT(lease, link);
-		if (has_ended(lease))
+		if (check(lease) == -ESTALE)
 			drop(held, lease);
 	}
 	held->count_after_pruning = held->count;
@@ -92,14 +95,14 @@ static struct held_lease *find(struct held_leases *held, struct kvcache *cache, 
 	return found ? *found : NULL;
 }
 
-uint64_t held_token(struct held_leases *held, struct kvcache *cache, struct slice key)
+int held_token(struct held_leases *held, struct kvcache *cache, struct slice key, uint64_t *token)
 {
 	struct held_lease *lease = find(held, cache, key);
+	int err = lease ? check(lease) : 0;
 
-	if (!lease)
-		return 0;
-	if (!has_ended(lease))
-		return lease->token;
+	*token = lease && !err ? lease->token : 0;
+	if (err != -ESTALE)
+		return err;
 	drop(held, lease);
 	return 0;
 }

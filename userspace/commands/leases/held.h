@@ -25,8 +25,8 @@ struct held_leases {
 
 /* The session must hold no other lease on @key. Returns false when out of memory. */
 bool held_add(struct held_leases *held, struct kvcache *cache, struct slice key, uint64_t token);
-/* Returns the token of the session's lease on @key if that still stands, or else 0. */
-uint64_t held_token(struct held_leases *held, struct kvcache *cache, struct slice key);
+/* Gives the token of the session's lease on @key if that still stands, or else 0. May fail. */
+int held_token(struct held_leases *held, struct kvcache *cache, struct slice key, uint64_t *token);
 void held_forget(struct held_leases *held, struct kvcache *cache, struct slice key, uint64_t token);
 void held_give_up_all(struct held_leases *held);
 

@@ -84,11 +84,12 @@ static ssize_t get_or_lease(struct call *call, struct lease_options options, uin
 	struct session *session = call->session;
 	struct slice key = call->argv[1];
 	ssize_t len = VALUE_INITIAL_BYTES;
+	int err;
 
 	plan_reset(call->plan);
-	*token = held_token(&session->leases, session->cache, key);
-	if (*token)
-		return 0;
+	err = held_token(&session->leases, session->cache, key, token);
+	if (err || *token)
+		return err;
 	do {
 		if (!buffer_reserve(value, len))
 			return -ENOMEM;
