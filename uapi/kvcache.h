@@ -392,11 +392,12 @@ struct kvcache_delprefix {
  * once all its operations have run. If they are the whole transaction, it is just
  * an atomic batch, and never fails with EAGAIN.
  *
- * After EAGAIN, ENOSPC, ENOMEM, EFAULT, E2BIG (past a KVCACHE_TXN_ limit of keys)
- * or ETIME (it was open for @limit_ms), the transaction is lost: it drops what it
- * holds, and each request fails with that error until one of the three ioctls ends
- * it. A request that is refused for its flags, lengths or access, or for too small
- * a buffer, leaves the transaction as it was.
+ * After EAGAIN, EBUSY, ENOSPC, ENOMEM, EFAULT, E2BIG (past a KVCACHE_TXN_ limit of
+ * keys) or ETIME (it was open for @limit_ms), the transaction is lost: it drops what
+ * it holds, and each request fails with that error until one of the three ioctls
+ * ends it. If a process that shares the descriptor is killed in a request, that
+ * error is EINTR. A request that is refused for its flags, lengths or access, or for
+ * too small a buffer, leaves the transaction as it was.
  *
  * It evicts no key that it has read, and nothing for a batch that cannot fit.
  * What it evicted for an earlier batch stays evicted.
