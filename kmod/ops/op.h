@@ -47,6 +47,7 @@ struct kvc_step {
 	struct kvc_txn *txn;
 	const struct kvc_op *op;
 	struct kvc_slot *slot;		/* of the operation's key, if it takes one */
+	struct kvc_slot *target;	/* of a RENAME or COPY, once its first try has found it */
 	struct kvc_output *output;
 	struct kvc_result *result;	/* step.h sets @status, @view, and a key's @found */
 	u64 nr_to_skip;			/* operations that a failed CHECK cancels */

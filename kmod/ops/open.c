@@ -148,9 +148,9 @@ static int leave(struct kvc_open_txn *open, int ret)
  * An operation may stop for lack of room, in the caller's buffer or in the cache, and then runs
  * again. It has changed no key by then, but may have counted a read and taken some output.
  *
- * Its next try may decide otherwise, as its operand is in the caller's memory. So it must leave
- * nothing in a slot that is true only once it has written. The exception is the credit for the
- * values that it meant to replace, which stays within the budget's headroom in any case.
+ * Its next try has the same slots, but may decide otherwise: a lease may have ended, or the caller
+ * may have changed the operand of IF_EQUAL. So it must leave nothing in a slot that is true only
+ * once it has written. The exception is @replaced, which only gives credit, within the headroom.
  */
 static int run_or_undo(struct kvc_step *step)
 {

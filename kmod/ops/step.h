@@ -27,6 +27,7 @@ static __always_inline int kvc_step_begin(struct kvc_step *step, const struct kv
 	*step->result = (struct kvc_result){};
 	step->op = op;
 	step->slot = NULL;
+	step->target = NULL;
 	if (step->nr_to_skip) {
 		step->nr_to_skip--;
 		return -ECANCELED;

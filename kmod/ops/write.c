@@ -279,11 +279,12 @@ static int rename_or_copy(struct kvc_step *step, bool rename)
 {
 	const struct kvc_op *op = step->op;
 	struct kvc_txn *txn = step->txn;
-	struct kvc_slot *target = kvc_txn_slot(txn, op->operand);
+	struct kvc_slot *target = step->target ?: kvc_txn_slot(txn, op->operand);
 	int err;
 
 	if (IS_ERR(target))
 		return PTR_ERR(target);
+	step->target = target;
 	if (!rename) {
 		err = kvc_room_check_ceiling(txn->cache, &txn->now);
 		if (err)

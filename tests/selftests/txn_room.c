@@ -101,19 +101,16 @@ TEST(an_operation_that_waits_for_room_keeps_its_key)
 	EXPECT_FALSE(exists(fd, "b"));
 }
 
-TEST(a_target_that_a_second_try_leaves_alone_is_still_checked)
+TEST(a_copy_that_waits_for_room_keeps_its_target)
 {
 	int fd = full_cache("allkeys-lru"), txn = begin(fd);
 	char name[] = "a";
 
-	ASSERT_EQ(0, set(fd, "a", "old", 3, HOUR_MS));
 	ASSERT_EQ(0, set(fd, "source", zeroes(), PAGE - 1, 0));
 	rename_between_tries(txn, MOVE(COPY, "source", name), name);
-	EXPECT_STREQ("old", value_of(txn, "a"));
-	ASSERT_EQ(1, IN_TXN(txn, 0, OP(EXPIRE, KEY("a"), .flags = F(TTL), .time_ms = 2 * HOUR_MS)));
-	put(fd, "a", "from another writer");
-	EXPECT_EQ(-EAGAIN, commit(txn));
-	EXPECT_STREQ("from another writer", value_of(fd, "a"));
+	EXPECT_EQ(0, commit(txn));
+	EXPECT_EQ(PAGE - 1, RUN(fd, STAT, KEY("a")).value_len);
+	EXPECT_FALSE(exists(fd, "b"));
 }
 
 TEST(a_batch_that_cannot_fit_beside_what_is_held_evicts_nothing)
