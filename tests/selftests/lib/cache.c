@@ -168,14 +168,16 @@ void check_all_is_freed(int fd)
 {
 	struct kvcache_stats empty = stats(fd);
 
-	require(!empty.keys && !empty.expires);
+	require(!empty.keys && !empty.expires && !empty.used_memory_payload);
+	/* The cleanup worker frees the entries first, and then the pages that they leave empty. */
 	require(eventually(!stats(fd).used_memory_pending));
-	require(!empty.used_memory_payload && !stats(fd).used_memory_slack);
+	require(eventually(!stats(fd).used_memory_slack));
 }
 
 void check_nothing_is_left(int fd)
 {
 	require(!RUN(fd, FLUSH).status);
+	require(!stats(fd).used_memory_pending && !stats(fd).used_memory_slack);
 	check_all_is_freed(fd);
 }
 

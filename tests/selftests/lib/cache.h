@@ -71,7 +71,7 @@ long watch(int fd, const char *prefix, unsigned int kinds, unsigned int buf_len)
 struct kvcache_stats stats(int fd);
 /* The cache must hold no key now, and give back the memory of its keys soon. */
 void check_all_is_freed(int fd);
-/* Flushes the cache, and then checks the same. */
+/* Flushes the cache, which must give that memory back at once. */
 void check_nothing_is_left(int fd);
 
 /* Settings are written as for insmod: "maxmemory=1mb policy=allkeys-lru". */
