@@ -133,14 +133,13 @@ static int count_slots(struct kvc_open_txn *open)
 /* Ends a call that leaves the transaction open. Passes on @ret, its result or error. */
 static int leave(struct kvc_open_txn *open, int ret)
 {
-	const struct kvc_claim *claim = &open->txn.claim;
 	int err = ret < 0 && ret != -ENOBUFS ? ret : count_slots(open);
 
 	if (err)
 		return lose(open, err);
 	/* Pages that its new values share with stored ones are not freed if those are evicted. */
 	kvc_permit_cover(open->cache, &open->permit,
-			 claim->built_bytes + min(claim->shared_bytes, claim->spared.bytes));
+			 open->txn.claim.built_bytes + kvc_txn_shared_bytes(&open->txn));
 	return ret;
 }
 
@@ -150,7 +149,8 @@ static int leave(struct kvc_open_txn *open, int ret)
  *
  * Its next try has the same slots, but may decide otherwise: a lease may have ended, or the caller
  * may have changed the operand of IF_EQUAL. So it must leave nothing in a slot that is true only
- * once it has written. The exception is @replaced, which only gives credit, within the headroom.
+ * once it has written. The exception is @replaced. It gives credit, but only within the headroom,
+ * and it keeps a key from being spared, but a key that the operation tests is spared before that.
  */
 static int run_or_undo(struct kvc_step *step)
 {
@@ -221,6 +221,7 @@ static int run_ops(struct kvc_open_txn *open, struct kvc_request *request)
 	kvc_rehearsal_forget(&open->permit);
 	open->permit.several = false;
 	open->permit.waited = false;
+	open->txn.claim.no_eviction = false;
 	open->frees_now |= step.frees_now;
 	kvc_stats_add(&open->cache->stats, operations, done);
 	return !err || (err == -ENOBUFS && done) ? done : err;

@@ -84,8 +84,6 @@ int kvc_rehearse(struct kvcache *cache, struct kvc_permit *permit, struct kvc_tx
 		return err;
 	}
 	kvc_commit_rehearse(txn);
-	if (!parent)
-		kvc_txn_recount_spared(txn);
 	kvc_permit_judge(cache, &(parent ?: txn)->claim, &rehearsal->outcome, &txn->now);
 	return 0;
 }

@@ -113,7 +113,7 @@ bool kvc_eviction_suffices(struct kvcache *cache, const struct kvc_claim *claim,
 	if (id == KVC_NOEVICTION)
 		return false;
 	margin_bytes = slack_margin(cache, claim, forecast, kvc_policy_is_volatile(id));
-	if (kvc_excess_when_empty(cache, claim, forecast->need_bytes + margin_bytes) > 0)
+	if (!kvc_fits_when_empty(cache, claim, forecast->need_bytes + margin_bytes))
 		return false;
 	return !kvc_policy_is_volatile(id) ||
 	       volatile_can_free(cache, goal_bytes + margin_bytes, kvc_claim_spared(claim), now);

@@ -15,15 +15,17 @@ bool kvc_eviction_suffices_for(struct kvcache *cache, const struct kvc_claim *cl
 			       const struct kvc_demand *demand, s64 goal_bytes,
 			       struct kvc_now *now);
 
-/* How far past the limit a cache would be with only what no policy evicts, and @bytes more. */
-static inline s64 kvc_excess_when_empty(struct kvcache *cache, const struct kvc_claim *claim,
-					s64 bytes)
+/* Whether @bytes fit under the limit beside what no policy evicts. This may sleep. */
+static inline bool kvc_fits_when_empty(struct kvcache *cache, const struct kvc_claim *claim,
+				       s64 bytes)
 {
 	const struct kvc_spared *spared = kvc_claim_spared(claim);
+	s64 over_bytes = cache->budget.fixed_bytes + (spared ? spared->bytes : 0) + bytes +
+			 kvc_gate_overdue(&cache->gate, &claim->permit->ticket) -
+			 kvc_budget_limit(&cache->budget);
 
-	return cache->budget.fixed_bytes + (spared ? spared->bytes : 0) + bytes +
-	       kvc_gate_overdue(&cache->gate, &claim->permit->ticket) -
-	       kvc_budget_limit(&cache->budget);
+	return over_bytes <= 0 ||
+	       (spared && spared->overlap && over_bytes <= spared->overlap(spared));
 }
 
 /* Whether a write may evict @goal_bytes. Most writes are so small that the answer is plain. */
@@ -37,7 +39,7 @@ static __always_inline bool kvc_may_evict_for(struct kvcache *cache, const struc
 	if (id == KVC_NOEVICTION || claim->no_eviction)
 		return false;
 	if (!kvc_policy_is_volatile(id) && !claim->permit->rehearsed &&
-	    kvc_excess_when_empty(cache, claim, most_bytes) <= 0)
+	    kvc_fits_when_empty(cache, claim, most_bytes))
 		return true;
 	return kvc_eviction_suffices_for(cache, claim, demand, goal_bytes, now);
 }

@@ -11,20 +11,6 @@ static bool spares(const struct kvc_spared *spared, const struct kvc_entry *entr
 	return slot && slot->spared && kvc_slot_saw(slot, entry);
 }
 
-/* Keeps the transaction's own evictions from the key's stored entry, on which it depends. */
-void kvc_txn_spare(struct kvc_txn *txn, struct kvc_slot *slot)
-{
-	struct kvc_spared *spared = &txn->claim.spared;
-
-	if (!kvc_slot_exists(slot) || slot->replaced || slot->spared)
-		return;
-	slot->spared = true;
-	spared->has = spares;
-	spared->count++;
-	spared->nr_volatile += slot->before.deadline_ms != KVC_NEVER;
-	spared->bytes += slot->cost;
-}
-
 static struct kvc_blob hold_stored_blob(struct kvc_slot *slot)
 {
 	atomic_t *reader = kvc_read_lock();
@@ -41,13 +27,14 @@ static struct kvc_blob hold_stored_blob(struct kvc_slot *slot)
 	return blob;
 }
 
-/* Each spared key was counted in full. Afterwards, pages that several of them share count once. */
-void kvc_txn_recount_spared(struct kvc_txn *txn)
+/* Works out which pages the spared keys share. This visits every slot. */
+static void count_copies(struct kvc_txn *txn)
 {
-	struct kvc_spared *spared = &txn->claim.spared;
 	struct kvc_tally tally = { .enough_bytes = S64_MAX };
+	struct kvc_copies *copies = &txn->copies;
 
-	if (spared->count < 2)
+	*copies = (struct kvc_copies){ .count = copies->count, .nr_counted = copies->count };
+	if (copies->count < 2)
 		return;
 	xa_init(&tally.met);
 	kvc_for_each_slot(slot, txn) {
@@ -58,11 +45,60 @@ void kvc_txn_recount_spared(struct kvc_txn *txn)
 		blob = hold_stored_blob(slot);
 		if (!blob.nr_pages)
 			continue;
-		spared->bytes -= kvc_blob_cost(blob.nr_pages);
+		copies->overlap_bytes += kvc_blob_cost(blob.nr_pages);
 		kvc_blob_tally(blob, &tally);
 		kvc_blob_put(blob, &txn->cache->retire);
 		cond_resched();
 	}
-	spared->bytes += tally.bytes;
+	copies->overlap_bytes -= tally.bytes;
 	xa_destroy(&tally.met);
+}
+
+static s64 overlap(const struct kvc_spared *spared)
+{
+	struct kvc_txn *txn = container_of(spared, struct kvc_txn, claim.spared);
+
+	if (txn->copies.count > txn->copies.nr_counted)
+		count_copies(txn);
+	return txn->copies.overlap_bytes;
+}
+
+/* Keeps the transaction's own evictions from the key's stored entry, on which it depends. */
+void kvc_txn_spare(struct kvc_txn *txn, struct kvc_slot *slot)
+{
+	struct kvc_spared *spared = &txn->claim.spared;
+
+	if (!kvc_slot_exists(slot) || slot->replaced || slot->spared)
+		return;
+	slot->spared = true;
+	spared->has = spares;
+	spared->count++;
+	spared->nr_volatile += slot->before.deadline_ms != KVC_NEVER;
+	spared->bytes += slot->cost;
+	if (unlikely(slot->copied)) {
+		u32 nr_pages = kvc_blob_pages_for(slot->before.value_len);
+
+		spared->overlap = overlap;
+		txn->copies.count++;
+		txn->copies.uncounted_bytes += kvc_blob_cost(nr_pages);
+	}
+}
+
+/*
+ * About how much the transaction's new values share with stored ones, which are all spared.
+ *
+ * An open transaction asks after each call, so counting again for each new copy would take
+ * quadratic time. This waits until there are an eighth more, and leaves those out meanwhile: too
+ * high a figure would have other clients' writes refused.
+ */
+s64 kvc_txn_shared_bytes(struct kvc_txn *txn)
+{
+	struct kvc_copies *copies = &txn->copies;
+
+	if (!txn->claim.shared_bytes)
+		return 0;
+	if (copies->count > copies->nr_counted + copies->nr_counted / 8)
+		count_copies(txn);
+	return min(txn->claim.shared_bytes,
+		   txn->claim.spared.bytes - copies->overlap_bytes - copies->uncounted_bytes);
 }

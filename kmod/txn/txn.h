@@ -73,12 +73,21 @@ struct kvc_slot {
 	struct kvc_key_copy copy;
 };
 
+/* The spared keys that may share pages after a COPY, and the last count of those: see spare.c. */
+struct kvc_copies {
+	u32 count;
+	u32 nr_counted;
+	s64 overlap_bytes;	/* by how much the spared bytes were too high then */
+	s64 uncounted_bytes;	/* the whole blobs of the keys that were spared since */
+};
+
 struct kvc_txn {
 	struct kvcache *cache;
 	struct kvc_now now;
 	struct rb_root tree;		/* the slots, by position and then by key */
 	struct kvc_slot *slots, *last;	/* the same, in the order met */
 	struct kvc_claim claim;
+	struct kvc_copies copies;
 	struct kvc_forecast *forecast;	/* what a rehearsal adds up; NULL otherwise */
 	struct kvc_txn *parent;		/* of a rehearsal, or NULL */
 	u64 expired_ms;			/* no key that it found absent expired after this */
@@ -135,7 +144,7 @@ int kvc_txn_snapshot(struct kvc_txn *txn, struct kvc_slot *slot, struct kvc_snap
 void kvc_txn_release(struct kvc_txn *txn, struct kvc_snapshot *snapshot);
 
 void kvc_txn_spare(struct kvc_txn *txn, struct kvc_slot *slot);
-void kvc_txn_recount_spared(struct kvc_txn *txn);
+s64 kvc_txn_shared_bytes(struct kvc_txn *txn);
 
 int kvc_txn_write(struct kvc_txn *txn, struct kvc_slot *slot, const struct kvc_write *write);
 void kvc_txn_delete(struct kvc_txn *txn, struct kvc_slot *slot);

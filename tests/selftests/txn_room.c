@@ -225,6 +225,72 @@ TEST(a_write_evicts_nothing_for_pages_that_an_open_append_shares)
 	EXPECT_EQ(0, commit(txn));
 }
 
+/* A nearly full cache: 1100 KiB that the keys "copy:N" share, and 500 keys "k:N". */
+static int cache_with_copies(unsigned int count)
+{
+	int fd = fresh_cache("maxmemory=2mb policy=allkeys-lru");
+
+	require(!set(fd, "copy:0", zeroes(), 1100 * KB, 0));
+	for (unsigned int i = 1; i < count; i++)
+		require(run(fd, MOVE(COPY, "copy:0", key_of("copy", i))).flags & APPLIED);
+	fill(fd, "k", 500, 1000, 0);
+	require(!stats(fd).evicted_keys);
+	return fd;
+}
+
+TEST(pages_that_keys_which_were_read_share_count_once)
+{
+	for (unsigned int parts = 1; parts <= 2; parts++) {
+		const struct kvcache_op part = OP(SET, BYTES(zeroes(), 500 * KB / parts));
+		int fd = cache_with_copies(2), txn = begin(fd);
+		uint64_t evicted;
+
+		ASSERT_EQ(2, count_keys(txn, "copy", 2));
+		ASSERT_EQ(parts, run_on_keys(txn, part, "new", parts, 0, 0));
+		EXPECT_GT(stats(fd).evicted_keys, 0);
+
+		/* After one more copy they still count once, so this cannot fit. */
+		run(fd, MOVE(COPY, "copy:0", "copy:2"));
+		evicted = stats(fd).evicted_keys;
+		ASSERT_EQ(3, count_keys(txn, "copy", 3));
+		EXPECT_EQ(-ENOSPC, set(txn, "c", zeroes(), 500 * KB, 0));
+		EXPECT_EQ(evicted, stats(fd).evicted_keys);
+		close(txn);
+	}
+}
+
+TEST(a_write_is_not_refused_for_open_appends_to_copies)
+{
+	static const unsigned int counts[] = { 2, 3, 20, 21 };
+
+	for (size_t i = 0; i < ARRAY_SIZE(counts); i++) {
+		int fd = cache_with_copies(counts[i]), txn = begin(fd);
+
+		for (unsigned int n = 0; n < counts[i]; n++)
+			ASSERT_EQ(1, IN_TXN(txn, 0, APPEND_OF(key_of("copy", n), 1)));
+		EXPECT_EQ(-ENOSPC, set(fd, "new", zeroes(), 1000 * KB, 0));
+		EXPECT_EQ(0, stats(fd).evicted_keys);
+		EXPECT_EQ(0, set(fd, "new", zeroes(), 500 * KB, 0));
+		close(txn);
+	}
+}
+
+TEST(a_write_evicts_though_an_earlier_one_could_not)
+{
+	int fd = fresh_cache("maxmemory=16mb"), txn = begin(fd);
+
+	ASSERT_EQ(0, set(fd, "large", zeroes(), 384 * KB, 0));
+	ASSERT_EQ(0, set(fd, "volatile", zeroes(), 64 * KB, HOUR_MS));
+	fill_to_cap(fd, "k", 4000, 0);
+	ASSERT_EQ(0, configure(fd, "policy=volatile-lru"));
+	/* One key is too little for this, so it takes the headroom. */
+	ASSERT_EQ(0, set(txn, "large", zeroes(), 384 * KB, 0));
+	ASSERT_EQ(0, stats(fd).evicted_keys);
+	EXPECT_EQ(0, set(txn, "new", zeroes(), 16 * KB, 0));
+	EXPECT_EQ(0, commit(txn));
+	EXPECT_FALSE(exists(fd, "volatile"));
+}
+
 static void delete_at_once(unsigned int count)
 {
 	stay_on_cpu(1);
