@@ -137,6 +137,8 @@ static int leave(struct kvc_open_txn *open, int ret)
 
 	if (err)
 		return lose(open, err);
+	/* Eviction may be able to help the next call, even if it could not help this one. */
+	open->txn.claim.no_eviction = false;
 	/* Pages that its new values share with stored ones are not freed if those are evicted. */
 	kvc_permit_cover(open->cache, &open->permit,
 			 open->txn.claim.built_bytes + kvc_txn_shared_bytes(&open->txn));
@@ -221,7 +223,6 @@ static int run_ops(struct kvc_open_txn *open, struct kvc_request *request)
 	kvc_rehearsal_forget(&open->permit);
 	open->permit.several = false;
 	open->permit.waited = false;
-	open->txn.claim.no_eviction = false;
 	open->frees_now |= step.frees_now;
 	kvc_stats_add(&open->cache->stats, operations, done);
 	return !err || (err == -ENOBUFS && done) ? done : err;

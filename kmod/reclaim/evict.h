@@ -35,12 +35,12 @@ struct kvc_pool {
  * than the caller meant. @has() must not sleep, and is false for a key that has changed since it
  * was counted here.
  *
- * @bytes counts each key in full. If some may share pages, there is an @overlap(), which tells by
- * how much that is too high. It may sleep, and may have to visit every key.
+ * @bytes counts each key in full. If some may share pages, there is an @overlaps(), which tells
+ * whether that is too high by a given amount. It may sleep, and may have to visit every key.
  */
 struct kvc_spared {
 	bool (*has)(const struct kvc_spared *spared, const struct kvc_entry *entry);
-	s64 (*overlap)(const struct kvc_spared *spared);
+	bool (*overlaps)(const struct kvc_spared *spared, s64 bytes);
 	u32 count;
 	u32 nr_volatile;
 	s64 bytes;

@@ -25,7 +25,7 @@ static inline bool kvc_fits_when_empty(struct kvcache *cache, const struct kvc_c
 			 kvc_budget_limit(&cache->budget);
 
 	return over_bytes <= 0 ||
-	       (spared && spared->overlap && over_bytes <= spared->overlap(spared));
+	       (spared && spared->overlaps && spared->overlaps(spared, over_bytes));
 }
 
 /* Whether a write may evict @goal_bytes. Most writes are so small that the answer is plain. */

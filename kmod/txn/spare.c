@@ -33,7 +33,7 @@ static void count_copies(struct kvc_txn *txn)
 	struct kvc_tally tally = { .enough_bytes = S64_MAX };
 	struct kvc_copies *copies = &txn->copies;
 
-	*copies = (struct kvc_copies){ .count = copies->count, .nr_counted = copies->count };
+	*copies = (struct kvc_copies){ .count = copies->count };
 	if (copies->count < 2)
 		return;
 	xa_init(&tally.met);
@@ -54,13 +54,13 @@ static void count_copies(struct kvc_txn *txn)
 	xa_destroy(&tally.met);
 }
 
-static s64 overlap(const struct kvc_spared *spared)
+static bool overlaps(const struct kvc_spared *spared, s64 bytes)
 {
 	struct kvc_txn *txn = container_of(spared, struct kvc_txn, claim.spared);
 
-	if (txn->copies.count > txn->copies.nr_counted)
+	if (txn->copies.overlap_bytes < bytes && txn->copies.uncounted_bytes)
 		count_copies(txn);
-	return txn->copies.overlap_bytes;
+	return txn->copies.overlap_bytes >= bytes;
 }
 
 /* Keeps the transaction's own evictions from the key's stored entry, on which it depends. */
@@ -78,7 +78,7 @@ void kvc_txn_spare(struct kvc_txn *txn, struct kvc_slot *slot)
 	if (unlikely(slot->copied)) {
 		u32 nr_pages = kvc_blob_pages_for(slot->before.value_len);
 
-		spared->overlap = overlap;
+		spared->overlaps = overlaps;
 		txn->copies.count++;
 		txn->copies.uncounted_bytes += kvc_blob_cost(nr_pages);
 	}
@@ -87,9 +87,9 @@ void kvc_txn_spare(struct kvc_txn *txn, struct kvc_slot *slot)
 /*
  * About how much the transaction's new values share with stored ones, which are all spared.
  *
- * An open transaction asks after each call, so counting again for each new copy would take
- * quadratic time. This waits until there are an eighth more, and leaves those out meanwhile: too
- * high a figure would have other clients' writes refused.
+ * An open transaction asks after each call, and counting again for each new copy would be slow.
+ * So new copies are left out while they are a small part of the headroom. Another client's write
+ * that evicts, and then finds that much less room than it expected, still fits on the headroom.
  */
 s64 kvc_txn_shared_bytes(struct kvc_txn *txn)
 {
@@ -97,7 +97,7 @@ s64 kvc_txn_shared_bytes(struct kvc_txn *txn)
 
 	if (!txn->claim.shared_bytes)
 		return 0;
-	if (copies->count > copies->nr_counted + copies->nr_counted / 8)
+	if (copies->uncounted_bytes > kvc_budget_headroom(&txn->cache->budget) / 4)
 		count_copies(txn);
 	return min(txn->claim.shared_bytes,
 		   txn->claim.spared.bytes - copies->overlap_bytes - copies->uncounted_bytes);

@@ -76,7 +76,6 @@ struct kvc_slot {
 /* The spared keys that may share pages after a COPY, and the last count of those: see spare.c. */
 struct kvc_copies {
 	u32 count;
-	u32 nr_counted;
 	s64 overlap_bytes;	/* by how much the spared bytes were too high then */
 	s64 uncounted_bytes;	/* the whole blobs of the keys that were spared since */
 };

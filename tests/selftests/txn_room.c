@@ -249,10 +249,11 @@ TEST(pages_that_keys_which_were_read_share_count_once)
 		ASSERT_EQ(parts, run_on_keys(txn, part, "new", parts, 0, 0));
 		EXPECT_GT(stats(fd).evicted_keys, 0);
 
-		/* After one more copy they still count once, so this cannot fit. */
+		/* After one more copy they still count once: no more, and no less. */
 		run(fd, MOVE(COPY, "copy:0", "copy:2"));
-		evicted = stats(fd).evicted_keys;
 		ASSERT_EQ(3, count_keys(txn, "copy", 3));
+		ASSERT_EQ(0, set(txn, "b", zeroes(), 100 * KB, 0));
+		evicted = stats(fd).evicted_keys;
 		EXPECT_EQ(-ENOSPC, set(txn, "c", zeroes(), 500 * KB, 0));
 		EXPECT_EQ(evicted, stats(fd).evicted_keys);
 		close(txn);
@@ -273,6 +274,20 @@ TEST(a_write_is_not_refused_for_open_appends_to_copies)
 		EXPECT_EQ(0, set(fd, "new", zeroes(), 500 * KB, 0));
 		close(txn);
 	}
+}
+
+TEST(a_write_evicts_nothing_for_a_large_copy_that_follows_small_ones)
+{
+	int fd = cache_with_copies(2), txn = begin(fd);
+
+	ASSERT_EQ(0, set(fd, "small", zeroes(), PAGE, 0));
+	for (unsigned int i = 0; i < 8; i++) {
+		run(fd, MOVE(COPY, "small", key_of("small", i)));
+		ASSERT_EQ(1, IN_TXN(txn, 0, APPEND_OF(key_of("small", i), 1)));
+	}
+	ASSERT_EQ(1, IN_TXN(txn, 0, APPEND_OF("copy:0", 1)));
+	EXPECT_EQ(-ENOSPC, set(fd, "new", zeroes(), 1000 * KB, 0));
+	EXPECT_EQ(0, stats(fd).evicted_keys);
 }
 
 TEST(a_write_evicts_though_an_earlier_one_could_not)
