@@ -7,6 +7,7 @@
 #include <stdlib.h>
 
 #include "commands/deadline.h"
+#include "commands/op.h"
 #include "handlers.h"
 
 /* Holds any long double in decimal. */
@@ -91,18 +92,6 @@ static struct slice format_float(char text[FLOAT_TEXT_BYTES], long double number
 	return (struct slice){ text, len };
 }
 
-/* Runs @op on the call's key. Returns 0 or a negative errno value. */
-static int run_on_key(struct call *call, struct kvcache_op op, struct kvcache_result *result,
-		      char *buf, size_t buf_len)
-{
-	int ran;
-
-	op.key = kvcache_ptr(call->argv[1].data);
-	op.key_len = call->argv[1].len;
-	ran = kvcache_batch(call->cache, &op, result, 1, 0, buf, buf_len, NULL);
-	return ran < 0 ? ran : result->status;
-}
-
 /* Reads the key's number, which is 0 if it is absent, and adds the increment. */
 static bool read_sum(struct call *call, long double *sum)
 {
@@ -110,7 +99,7 @@ static bool read_sum(struct call *call, long double *sum)
 	struct kvcache_op get = { .opcode = KVCACHE_OP_GET, .flags = KVCACHE_F_PEEK };
 	struct kvcache_result result = { 0 };
 	char text[FLOAT_TEXT_BYTES];
-	int err = run_on_key(call, get, &result, text, sizeof(text));
+	int err = run_on_key(call->cache, get, call->argv[1], &result, text, sizeof(text));
 	struct slice old = { text, result.data_len };
 
 	/* A value that does not fit is no number. */
@@ -138,7 +127,7 @@ void run_incrbyfloat(struct call *call)
 	value = format_float(text, sum);
 	set.value = kvcache_ptr(value.data);
 	set.value_len = value.len;
-	err = run_on_key(call, set, &result, NULL, 0);
+	err = run_on_key(call->cache, set, call->argv[1], &result, NULL, 0);
 	if (err)
 		call_fail_errno(call, err);
 	else

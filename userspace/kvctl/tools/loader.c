@@ -9,6 +9,7 @@
 #include <errno.h>
 #include <inttypes.h>
 
+#include "commands/op.h"
 #include "kvctl/cli.h"
 #include "kvctl/files.h"
 #include "kvctl/progress.h"
@@ -43,17 +44,6 @@ int loader_open(struct loader *loader, const char *device)
 	return EXIT_SUCCESS;
 }
 
-static int run_on_key(struct kvcache *cache, struct kvcache_op op, struct slice key,
-		      struct kvcache_result *result)
-{
-	int ret;
-
-	op.key = kvcache_ptr(key.data);
-	op.key_len = key.len;
-	ret = kvcache_batch(cache, &op, result, 1, 0, NULL, 0, NULL);
-	return ret < 0 ? ret : result->status;
-}
-
 static bool has_passed(int64_t expire_at_ms)
 {
 	return expire_at_ms != KVCACHE_NO_DEADLINE && expire_at_ms <= clock_ms(CLOCK_REALTIME);
@@ -86,7 +76,7 @@ int loader_store(struct loader *loader, struct slice key, struct slice value,
 		loader->expired++;
 		return EXIT_SUCCESS;
 	}
-	err = run_on_key(loader->cache, set, key, &result);
+	err = run_on_key(loader->cache, set, key, &result, NULL, 0);
 	if (err && err != -ENOSPC)
 		return fail("cannot store %s: %s", quoted(key).text, kvcache_strerror(err));
 	if (result.flags & KVCACHE_R_APPLIED)
@@ -126,7 +116,8 @@ static int recount(struct loader *loader, bool cache_evicted)
 		    fread(key, 1, entry.key_len, loader->log) != entry.key_len)
 			return fail("cannot tell how many keys remain, as their list in %s failed: %m: set TMPDIR to another folder",
 				    temporary_folder());
-		err = run_on_key(loader->cache, peek, (struct slice){ key, entry.key_len }, &now);
+		err = run_on_key(loader->cache, peek, (struct slice){ key, entry.key_len }, &now,
+				 NULL, 0);
 		if (err)
 			return fail("cannot tell how many keys remain: %s", kvcache_strerror(err));
 		loader->stored--;
