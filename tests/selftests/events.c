@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Watch descriptors. */
-#include <poll.h>
 #include <sys/epoll.h>
 
 #include "lib/harness.h"
@@ -47,13 +46,6 @@ static const struct summary *drain(int events)
 	}
 	require(len < 0 && errno == EAGAIN);
 	return &summary;
-}
-
-static bool is_readable(int events, int timeout_ms)
-{
-	struct pollfd request = { events, POLLIN };
-
-	return poll(&request, 1, timeout_ms) == 1 && request.revents == POLLIN;
 }
 
 TEST(each_write_tells_what_it_did)

@@ -4,8 +4,6 @@
  * must then fail and change nothing or, if it could retry or do without, succeed
  * and leave exactly what it leaves when undisturbed.
  */
-#include <poll.h>
-
 #include "lib/contract.h"
 #include "lib/harness.h"
 #include "lib/inject.h"
@@ -316,7 +314,7 @@ TEST(a_wait_and_the_read_that_ends_it)
 			errors++;
 			continue;
 		}
-		ASSERT_EQ(1, poll(&(struct pollfd){ queue, POLLIN }, 1, PATIENCE_MS));
+		ASSERT_TRUE(is_readable(queue, PATIENCE_MS));
 		for (unsigned int step = 1; len <= 0 && step < 10; step++) {
 			fail_nth(step);
 			len = read(queue, &id, sizeof(id));

@@ -28,12 +28,6 @@ static long ask(int fd, unsigned int wait_ms, uint64_t *token)
 	return lease.token ? LEASED : HIT;
 }
 
-static bool fills(int fd, uint64_t token)
-{
-	return RUN(fd, SET, KEY("k"), VALUE("filled"), .flags = F(IF_LEASE),
-		   .version = token).flags & APPLIED;
-}
-
 static bool another_caller_gets(int fd, unsigned int wait_ms, long answer)
 {
 	return child_succeeds(in_child(require(ask(fd, wait_ms, NULL) == answer)));
@@ -76,11 +70,11 @@ TEST(the_holder_fills_once_and_the_waiters_get_the_value)
 	}));
 
 	EXPECT_FALSE(exists(fd, "k"));
-	EXPECT_FALSE(fills(fd, token + 1));
-	EXPECT_FALSE(fills(fd, take_lease(fd, "other", LONG_MS)));
-	EXPECT_TRUE(fills(fd, token));
+	EXPECT_FALSE(fills(fd, "k", token + 1));
+	EXPECT_FALSE(fills(fd, "k", take_lease(fd, "other", LONG_MS)));
+	EXPECT_TRUE(fills(fd, "k", token));
 	EXPECT_TRUE(child_succeeds(waiter));
-	EXPECT_FALSE(fills(fd, token));
+	EXPECT_FALSE(fills(fd, "k", token));
 	EXPECT_EQ(-ESTALE, unlease(fd, "k", token));
 }
 
@@ -93,7 +87,7 @@ TEST(a_wait_ends_at_its_timeout)
 	EXPECT_TRUE(another_caller_gets(fd, 100, -ETIMEDOUT));
 	EXPECT_GE(now_ms() - start_ms, 99);
 	EXPECT_TRUE(another_caller_gets(fd, 0, -ETIMEDOUT));
-	EXPECT_TRUE(fills(fd, token));
+	EXPECT_TRUE(fills(fd, "k", token));
 }
 
 static void ignore_signal(int number)
@@ -112,7 +106,7 @@ TEST(a_signal_ends_a_wait_and_nothing_restarts_it)
 	ASSERT_EQ(0, kill(waiter, SIGUSR1));
 	EXPECT_TRUE(child_succeeds(waiter));
 	kill_child(start_waiter(fd, HIT));
-	EXPECT_TRUE(fills(fd, token));
+	EXPECT_TRUE(fills(fd, "k", token));
 }
 
 /* Returns false if the child has ended instead, with the status 0. */
@@ -135,7 +129,7 @@ TEST(a_wait_goes_on_after_a_stop_and_counts_once)
 		ASSERT_TRUE(stop_and_continue(waiter));
 		asleep(waiter);
 	}
-	EXPECT_TRUE(fills(fd, token));
+	EXPECT_TRUE(fills(fd, "k", token));
 	EXPECT_TRUE(child_succeeds(waiter));
 	EXPECT_EQ(1, stats(fd).keyspace_misses);
 	EXPECT_EQ(1, stats(fd).keyspace_hits);
@@ -165,7 +159,7 @@ TEST(a_holder_that_asks_again_waits_like_any_other)
 	EXPECT_EQ(-ETIMEDOUT, ask(fd, 0, NULL));
 	EXPECT_EQ(-ETIMEDOUT, ask(fd, 10, NULL));
 	EXPECT_EQ(-ETIMEDOUT, ask(open_cache(DEVICE, O_RDWR), 10, NULL));
-	EXPECT_TRUE(fills(fd, token));
+	EXPECT_TRUE(fills(fd, "k", token));
 }
 
 static bool stands(int fd, const char *key, uint64_t token)
@@ -186,7 +180,7 @@ TEST(a_check_tells_whether_a_lease_stands_and_leaves_it)
 	EXPECT_FALSE(stands(fd, "k", token + 1));
 	EXPECT_FALSE(stands(fd, "other", token));
 	EXPECT_TRUE(stands(fd, "k", token));
-	EXPECT_TRUE(fills(fd, token));
+	EXPECT_TRUE(fills(fd, "k", token));
 	EXPECT_FALSE(stands(fd, "k", token));
 }
 
@@ -210,7 +204,7 @@ TEST(a_waiter_takes_over_from_a_holder_that_gives_up)
 	EXPECT_EQ(-ESTALE, unlease(fd, "other", token));
 	EXPECT_EQ(0, unlease(fd, "k", token));
 	EXPECT_TRUE(child_succeeds(waiter));
-	EXPECT_FALSE(fills(fd, token));
+	EXPECT_FALSE(fills(fd, "k", token));
 }
 
 TEST(the_last_close_voids_a_lease)
@@ -229,7 +223,7 @@ TEST(the_last_close_voids_a_lease)
 	asleep(waiter);
 	close(copy);
 	EXPECT_TRUE(child_succeeds(waiter));
-	EXPECT_FALSE(fills(fd, token));
+	EXPECT_FALSE(fills(fd, "k", token));
 }
 
 static void *take_lease_and_end(void *fd)
@@ -249,7 +243,9 @@ TEST(a_lease_outlives_its_thread_and_goes_with_its_token)
 	ASSERT_EQ(0, pthread_create(&holder, NULL, take_lease_and_end, &fd));
 	ASSERT_EQ(0, pthread_join(holder, (void **)&token));
 	EXPECT_EQ(-ETIMEDOUT, ask(fd, 50, NULL));
-	EXPECT_TRUE(child_succeeds(in_child(require(fills(open_cache(DEVICE, O_RDWR), *token)))));
+	EXPECT_TRUE(child_succeeds(in_child({
+		require(fills(open_cache(DEVICE, O_RDWR), "k", *token));
+	})));
 }
 
 TEST(the_death_of_a_child_leaves_its_parents_lease)
@@ -260,7 +256,7 @@ TEST(the_death_of_a_child_leaves_its_parents_lease)
 
 	EXPECT_TRUE(child_succeeds(in_child(take_lease(fd, "other", LONG_MS))));
 	kill_child(in_child(pause()));
-	EXPECT_TRUE(fills(fd, token));
+	EXPECT_TRUE(fills(fd, "k", token));
 	EXPECT_TRUE(child_succeeds(waiter));
 }
 
@@ -275,7 +271,7 @@ TEST(a_dead_holders_token_is_void_though_it_had_closed_its_descriptor)
 	});
 
 	ASSERT_TRUE(child_succeeds(holder));
-	EXPECT_FALSE(fills(fd, *token));
+	EXPECT_FALSE(fills(fd, "k", *token));
 	EXPECT_EQ(LEASED, ask(fd, 0, NULL));
 }
 
@@ -362,13 +358,13 @@ TEST(an_overrun_lease_stands_until_the_next_caller)
 	int64_t start_ms;
 
 	sleep_ms(20);
-	EXPECT_TRUE(fills(fd, token));
+	EXPECT_TRUE(fills(fd, "k", token));
 	RUN(fd, DEL, KEY("k"));
 	start_ms = now_ms();
 	token = take_lease(fd, "k", 200);
 	EXPECT_TRUE(another_caller_gets(fd, LONG_MS, LEASED));
 	EXPECT_GE(now_ms() - start_ms, 199);
-	EXPECT_FALSE(fills(fd, token));
+	EXPECT_FALSE(fills(fd, "k", token));
 }
 
 TEST(a_fill_that_was_overtaken_is_refused)
@@ -397,7 +393,7 @@ TEST(a_fill_that_was_overtaken_is_refused)
 
 		put(fd, "o", "5");
 		ASSERT_EQ(1, run_batch(fd, &writes[i / 2].op, &result, 1, i % 2 * ATOMIC));
-		EXPECT_FALSE(fills(fd, token))
+		EXPECT_FALSE(fills(fd, "k", token))
 			TH_LOG("write %u", i);
 		EXPECT_STREQ(writes[i / 2].value, value_of(fd, "k"));
 		EXPECT_TRUE(child_succeeds(waiter));
@@ -411,7 +407,7 @@ TEST(delprefix_voids_the_leases_that_match)
 	uint64_t token = take_lease(fd, "k", LONG_MS), other = take_lease(fd, "other", LONG_MS);
 
 	EXPECT_EQ(0, delete_prefix(fd, "k"));
-	EXPECT_FALSE(fills(fd, token));
+	EXPECT_FALSE(fills(fd, "k", token));
 	EXPECT_EQ(0, unlease(fd, "other", other));
 }
 
@@ -443,22 +439,24 @@ TEST(a_token_that_cannot_be_returned_leaves_no_lease)
 	EXPECT_TRUE(another_caller_gets(fd, 0, LEASED));
 }
 
-TEST(the_number_of_leases_is_limited)
+/* Gives the last one's token. */
+static uint64_t take_every_lease(int fd, const char *prefix)
 {
-	int fd = fresh_cache("");
 	uint64_t token = 0;
 
 	for (unsigned int i = 0; i < KVCACHE_LEASES_MAX; i++)
-		token = take_lease(fd, key_of("k", i), LONG_MS);
+		token = take_lease(fd, key_of(prefix, i), LONG_MS);
+	return token;
+}
+
+TEST(the_number_of_leases_is_limited)
+{
+	int fd = fresh_cache("");
+	uint64_t token = take_every_lease(fd, "k");
+
 	EXPECT_EQ(-ENOLCK, ask(fd, 0, NULL));
 	EXPECT_EQ(0, unlease(fd, key_of("k", KVCACHE_LEASES_MAX - 1), token));
 	EXPECT_EQ(LEASED, ask(fd, 0, NULL));
-}
-
-static void take_every_lease(int fd, const char *prefix)
-{
-	for (unsigned int i = 0; i < KVCACHE_LEASES_MAX; i++)
-		take_lease(fd, key_of(prefix, i), LONG_MS);
 }
 
 TEST(a_dead_holders_leases_do_not_count_toward_the_limit)
@@ -477,7 +475,7 @@ static void call_for_value(atomic_int *successors)
 	if (ask(fd, LONG_MS, &token) == LEASED) {
 		++*successors;
 		sleep_ms(100);
-		require(fills(fd, token));
+		require(fills(fd, "k", token));
 	} else {
 		require(!strcmp(value, "filled"));
 	}

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Waiting for leases without sleeping. */
-#include <poll.h>
 #include <sys/epoll.h>
 
 #include "lib/harness.h"
@@ -31,11 +30,6 @@ static void start_wait(int fd, int queue, const char *key, uint64_t id)
 	require(ask(fd, queue, key, id) == -EINPROGRESS);
 }
 
-static bool is_readable(int queue, int timeout_ms)
-{
-	return poll(&(struct pollfd){ queue, POLLIN }, 1, timeout_ms) == 1;
-}
-
 static uint64_t next_id(int queue)
 {
 	uint64_t id;
@@ -51,12 +45,6 @@ static bool stays_quiet(int queue)
 	uint64_t id;
 
 	return !is_readable(queue, 50) && read(queue, &id, sizeof(id)) < 0 && errno == EAGAIN;
-}
-
-static bool fills(int fd, const char *key, uint64_t token)
-{
-	return RUN(fd, SET, KEY(key), VALUE("filled"), .flags = F(IF_LEASE),
-		   .version = token).flags & APPLIED;
 }
 
 /* Gives a child that has run @statement, and now does nothing. */

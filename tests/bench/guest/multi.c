@@ -11,28 +11,19 @@
 #define ROUNDS 3
 #define COUNTERS 1000
 
-static void send_word(const void *bytes, size_t len)
-{
-	send_literal("$");
-	send_number(len);
-	send_literal("\r\n");
-	send_bytes(bytes, len);
-	send_literal("\r\n");
-}
-
 static void send_name(const char *name, size_t arguments)
 {
 	send_literal("*");
 	send_number(1 + arguments);
 	send_literal("\r\n");
-	send_word(name, strlen(name));
+	send_bulk(name, strlen(name));
 }
 
 static void send_key(char family, uint64_t number)
 {
 	struct key key = key_of(family, number);
 
-	send_word(&key, KEY_LEN);
+	send_bulk(&key, KEY_LEN);
 }
 
 /* @argument may be NULL. */
@@ -41,7 +32,7 @@ static void send_on_key(const char *name, char family, uint64_t number, const ch
 	send_name(name, argument ? 2 : 1);
 	send_key(family, number);
 	if (argument)
-		send_word(argument, strlen(argument));
+		send_bulk(argument, strlen(argument));
 }
 
 /* Takes whole replies, none of which may be an error or nil. */

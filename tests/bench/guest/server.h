@@ -22,6 +22,16 @@ void send_bytes(const void *bytes, size_t len);
 void send_number(uint64_t number);
 #define send_literal(text) send_bytes(text, sizeof(text) - 1)
 
+/* A bulk string of RESP. */
+static inline void send_bulk(const void *bytes, size_t len)
+{
+	send_literal("$");
+	send_number(len);
+	send_literal("\r\n");
+	send_bytes(bytes, len);
+	send_literal("\r\n");
+}
+
 /* These send what is queued first. A line lasts until the next call. */
 const char *receive_line(void);
 /* Drops @len bytes and the line end after them. */

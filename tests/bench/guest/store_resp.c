@@ -8,15 +8,6 @@
 #include "server.h"
 #include "store.h"
 
-static void send_bulk(const void *bytes, size_t len)
-{
-	send_literal("$");
-	send_number(len);
-	send_literal("\r\n");
-	send_bytes(bytes, len);
-	send_literal("\r\n");
-}
-
 static void send_key(const struct key *key)
 {
 	char bulk[] = "$16\r\n0123456789abcdef\r\n";

@@ -126,6 +126,12 @@ long unlease(int fd, const char *key, uint64_t token)
 	return call(fd, KVCACHE_IOC_UNLEASE, &lease);
 }
 
+bool fills(int fd, const char *key, uint64_t token)
+{
+	return RUN(fd, SET, KEY(key), VALUE("filled"), .flags = F(IF_LEASE),
+		   .version = token).flags & APPLIED;
+}
+
 int open_wait_queue(int fd)
 {
 	long queue = call(fd, KVCACHE_IOC_WAIT_QUEUE, &(struct kvcache_wait_queue){});

@@ -64,6 +64,8 @@ long delete_prefix(int fd, const char *prefix);
 /* Takes the lease on @key, which must be free, and gives its token. */
 uint64_t take_lease(int fd, const char *key, unsigned int lease_ms);
 long unlease(int fd, const char *key, uint64_t token);
+/* Stores "filled" with the lease's token. False if the lease had ended. */
+bool fills(int fd, const char *key, uint64_t token);
 int open_wait_queue(int fd);
 long cancel_wait(int fd, int queue, uint64_t id);
 long watch(int fd, const char *prefix, unsigned int kinds, unsigned int buf_len);

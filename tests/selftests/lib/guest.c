@@ -3,6 +3,7 @@
 #include <fcntl.h>
 #include <grp.h>
 #include <linux/capability.h>
+#include <poll.h>
 #include <signal.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -89,6 +90,13 @@ void sleep_ms(int64_t duration_ms)
 
 	while (nanosleep(&left, &left))
 		require(errno == EINTR);
+}
+
+bool is_readable(int fd, int timeout_ms)
+{
+	struct pollfd request = { fd, POLLIN };
+
+	return poll(&request, 1, timeout_ms) == 1 && request.revents == POLLIN;
 }
 
 const char *read_file(const char *path)

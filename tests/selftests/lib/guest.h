@@ -62,6 +62,7 @@ int64_t now_ms(void);
 int64_t unix_ms(void);
 void sleep_ms(int64_t duration_ms);
 
+bool is_readable(int fd, int timeout_ms);
 /* Gives the content without its last newline, valid until the next call. */
 const char *read_file(const char *path);
 int64_t read_number(const char *path);
