@@ -2,6 +2,7 @@
 /* The sessions that the fuzzers run on, and the check that their output is whole replies. */
 #include <assert.h>
 
+#include "fake_kernel.h"
 #include "fuzz.h"
 
 #define MODES	8
@@ -35,6 +36,7 @@ struct session *fuzz_session_new(unsigned int mode)
 {
 	static struct service *services[MODES];
 
+	fake_kernel_reset();
 	mode %= MODES;
 	if (!services[mode])
 		services[mode] = service_for(mode);

@@ -7,7 +7,7 @@
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
-/* The bits of @mode choose a password and a small pause limit. */
+/* Empties the cache. The bits of @mode choose a password and a small pause limit. */
 struct session *fuzz_session_new(unsigned int mode);
 /* Empties the output, which must be whole replies, and returns how many they were. */
 size_t fuzz_take_replies(struct session *session);
