@@ -3,8 +3,10 @@
 import contextlib
 import os
 import shlex
+import shutil
 import socket
 import subprocess
+import tempfile
 import time
 import unittest
 
@@ -21,6 +23,12 @@ def free_ports(count):
     for server in sockets:
         server.close()
     return ports
+
+
+def redis_program(name):
+    """Looks in the folder that REDIS names, or else for Redis 8.8, and then on the PATH."""
+    cached = os.path.join(os.environ.get("KVCACHE_CACHE", ""), "redis-8.8", "bin")
+    return shutil.which(name, path=os.environ.get("REDIS", cached)) or name
 
 
 def wait_until(condition, what, retry_on=()):
@@ -155,6 +163,14 @@ class GatewayTest(unittest.TestCase):
         """Starts a server on the host, and stops it when the test ends."""
         server = self.enterContext(subprocess.Popen(command, **options))
         self.addCleanup(server.terminate)
+
+    def start_redis(self):
+        """Starts an empty Redis for this test alone, and returns the path of its Unix socket."""
+        path = os.path.join(self.enterContext(tempfile.TemporaryDirectory()), "redis.sock")
+        self.start_on_host(redis_program("redis-server"), "--port", "0", "--unixsocket", path,
+                           "--save", "", "--proto-max-bulk-len", "64mb", stdout=subprocess.DEVNULL)
+        wait_until(lambda: os.path.exists(path), "redis-server")
+        return path
 
     def assertError(self, reply, text):
         self.assertIn(text, getattr(reply, "text", repr(reply)))

@@ -6,11 +6,9 @@ redis-server and redis-cli. Options that Redis 7 lacks are sent only to Redis 8.
 """
 import os
 import re
-import shutil
 import subprocess
-import tempfile
 
-from guest import GatewayTest, wait_until
+from guest import GatewayTest, redis_program
 from resp import Client, Error, as_bytes
 from sequences import CLOCKS, EXACT_FROM_S, generate
 
@@ -21,11 +19,6 @@ CLOCK_SLACK_S = 300
 
 # Both programs answer a line with an open quote by themselves, which parts the replies.
 SEPARATOR_LINE, SEPARATOR = b'"\n', "Invalid argument(s)\n"
-
-
-def redis_program(name):
-    cached = os.path.join(os.environ.get("KVCACHE_CACHE", ""), "redis-8.8", "bin")
-    return shutil.which(name, path=os.environ.get("REDIS", cached)) or name
 
 
 def as_line(command):
@@ -64,10 +57,7 @@ def texts_agree(command, ours, theirs):
 class Differential(GatewayTest):
     def setUp(self):
         super().setUp()
-        self.path = os.path.join(self.enterContext(tempfile.TemporaryDirectory()), "redis.sock")
-        self.start_on_host(redis_program("redis-server"), "--port", "0", "--unixsocket", self.path,
-                           "--save", "", "--proto-max-bulk-len", "64mb", stdout=subprocess.DEVNULL)
-        wait_until(lambda: os.path.exists(self.path), "redis-server")
+        self.path = self.start_redis()
         self.redis = Client(self.path)
         self.addCleanup(self.redis.close)
         self.version = self.redis.info("server")["redis_version"]
