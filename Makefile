@@ -13,6 +13,7 @@ export PATH := $(PATH):$(KVCACHE_CACHE)/programs/usr/bin:$(KVCACHE_CACHE)/progra
 KSELFTEST := $(LINUX_SOURCE)/tools/testing/selftests
 
 CFLAGS ?= -O2 -g
+OBJCOPY ?= objcopy
 BASE_CFLAGS := -Iuserspace/libkvcache -Iuserspace -iquote . -D_GNU_SOURCE -Wall -Wextra -Werror
 FUZZ_CC := clang
 FUZZ_CFLAGS := -O1 -g -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all

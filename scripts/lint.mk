@@ -67,8 +67,9 @@ $(B)/lint/%.kernel-style: % scripts/lint.mk
 	$(CHECKPATCH) $(call exceptions,$<) $<
 	@mkdir -p $(@D) && touch $@
 
-$(B)/lint/%.style: % scripts/lint.mk
-	$(CHECKPATCH) $(addprefix --ignore ,$(KERNEL_ONLY)) $(call exceptions,$<) $<
+$(B)/lint/%.style: % scripts/lint.mk scripts/typedefs
+	$(CHECKPATCH) --typedefsfile scripts/typedefs \
+		$(addprefix --ignore ,$(KERNEL_ONLY)) $(call exceptions,$<) $<
 	@mkdir -p $(@D) && touch $@
 
 TIDY_CFLAGS = $(BASE_CFLAGS) -isystem $(KSELFTEST) $(LINT_CFLAGS)

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-only
-"""WATCH, MULTI and EXEC against Redis's, and how long a commit holds its locks."""
+"""WATCH, MULTI, EXEC and scripts against Redis's, and how long a commit holds its locks."""
 
 from .boots import Job
 from .report import Report, Target, markdown, number, ratio, side_by_side
@@ -27,10 +27,12 @@ class Transactions(Section):
 
     def report(self) -> Report:
         limiter = "MULTI, INCR, PEXPIRE and EXEC"
+        script = "EVALSHA of a script of INCR and PEXPIRE"
         loads = {"watch": "WATCH and GET of {:,} keys, then EXEC",
                  "floats": "{:,} INCRBYFLOATs in one MULTI"}
         multi = side_by_side(self.figures, "instructions a key", self.servers, [
             (limiter, "multi", 0),
+            (script, "script", 0),
             *((title.format(keys), f"{name}.{keys}", 0)
               for name, title in loads.items() for keys in (FEW, MANY))])
         commits = markdown([["commit", "instructions under the locks"], *(
@@ -40,6 +42,8 @@ class Transactions(Section):
             *(ratio(f"{title}: gateway / Redis", "≤", 1, ("gateway", name), ("redis", name))
               for name, title in [("multi", limiter),
                                   (f"watch.{MANY}", loads["watch"].format(MANY))]),
+            ratio(f"{script}: gateway / Redis", "≤", 1.2,
+                  ("gateway", "script"), ("redis", "script")),
             *(ratio(f"{title.format(MANY)}, for each / of {FEW}", "≤", 1.2,
                     ("gateway", f"{name}.{MANY}"), ("gateway", f"{name}.{FEW}"))
               for name, title in loads.items()),

@@ -12,8 +12,9 @@ commands.options := --program redis-cli --timeout 600
 # The command layer over the stand-in for the kernel, which fake_kernel.h describes.
 FAKE_SOURCES := $(wildcard tests/commands/fake_*.c) tests/selftests/lib/contract.c \
 	$(RESP_SOURCES) $(COMMANDS_SOURCES)
-FAKE_OBJS := $(FAKE_SOURCES:%.c=$(B)/obj-fuzz/%.o) $(B)/lib/libkvcache.a
-FAKE_LINK = -Wl,--wrap=ioctl,--gc-sections -o $@ $(filter %.o,$^) $(filter %.a,$^) $(LDLIBS)
+FAKE_OBJS := $(FAKE_SOURCES:%.c=$(B)/obj-fuzz/%.o) $(COMMANDS_ARCHIVES)
+FAKE_LINK = -Wl,--wrap=ioctl,--gc-sections -o $@ $(filter %.o,$^) $(filter %.a,$^) $(LDLIBS) \
+	$(COMMANDS_LIBS)
 
 # Only its rules for flags and fields are wanted. The linker drops the rest,
 # which needs the library of the selftests.

@@ -452,8 +452,8 @@ static int txn_request(unsigned long number, void *arg)
 
 static int cache_request(unsigned long number, void *arg)
 {
-	/* No command may leave a transaction open, or go round it while it is. */
-	assert(!txn.open);
+	/* No command may leave a transaction open, or go round it while it is, but for INFO. */
+	assert(!txn.open || number == KVCACHE_IOC_STATS || number == KVCACHE_IOC_CONFIG_GET);
 	switch (number) {
 	case KVCACHE_IOC_BEGIN:
 		return TXN_FD;

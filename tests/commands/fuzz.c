@@ -21,6 +21,7 @@ static struct service *service_for(unsigned int mode)
 		.nonblocking = mode & 4,
 		.wait_queues = wait_queues,
 		.stats = &stats,
+		.scripts = { .timeout_ms = 20, .memory_bytes = 2 << 20, .cache_bytes = 1024 },
 	};
 
 	if (!databases[0]) {
@@ -43,40 +44,25 @@ struct session *fuzz_session_new(unsigned int mode)
 	return session_new(services[mode]);
 }
 
-/* Rewrites the head of a RESP3 item as RESP2, and returns the items in each of its elements. */
-static int as_resp2(char *type)
-{
-	bool is_map = *type == '%';
-
-	if (is_map || *type == '~')
-		*type = RESP_ARRAY;
-	else if (*type == '=')
-		*type = RESP_BULK;
-	else if (*type == '_')
-		*type = RESP_STATUS;
-	return is_map ? 2 : 1;
-}
-
 size_t fuzz_take_replies(struct session *session)
 {
 	struct buffer *output = &session_output(session)->bytes;
 	size_t replies = 0, owed = 0;
 
 	for (size_t at = 0; at < output->len;) {
-		int width = as_resp2(output->data + at);
 		struct slice rest = { output->data + at, output->len - at };
 		struct resp_item item;
 		ssize_t len = resp_parse_item(rest, &item);
 
 		assert(len > 0);
-		if (item.type == RESP_ERROR || item.type == RESP_STATUS)
+		if (item.type != RESP_BULK && item.type != RESP_VERBATIM && item.text.len)
 			assert(!memchr(item.text.data, '\n', item.text.len));
 		if (owed)
 			owed--;
 		else
 			replies++;
-		if (item.type == RESP_ARRAY)
-			owed += item.number * width;
+		if (item.type == RESP_ARRAY || item.type == RESP_SET || item.type == RESP_MAP)
+			owed += item.type == RESP_MAP ? 2 * item.number : item.number;
 		at += len;
 	}
 	assert(!owed);

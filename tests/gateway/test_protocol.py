@@ -76,7 +76,7 @@ class Protocol(GatewayTest):
             ["CLIENT", "SETINFO", "LIB-NAME", "x"], ["CLIENT", "SETNAME", "x"],
             ["FUNCTION", "FLUSH"], ["SCRIPT", "FLUSH", "SYNC"]]), [OK] * 4)
         self.assertError(self.client("CLIENT", "MAINT_NOTIFICATIONS", "ON"), "unknown subcommand")
-        self.assertError(self.client("SCRIPT", "LOAD", "return 1"), "runs no scripts")
+        self.assertError(self.client("FUNCTION", "LOAD", "#!lua"), "has no functions")
         self.assertEqual(len(self.client("COMMAND")), self.client("COMMAND", "COUNT"))
         self.assertEqual(len(self.client("COMMAND", "DOCS")), 2 * self.client("COMMAND", "COUNT"))
         mset, unknown = self.client("COMMAND", "INFO", "MSET", "frob")

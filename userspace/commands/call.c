@@ -32,6 +32,8 @@ const char *errno_to_reply(int err)
 		return "NOPERM this needs read and write permission on the cache's device";
 	case EDOM:
 		return "ERR value is not an integer or out of range";
+	case EDQUOT:
+		return "ERR the script needs more than --script-memory, and nothing took effect";
 	case EFBIG:
 		return "ERR string exceeds maximum allowed size (proto-max-bulk-len)";
 	case EMSGSIZE:
@@ -42,12 +44,18 @@ const char *errno_to_reply(int err)
 		return "OOM the host is out of memory";
 	case ENOSPC:
 		return "OOM command not allowed when used memory > 'maxmemory'.";
+	case ENOSR:
+		return "ERR cannot make a timer for scripts: raise `ulimit -i`";
 	case EOVERFLOW:
 		return "ERR increment or decrement would overflow";
 	case EPERM:
 		return "NOPERM this needs CAP_SYS_ADMIN: run it as root";
 	case ETIME:
 		return "ERR the transaction took over 60 seconds, and changed nothing: split it";
+	case ETIMEDOUT:
+		return "ERR the script ran past --script-timeout-ms, and nothing took effect";
+	case EXDEV:
+		return "ERR a script cannot SELECT or flush other databases: nothing took effect";
 	default:
 		return NULL;
 	}
@@ -57,6 +65,7 @@ bool call_fail_errno(struct call *call, int err)
 {
 	const char *text = errno_to_reply(err);
 
+	call->err = err;
 	if (text)
 		return call_fail(call, "%s", text);
 	if (err == -ERANGE)
@@ -116,14 +125,15 @@ void call_set_operand(struct call *call, struct kvcache_op *op, size_t index)
 void call_prepare(struct call *call, void (*step)(struct call *call))
 {
 	struct plan *plan = call->plan;
+	struct reply *reply = call->reply;
 	int err = plan->err;
 
 	call->first_op = plan->count;
 	call->early_start = plan->early.bytes.len;
-	plan->early.resp3 = call->session->output.resp3;
+	plan->early.resp3 = reply->resp3;
 	call->reply = &plan->early;
 	step(call);
-	call->reply = &call->session->output;
+	call->reply = reply;
 	call->early_len = plan->early.bytes.len - call->early_start;
 	if (call->failed) {
 		plan->count = call->first_op;

@@ -15,7 +15,8 @@
  * - COMMAND_WALKS, if it need not be atomic. @cache is a transaction only in an EXEC.
  *
  * After a conflict, a transaction runs its handlers again and drops their replies. So they must
- * have no other effect. They need not tell such errors from others: the transaction knows.
+ * have no other effect. They need not tell such errors from others: the transaction knows. To
+ * abort it, a handler sets the plan's error and does not fail its call.
  */
 #ifndef COMMANDS_CALL_H
 #define COMMANDS_CALL_H
@@ -32,6 +33,7 @@ struct call {
 	size_t argc;
 	struct reply *reply;
 	bool failed;
+	int err;			/* set only by call_fail_errno() */
 	unsigned int first_op, op_count;
 	size_t early_start, early_len;	/* its reply in plan->early, if it has one */
 };

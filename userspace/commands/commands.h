@@ -3,7 +3,7 @@
  * Redis's commands over libkvcache: the interface that kvctl and the gateway use.
  *
  * A service stands for the caches, and a session for one client of them. A session takes
- * requests and writes their replies as RESP. A service and its sessions belong to one
+ * requests and writes their replies as RESP. All services and sessions belong to one
  * thread.
  *
  * table.c lists the commands, and each subfolder holds the handlers of one family. call.h
@@ -14,6 +14,7 @@
 
 #include <kvcache.h>
 
+#include "commands/scripts/options.h"
 #include "resp/parser.h"
 #include "resp/reply.h"
 
@@ -33,6 +34,7 @@ enum command_flags {
 	COMMAND_WALKS = 1 << 8,		/* goes through all keys: see call.h */
 	COMMAND_SPLIT = 1 << 9,		/* is split if its keys do not fit in one transaction */
 	COMMAND_DECIDES = 1 << 10,	/* reads, and then writes: see call.h */
+	COMMAND_NO_SCRIPT = 1 << 11,	/* refused in a script */
 };
 
 struct command {
@@ -89,6 +91,7 @@ struct service_config {
 	bool nonblocking;			/* see session_retry_ms() */
 	const int *wait_queues;			/* by database, if @nonblocking */
 	const struct service_stats *stats;	/* NULL except in the gateway */
+	struct script_limits scripts;
 };
 
 /* Both return NULL when out of memory. */
@@ -100,7 +103,8 @@ void session_free(struct session *session);
 /*
  * Runs @requests in order, in as few system calls as it can, and appends one
  * reply for each to session_output(). Returns how many it ran: fewer than @count
- * after QUIT, once session_output_is_full(), or at one that has to wait.
+ * after QUIT, once session_output_is_full() or session_turn_is_over(), or at one
+ * that has to wait.
  */
 size_t session_run(struct session *session, const struct request *requests, size_t count);
 
@@ -129,6 +133,8 @@ struct reply *session_output(struct session *session);
  * is @pause_bytes, or 1 KiB for a client that has never authenticated.
  */
 bool session_output_is_full(const struct session *session);
+/* Whether its scripts took so long in the last session_run() that others should go next. */
+bool session_turn_is_over(const struct session *session);
 bool session_in_transaction(const struct session *session);
 bool session_authenticated(const struct session *session);
 /* As session_authenticated(), but RESET and QUIT do not undo it. */

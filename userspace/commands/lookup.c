@@ -25,10 +25,7 @@ static const char * const pub_sub[] = {
 	"sunsubscribe", "unsubscribe", NULL
 };
 
-static const char * const scripting[] = {
-	"eval", "eval_ro", "evalsha", "evalsha_ro", "fcall", "fcall_ro", "function", "script",
-	NULL
-};
+static const char * const functions[] = { "fcall", "fcall_ro", "function", NULL };
 
 static const char * const persistence[] = {
 	"bgrewriteaof", "bgsave", "dump", "lastsave", "restore", "save", NULL
@@ -41,7 +38,7 @@ static const struct {
 } unsupported[] = {
 	{ other_types, "kvcache holds only strings, and has no other data type" },
 	{ pub_sub, "kvcache has no pub/sub; `kvctl watch` shows changes to keys" },
-	{ scripting, "kvcache runs no scripts; use MULTI and WATCH, or SET and DELEX with IFEQ" },
+	{ functions, "kvcache has no functions; use EVAL" },
 	{ persistence, "kvcache keeps nothing on disk; use `kvctl dump`" },
 };
 
@@ -72,11 +69,12 @@ static void build_index(void)
 	}
 }
 
-/* Compares without regard to case. @letters must hold only lower-case letters. */
+/* Compares without regard to case. @letters must hold only lower-case letters and '_'. */
 static bool name_matches(struct slice name, const char *letters)
 {
 	for (size_t i = 0; i < name.len; i++)
-		if (fold_case(name.data[i]) != letters[i])
+		if (fold_case(name.data[i]) != letters[i] &&
+		    (name.data[i] != '_' || letters[i] != '_'))
 			return false;
 	return !letters[name.len];
 }
@@ -113,7 +111,7 @@ const char *command_title(const struct command *command, char out[COMMAND_NAME_B
 	return out;
 }
 
-static const char *why_unsupported(struct slice name)
+const char *why_left_out(struct slice name)
 {
 	for (size_t i = 0; i < ARRAY_SIZE(unsupported); i++)
 		for (const char * const *known = unsupported[i].names; *known; known++)
@@ -140,7 +138,7 @@ static void reply_with_arguments(struct reply *reply, struct request request)
 void reply_unknown_command(struct reply *reply, struct request request)
 {
 	const struct command *parent = command_named(request.argv[0]);
-	const char *cause = why_unsupported(request.argv[0]);
+	const char *cause = why_left_out(request.argv[0]);
 	char title[COMMAND_NAME_BYTES];
 
 	if (parent && cause)

@@ -20,6 +20,9 @@
 /* Until a client authenticates, it may have only enough unsent output for a handshake. */
 #define UNAUTHENTICATED_PAUSE_BYTES	1024
 
+/* A pipeline of slow scripts would otherwise keep all other clients waiting for their sum. */
+#define TURN_MS		10
+
 struct service *service_new(const struct service_config *config)
 {
 	struct service *service = calloc(1, sizeof(*service) +
@@ -29,7 +32,9 @@ struct service *service_new(const struct service_config *config)
 		return NULL;
 	service->config = *config;
 	service->config.pause_bytes = config->pause_bytes ?: SIZE_MAX;
-	service->plan.values_max_bytes = config->reply_max_bytes ?: SIZE_MAX;
+	service->config.reply_max_bytes = config->reply_max_bytes ?: SIZE_MAX;
+	service->plan.values_max_bytes = service->config.reply_max_bytes;
+	scripts_init(&service->scripts, &service->config);
 	return service;
 }
 
@@ -39,6 +44,7 @@ void service_free(struct service *service)
 		return;
 	delprefix_join(&service->delprefix);
 	plan_release(&service->plan);
+	scripts_release(&service->scripts);
 	for (size_t i = 0; i < service->config.database_count; i++)
 		kvcache_close(service->txns[i]);
 	free(service);
@@ -184,12 +190,26 @@ size_t session_run(struct session *session, const struct request *requests, size
 	size_t done = 0;
 
 	session->retry_ms = 0;
-	while (done < count && !session->quit && !session->retry_ms &&
+	session->turn_is_over = false;
+	while (done < count && !session->quit && !session->turn_is_over && !session->retry_ms &&
 	       !session_output_is_full(session))
 		done += run_pipeline(session, requests + done, count - done) ?:
 			run_one(session, requests[done]);
 	plan_trim(&service->plan);
 	return done;
+}
+
+void session_charge(struct session *session, int64_t script_ms)
+{
+	session->script_ms += script_ms;
+	session->turn_is_over = session->script_ms >= TURN_MS;
+	if (session->turn_is_over)
+		session->script_ms = 0;
+}
+
+bool session_turn_is_over(const struct session *session)
+{
+	return session->turn_is_over;
 }
 
 unsigned int session_retry_ms(const struct session *session)

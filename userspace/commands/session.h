@@ -7,11 +7,13 @@
 
 #include "commands.h"
 #include "commands/leases/held.h"
+#include "commands/scripts/scripts.h"
 #include "commands/transactions/watch.h"
 #include "plan.h"
 
 /* The Redis release whose replies these commands give. Clients choose features by it. */
-#define REDIS_VERSION	"8.8.0"
+#define REDIS_VERSION		"8.8.0"
+#define REDIS_VERSION_NUMBER	0x080800
 
 #define CLIENT_NAME_MAX	256
 
@@ -33,6 +35,7 @@ struct service {
 	uint64_t features;	/* the module's, or 0 until they are needed */
 	struct delprefix_job delprefix;
 	struct plan plan;
+	struct scripts scripts;
 	/* By database: a handle from kvcache_begin(), or NULL. It is idle between requests. */
 	struct kvcache *txns[];
 };
@@ -54,6 +57,8 @@ struct session {
 	bool authenticated;
 	bool was_authenticated;	/* even if RESET or QUIT has come since */
 	bool quit;
+	bool turn_is_over;
+	int64_t script_ms;	/* that its scripts have taken since its turn was last over */
 	unsigned int retry_ms;
 	int64_t waiting_since_ms;
 	struct transaction transaction;
@@ -65,6 +70,8 @@ struct session {
 };
 
 void session_select(struct session *session, size_t database);
+/* Counts the time that its scripts took against its turn. */
+void session_charge(struct session *session, int64_t script_ms);
 /* Returns the session to its initial state, but keeps the output that is still unsent. */
 void session_reset(struct session *session);
 

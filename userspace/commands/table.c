@@ -22,20 +22,22 @@
 #define PAIRS		.keys = { 1, -1, 2 }
 #define SUBKEY		.keys = { 2, 2, 1 }
 
+#define ON_SCRIPTS	(COMMAND_DECIDES | COMMAND_NO_SCRIPT)
+
 #define RUN(handler)		.run = run_##handler
 #define BATCH(first, second)	.compile = compile_##first, .render = render_##second
 
 static const struct command client_subcommands[] = {
 	{ "client|getname", "", "Return this connection's name",
-	  "connection", 2, COMMAND_NETWORK, NO_KEYS, RUN(client_getname) },
+	  "connection", 2, COMMAND_NETWORK | COMMAND_NO_SCRIPT, NO_KEYS, RUN(client_getname) },
 	{ "client|help", "", "List the subcommands",
 	  "connection", 2, COMMAND_NETWORK, NO_KEYS, RUN(help) },
 	{ "client|id", "", "Return this connection's number",
-	  "connection", 2, COMMAND_NETWORK, NO_KEYS, RUN(client_id) },
+	  "connection", 2, COMMAND_NETWORK | COMMAND_NO_SCRIPT, NO_KEYS, RUN(client_id) },
 	{ "client|setinfo", "LIB-NAME|LIB-VER value", "Accept a client library's name or version",
-	  "connection", 4, COMMAND_NETWORK, NO_KEYS, RUN(client_setinfo) },
+	  "connection", 4, COMMAND_NETWORK | COMMAND_NO_SCRIPT, NO_KEYS, RUN(client_setinfo) },
 	{ "client|setname", "name", "Name this connection",
-	  "connection", 3, COMMAND_NETWORK, NO_KEYS, RUN(client_setname) },
+	  "connection", 3, COMMAND_NETWORK | COMMAND_NO_SCRIPT, NO_KEYS, RUN(client_setname) },
 	{ 0 }
 };
 
@@ -55,19 +57,21 @@ static const struct command command_subcommands[] = {
 
 static const struct command config_subcommands[] = {
 	{ "config|get", "pattern [pattern ...]", "Return the settings that match",
-	  "server", -3, 0, NO_KEYS, RUN(config_get) },
+	  "server", -3, COMMAND_NO_SCRIPT, NO_KEYS, RUN(config_get) },
 	{ "config|help", "", "List the subcommands",
 	  "server", 2, 0, NO_KEYS, RUN(help) },
 	{ "config|resetstat", "", "Zero the statistics",
-	  "server", 2, COMMAND_WRITE | COMMAND_ADMIN, NO_KEYS, RUN(config_resetstat) },
+	  "server", 2, COMMAND_WRITE | COMMAND_ADMIN | COMMAND_NO_SCRIPT, NO_KEYS,
+	  RUN(config_resetstat) },
 	{ "config|set", "name value [name value ...]", "Change settings, all or none",
-	  "server", -4, COMMAND_WRITE | COMMAND_ADMIN, NO_KEYS, RUN(config_set) },
+	  "server", -4, COMMAND_WRITE | COMMAND_ADMIN | COMMAND_NO_SCRIPT, NO_KEYS,
+	  RUN(config_set) },
 	{ 0 }
 };
 
 static const struct command function_subcommands[] = {
 	{ "function|flush", "[ASYNC|SYNC]", "Do nothing, as there are no functions",
-	  "server", -2, COMMAND_NETWORK, NO_KEYS, RUN(flush_scripts) },
+	  "server", -2, COMMAND_NETWORK | COMMAND_NO_SCRIPT, NO_KEYS, RUN(function_flush) },
 	{ "function|help", "", "List the subcommands",
 	  "server", 2, COMMAND_NETWORK, NO_KEYS, RUN(help) },
 	{ 0 }
@@ -94,10 +98,16 @@ static const struct command object_subcommands[] = {
 };
 
 static const struct command script_subcommands[] = {
-	{ "script|flush", "[ASYNC|SYNC]", "Do nothing, as there are no scripts",
-	  "server", -2, COMMAND_NETWORK, NO_KEYS, RUN(flush_scripts) },
+	{ "script|exists", "sha1 [sha1 ...]", "Say which of the scripts are kept",
+	  "scripting", -3, ON_SCRIPTS, NO_KEYS, RUN(script_exists) },
+	{ "script|flush", "[ASYNC|SYNC]", "Forget all scripts",
+	  "scripting", -2, ON_SCRIPTS, NO_KEYS, RUN(script_flush) },
 	{ "script|help", "", "List the subcommands",
-	  "server", 2, COMMAND_NETWORK, NO_KEYS, RUN(help) },
+	  "scripting", 2, 0, NO_KEYS, RUN(help) },
+	{ "script|kill", "", "Fail, as a script is stopped only by its time limit",
+	  "scripting", 2, COMMAND_NETWORK | COMMAND_NO_SCRIPT, NO_KEYS, RUN(script_kill) },
+	{ "script|load", "script", "Keep a script, and return its SHA-1 for EVALSHA",
+	  "scripting", 3, ON_SCRIPTS, NO_KEYS, RUN(script_load) },
 	{ 0 }
 };
 
@@ -105,7 +115,8 @@ const struct command command_table[] = {
 	{ "append", "key value", "Add bytes to the end of a value",
 	  "string", 3, COMMAND_WRITE, KEY, BATCH(append, length) },
 	{ "auth", "[default] password", "Give the gateway's password",
-	  "connection", -2, COMMAND_NETWORK | COMMAND_NO_AUTH, NO_KEYS, RUN(auth) },
+	  "connection", -2, COMMAND_NETWORK | COMMAND_NO_AUTH | COMMAND_NO_SCRIPT, NO_KEYS,
+	  RUN(auth) },
 	{ "client", "subcommand", "Name this connection",
 	  "connection", -2, COMMAND_NETWORK, NO_KEYS, .subcommands = client_subcommands },
 	{ "command", "[subcommand]", "Describe the commands",
@@ -130,11 +141,19 @@ const struct command command_table[] = {
 	{ "delprefix", "prefix", "Delete the keys that start with a prefix, and count them",
 	  "keyspace", 2, COMMAND_WRITE | COMMAND_WALKS, NO_KEYS, RUN(delprefix) },
 	{ "discard", "", "Drop the queued commands and the watches",
-	  "transaction", 1, COMMAND_NO_QUEUE, NO_KEYS, RUN(discard) },
+	  "transaction", 1, COMMAND_NO_QUEUE | COMMAND_NO_SCRIPT, NO_KEYS, RUN(discard) },
 	{ "echo", "message", "Return the message",
 	  "connection", 2, 0, NO_KEYS, RUN(echo) },
+	{ "eval", "script numkeys [key ...] [argument ...]", "Run a Lua script as one atomic step",
+	  "scripting", -3, COMMAND_READ | COMMAND_WRITE | ON_SCRIPTS, NO_KEYS, RUN(eval) },
+	{ "eval_ro", "script numkeys [key ...] [argument ...]", "As EVAL, but refuse writes",
+	  "scripting", -3, COMMAND_READ | ON_SCRIPTS, NO_KEYS, RUN(eval) },
+	{ "evalsha", "sha1 numkeys [key ...] [argument ...]", "Run a script that was sent before",
+	  "scripting", -3, COMMAND_READ | COMMAND_WRITE | ON_SCRIPTS, NO_KEYS, RUN(evalsha) },
+	{ "evalsha_ro", "sha1 numkeys [key ...] [argument ...]", "As EVALSHA, but refuse writes",
+	  "scripting", -3, COMMAND_READ | ON_SCRIPTS, NO_KEYS, RUN(evalsha) },
 	{ "exec", "", "Run the queued commands as one atomic step",
-	  "transaction", 1, COMMAND_NO_QUEUE, NO_KEYS, RUN(exec) },
+	  "transaction", 1, COMMAND_NO_QUEUE | COMMAND_NO_SCRIPT, NO_KEYS, RUN(exec) },
 	{ "exists", "key [key ...]", "Count how many of the keys exist",
 	  "keyspace", -2, COMMAND_READ | COMMAND_SPLIT, KEYS, BATCH(stat, found_count) },
 	{ "expire", "key seconds [NX|XX] [GT|LT]", "Give a key a time to live in seconds",
@@ -145,7 +164,7 @@ const struct command command_table[] = {
 	  "expiry", 2, COMMAND_READ, KEY, BATCH(stat, expiretime) },
 	{ "fill", "key token value [EX seconds|PX milliseconds]",
 	  "End a lease by storing the value, unless the lease was lost",
-	  "lease", -4, COMMAND_WRITE | COMMAND_NO_MULTI, KEY, RUN(fill) },
+	  "lease", -4, COMMAND_WRITE | COMMAND_NO_MULTI | COMMAND_NO_SCRIPT, KEY, RUN(fill) },
 	{ "flushall", "[ASYNC|SYNC]", "Delete every key of every database",
 	  "keyspace", -1, COMMAND_WRITE, NO_KEYS, BATCH(flush, flushall) },
 	{ "flushdb", "[ASYNC|SYNC]", "Delete every key of this database",
@@ -162,7 +181,8 @@ const struct command command_table[] = {
 	  "string", -2, COMMAND_READ | COMMAND_WRITE, KEY, BATCH(getex, getex) },
 	{ "getlease", "key [WAIT milliseconds] [HOLD milliseconds]",
 	  "Return a value or, to one caller, a token to FILL the key with",
-	  "lease", -2, COMMAND_READ | COMMAND_WRITE | COMMAND_NO_MULTI, KEY, RUN(getlease) },
+	  "lease", -2, COMMAND_READ | COMMAND_WRITE | COMMAND_NO_MULTI | COMMAND_NO_SCRIPT, KEY,
+	  RUN(getlease) },
 	{ "getrange", "key start end", "Return part of a value",
 	  "string", 4, COMMAND_READ, KEY, BATCH(getrange, data) },
 	{ "getset", "key value", "Store a value and return the old one",
@@ -171,7 +191,8 @@ const struct command command_table[] = {
 	  "string", 2, COMMAND_READ, KEY, BATCH(get, getversion) },
 	{ "hello", "[2|3 [AUTH default password] [SETNAME name]]",
 	  "Choose the protocol and describe the server",
-	  "connection", -1, COMMAND_NETWORK | COMMAND_NO_AUTH | COMMAND_NO_MULTI, NO_KEYS,
+	  "connection", -1,
+	  COMMAND_NETWORK | COMMAND_NO_AUTH | COMMAND_NO_MULTI | COMMAND_NO_SCRIPT, NO_KEYS,
 	  RUN(hello) },
 	{ "incr", "key", "Add 1 to a counter",
 	  "counter", 2, COMMAND_READ | COMMAND_WRITE, KEY, BATCH(incr, number) },
@@ -197,7 +218,7 @@ const struct command command_table[] = {
 	  "Store several values at once, if none of the keys exists",
 	  "string", -3, COMMAND_READ | COMMAND_WRITE, PAIRS, BATCH(msetnx, msetnx) },
 	{ "multi", "", "Queue the commands up to EXEC",
-	  "transaction", 1, COMMAND_NO_QUEUE, NO_KEYS, RUN(multi) },
+	  "transaction", 1, COMMAND_NO_QUEUE | COMMAND_NO_SCRIPT, NO_KEYS, RUN(multi) },
 	{ "object", "subcommand", "Report a key's access history",
 	  "keyspace", -2, 0, NO_KEYS, .subcommands = object_subcommands },
 	{ "persist", "key", "Remove a key's deadline",
@@ -217,7 +238,8 @@ const struct command command_table[] = {
 	{ "pttl", "key", "Return a key's time to live in milliseconds",
 	  "expiry", 2, COMMAND_READ, KEY, BATCH(stat, pttl) },
 	{ "quit", "", "End the connection",
-	  "connection", -1, COMMAND_NO_AUTH | COMMAND_NO_QUEUE, NO_KEYS, RUN(quit) },
+	  "connection", -1, COMMAND_NO_AUTH | COMMAND_NO_QUEUE | COMMAND_NO_SCRIPT, NO_KEYS,
+	  RUN(quit) },
 	{ "randomkey", "", "Return some key",
 	  "keyspace", 1, COMMAND_READ, NO_KEYS, BATCH(randomkey, value) },
 	{ "rename", "key newkey", "Move a value and its deadline to another key",
@@ -225,13 +247,13 @@ const struct command command_table[] = {
 	{ "renamenx", "key newkey", "Move a value and its deadline to a key that does not exist",
 	  "keyspace", 3, COMMAND_WRITE, TWO_KEYS, BATCH(renamenx, renamenx) },
 	{ "reset", "", "Return the connection to how it began",
-	  "connection", 1, COMMAND_NETWORK | COMMAND_NO_AUTH | COMMAND_NO_QUEUE, NO_KEYS,
-	  RUN(reset) },
+	  "connection", 1, COMMAND_NETWORK | COMMAND_NO_AUTH | COMMAND_NO_QUEUE | COMMAND_NO_SCRIPT,
+	  NO_KEYS, RUN(reset) },
 	{ "scan", "cursor [MATCH pattern] [COUNT count] [TYPE type]",
 	  "List some keys, and the cursor to go on from",
 	  "keyspace", -2, COMMAND_READ | COMMAND_WALKS, NO_KEYS, RUN(scan) },
-	{ "script", "subcommand", "Accept SCRIPT FLUSH; there are no scripts",
-	  "server", -2, COMMAND_NETWORK, NO_KEYS, .subcommands = script_subcommands },
+	{ "script", "subcommand", "Keep and forget Lua scripts",
+	  "scripting", -2, 0, NO_KEYS, .subcommands = script_subcommands },
 	{ "select", "number", "Switch to another database of the gateway",
 	  "connection", 2, COMMAND_NETWORK, NO_KEYS, RUN(select) },
 	{ "set",
@@ -257,12 +279,13 @@ const struct command command_table[] = {
 	{ "type", "key", "Return \"string\", or \"none\" for a missing key",
 	  "keyspace", 2, COMMAND_READ, KEY, BATCH(stat, type) },
 	{ "unlease", "key token", "End a lease without a value, so that another caller gets it",
-	  "lease", 3, COMMAND_WRITE | COMMAND_NO_MULTI, KEY, RUN(unlease) },
+	  "lease", 3, COMMAND_WRITE | COMMAND_NO_MULTI | COMMAND_NO_SCRIPT, KEY, RUN(unlease) },
 	{ "unlink", "key [key ...]", "The same as DEL",
 	  "keyspace", -2, COMMAND_WRITE | COMMAND_SPLIT, KEYS, BATCH(del, found_count) },
 	{ "unwatch", "", "Forget the watched keys",
-	  "transaction", 1, 0, NO_KEYS, RUN(unwatch) },
+	  "transaction", 1, COMMAND_NO_SCRIPT, NO_KEYS, RUN(unwatch) },
 	{ "watch", "key [key ...]", "Make the next EXEC fail if one of the keys changes",
-	  "transaction", -2, COMMAND_READ | COMMAND_NO_QUEUE, KEYS, RUN(watch) },
+	  "transaction", -2, COMMAND_READ | COMMAND_NO_QUEUE | COMMAND_NO_SCRIPT, KEYS,
+	  RUN(watch) },
 	{ 0 }
 };

@@ -65,6 +65,7 @@ static void start_service(struct gateway *gateway)
 		.nonblocking = true,
 		.wait_queues = gateway->wait_queues,
 		.stats = &gateway->stats,
+		.scripts = options->scripts,
 	};
 
 	for (size_t i = 0; i < options->database_count; i++)

@@ -25,6 +25,8 @@ static const char * const usage[] = {
 	"  --maxclients N            connections at one time (10000)",
 	"  --maxmemory-clients SIZE  buffers of all connections together (1gb)",
 	"  --stall-timeout SECONDS   drop a stuck connection after this long (30)",
+	SCRIPT_OPTIONS_HELP,
+	"  --no-scripts              refuse to run or load scripts",
 	"  --help, --version",
 	"",
 	"Sockets that systemd passes are served too. See kvcache-gateway(8).",
@@ -43,6 +45,10 @@ static const struct option long_options[] = {
 	{ "maxclients", required_argument, NULL, 'c' },
 	{ "maxmemory-clients", required_argument, NULL, 'M' },
 	{ "stall-timeout", required_argument, NULL, 't' },
+	{ "script-timeout-ms", required_argument, NULL, OPTION_SCRIPT_TIMEOUT },
+	{ "script-memory", required_argument, NULL, OPTION_SCRIPT_MEMORY },
+	{ "script-cache", required_argument, NULL, OPTION_SCRIPT_CACHE },
+	{ "no-scripts", no_argument, NULL, 'N' },
 	{ "help", no_argument, NULL, 'h' },
 	{ "version", no_argument, NULL, 'V' },
 	{ 0 }
@@ -100,15 +106,6 @@ static void add_address(struct options *options, const char *address)
 	options->addresses[options->address_count++] = address;
 }
 
-/* Removes what editors add to a file: a byte order mark, and line ends at the end. */
-static struct slice strip_password(struct slice text)
-{
-	text = slice_skip_bom(text);
-	while (text.len && (text.data[text.len - 1] == '\n' || text.data[text.len - 1] == '\r'))
-		text.len--;
-	return text;
-}
-
 static struct slice read_password(const char *path)
 {
 	static char text[2 * PASSWORD_MAX_BYTES];
@@ -120,7 +117,8 @@ static struct slice read_password(const char *path)
 	if (!file || ferror(file))
 		err(EXIT_FAILURE, "cannot read the password from %s", path);
 	fclose(file);
-	password = strip_password((struct slice){ text, len });
+	/* Editors add a byte order mark, and line ends. */
+	password = slice_chomp(slice_skip_bom((struct slice){ text, len }));
 	if (!password.len || password.len > PASSWORD_MAX_BYTES || len == sizeof(text) ||
 	    memchr(password.data, '\n', password.len))
 		errx(EXIT_FAILURE, "%s must hold one line: a password of 1 to %d bytes", path,
@@ -130,6 +128,8 @@ static struct slice read_password(const char *path)
 
 static void parse_option(struct options *options, int option, const char *text)
 {
+	const char *wanted;
+
 	switch (option) {
 	case 's':
 		if (options->socket_path)
@@ -166,6 +166,14 @@ static void parse_option(struct options *options, int option, const char *text)
 	case 't':
 		options->stall_timeout_s = parse_number("--stall-timeout", text, 1, 86400);
 		break;
+	case OPTION_SCRIPT_TIMEOUT ... OPTION_SCRIPT_CACHE:
+		wanted = script_option_parse(&options->scripts, option, text);
+		if (wanted)
+			errx(EXIT_USAGE, "%s, not '%s'", wanted, text);
+		break;
+	case 'N':
+		options->scripts.off = true;
+		break;
 	case 'h':
 		for (const char * const *line = usage; *line; line++)
 			puts(*line);
@@ -188,6 +196,7 @@ void options_parse(struct options *options, int argc, char **argv)
 		.max_clients = 10000,
 		.clients_max_bytes = 1 << 30,
 		.stall_timeout_s = 30,
+		.scripts = script_default_limits,
 	};
 	while ((option = getopt_long(argc, argv, "h", long_options, NULL)) != -1)
 		parse_option(options, option, optarg);

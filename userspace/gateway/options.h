@@ -5,6 +5,7 @@
 
 #include <sys/types.h>
 
+#include "commands/scripts/options.h"
 #include "resp/buffer.h"
 
 #define EXIT_USAGE		2
@@ -27,6 +28,7 @@ struct options {
 	uint64_t max_clients;
 	uint64_t clients_max_bytes;
 	unsigned int stall_timeout_s;
+	struct script_limits scripts;
 };
 
 /* Exits after --help or --version, and on a usage error. */

@@ -121,6 +121,8 @@ enum input_state requests_run(struct pipeline *pipeline, struct resp_parser *par
 		}
 		if (!parsed || !input->len)
 			return INPUT_NEED_MORE;
+		if (session_turn_is_over(session))
+			break;
 	}
 	return INPUT_PENDING;
 }

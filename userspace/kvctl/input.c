@@ -71,6 +71,22 @@ int input_skip_bom(struct input *input)
 	return EXIT_SUCCESS;
 }
 
+int input_refuse_utf16(const struct input *input)
+{
+	if (input_starts_with(input, "\xff\xfe") || input_starts_with(input, "\xfe\xff"))
+		return fail("%s is UTF-16: convert it with `iconv -f UTF-16 -t UTF-8`",
+			    input->name);
+	return EXIT_SUCCESS;
+}
+
+int input_read_up_to(struct input *input, size_t max_bytes)
+{
+	while (!input->ended && input_pending(input).len <= max_bytes)
+		if (input_read(input))
+			return EXIT_FAILURE;
+	return EXIT_SUCCESS;
+}
+
 int input_make_seekable(struct input *input)
 {
 	struct stat file;

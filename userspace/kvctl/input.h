@@ -31,6 +31,10 @@ ssize_t input_fill(struct input *input);
 int input_read(struct input *input);
 /* At the start of a text, skips UTF-8's byte order mark. */
 int input_skip_bom(struct input *input);
+/* Call this after that. It fails if the text starts with one of UTF-16's marks. */
+int input_refuse_utf16(const struct input *input);
+/* Reads to the end, or until more than @max_bytes are pending. */
+int input_read_up_to(struct input *input, size_t max_bytes);
 /* Call this before the first read to allow input_rewind(). A pipe is copied to a temporary file. */
 int input_make_seekable(struct input *input);
 /* After the end, goes back to the start. */

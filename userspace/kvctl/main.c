@@ -12,6 +12,7 @@
 static const char usage[] =
 	"Usage: kvctl [OPTION...] COMMAND [ARGUMENT...]   run one Redis command\n"
 	"       kvctl [OPTION...]                         run those on stdin, or prompt\n"
+	"       kvctl [OPTION...] --eval FILE [KEY...] [, ARGUMENT...]   run a Lua script\n"
 	"       kvctl [-d DEVICE] TOOL [ARGUMENT...]\n"
 	"\n"
 	"Options, which go before the command:\n"
@@ -23,6 +24,7 @@ static const char usage[] =
 	"      --version         print the version\n"
 	"  -h, --help            print this help\n"
 	"  --                    take all the words after this as they are\n"
+	SCRIPT_OPTIONS_HELP "\n"
 	"\n"
 	"Tools:\n";
 
@@ -36,6 +38,7 @@ static const char unfinished_transaction[] =
 
 struct invocation {
 	const char *device;
+	const char *script_path;
 	bool last_from_stdin;
 	bool options_ended;	/* by "--" */
 	struct client client;
@@ -46,6 +49,10 @@ static const struct option options[] = {
 	{ "device", required_argument, NULL, 'd' },
 	{ "raw", no_argument, NULL, 'R' },
 	{ "no-raw", no_argument, NULL, 'N' },
+	{ "eval", required_argument, NULL, 'E' },
+	{ "script-timeout-ms", required_argument, NULL, OPTION_SCRIPT_TIMEOUT },
+	{ "script-memory", required_argument, NULL, OPTION_SCRIPT_MEMORY },
+	{ "script-cache", required_argument, NULL, OPTION_SCRIPT_CACHE },
 	{ "version", no_argument, NULL, 'V' },
 	{ "help", no_argument, NULL, 'h' },
 	{}
@@ -53,8 +60,10 @@ static const struct option options[] = {
 
 static void parse_options(struct invocation *call, int argc, char **argv)
 {
+	const char *wanted;
 	int option;
 
+	call->client.scripts = script_default_limits;
 	while ((option = next_option(argc, argv, letters, options)) != -1) {
 		switch (option) {
 		case 'd':
@@ -69,6 +78,14 @@ static void parse_options(struct invocation *call, int argc, char **argv)
 		case 'R':
 		case 'N':
 			call->client.style.raw = option == 'R';
+			break;
+		case 'E':
+			call->script_path = optarg;
+			break;
+		case OPTION_SCRIPT_TIMEOUT ... OPTION_SCRIPT_CACHE:
+			wanted = script_option_parse(&call->client.scripts, option, optarg);
+			if (wanted)
+				usage_error("%s, not '%s'", wanted, optarg);
 			break;
 		case 'V':
 			puts("kvctl " VERSION);
@@ -157,13 +174,17 @@ static int run_client(struct invocation *call, int argc, char **argv)
 	struct client *client = &call->client;
 	int status;
 
+	if (call->script_path && call->last_from_stdin)
+		usage_error("-x does not go with --eval: use `kvctl -x EVAL`");
 	if (!argc && call->last_from_stdin)
 		usage_error("-x needs a command, as in `kvctl -x SET key <file`");
 	if (!call->options_ended)
 		argc = take_command_words(argc, argv);
 	if (client_open(client, call->device))
 		return EXIT_FAILURE;
-	if (argc)
+	if (call->script_path)
+		status = run_script(client, call->script_path, argc, argv);
+	else if (argc)
 		status = run_arguments(client, argc, argv, call->last_from_stdin);
 	else if (isatty(STDIN_FILENO) && client->style.terminal)
 		status = run_prompt(client, call->device ?: KVCACHE_DEVICE);
@@ -179,6 +200,8 @@ static int run(struct invocation *call, int argc, char **argv)
 {
 	const struct tool *tool = argc ? tool_find(slice_of(argv[0])) : NULL;
 
+	if (call->script_path)
+		return run_client(call, argc, argv);
 	if (tool)
 		return run_tool(tool, call, argc, argv);
 	if (argc && is_help(slice_of(argv[0])))

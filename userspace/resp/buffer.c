@@ -37,6 +37,13 @@ struct slice slice_trim(struct slice text)
 	return text;
 }
 
+struct slice slice_chomp(struct slice text)
+{
+	while (text.len && (text.data[text.len - 1] == '\n' || text.data[text.len - 1] == '\r'))
+		text.len--;
+	return text;
+}
+
 struct slice slice_skip_bom(struct slice text)
 {
 	return slice_starts_with(text, UTF8_BOM) ? slice_from(text, strlen(UTF8_BOM)) : text;

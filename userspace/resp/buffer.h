@@ -52,6 +52,8 @@ int slice_compare(const void *left, const void *right);
 bool slice_is(struct slice slice, const char *word);
 /* Returns @text without the white space at either end. */
 struct slice slice_trim(struct slice text);
+/* Returns @text without the CRs and LFs at its end. */
+struct slice slice_chomp(struct slice text);
 /* Returns @text without the UTF8_BOM at its start, if it has one. */
 struct slice slice_skip_bom(struct slice text);
 

@@ -1,8 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Reading numbers and sizes from text, and writing them for people. */
 #include <ctype.h>
+#include <float.h>
 #include <inttypes.h>
+#include <math.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <sys/stat.h>
 
 #include "number.h"
@@ -77,6 +80,59 @@ bool slice_to_mode(struct slice slice, mode_t *out)
 		return false;
 	*out = mode;
 	return true;
+}
+
+/*
+ * Writes the fewest digits that read back as @number, which is positive and finite. Returns the
+ * power of ten of the first.
+ */
+static int shortest_digits(char digits[DOUBLE_TEXT_BYTES], double number)
+{
+	int count = isnormal(number) ? DBL_DIG : 1, power;
+	char text[DOUBLE_TEXT_BYTES];
+
+	do
+		snprintf(text, sizeof(text), "%#.*e", count - 1, number);
+	while (strtod(text, NULL) != number && ++count <= DBL_DECIMAL_DIG);
+	/* The text is such as "1.2500e+07". */
+	power = (int)strtol(strchr(text, 'e') + 1, NULL, 10);
+	text[1] = text[0];
+	while (text[count] == '0')
+		count--;
+	snprintf(digits, DOUBLE_TEXT_BYTES, "%.*s", count, text + 1);
+	return power;
+}
+
+/* Uses an exponent where Redis does: to spare many zeroes, and for long fractions far from 1. */
+static int put_shortest(char *text, size_t size, double number)
+{
+	static const char zeroes[] = "0000000";
+	char digits[DOUBLE_TEXT_BYTES];
+	int power = shortest_digits(digits, number), decimals = (int)strlen(digits) - 1 - power;
+
+	if (decimals < -7 || (decimals >= 7 && abs(power) >= 4))
+		return snprintf(text, size, "%c%s%se%+d", digits[0], digits[1] ? "." : "",
+				digits + 1, power);
+	if (decimals <= 0)
+		return snprintf(text, size, "%s%.*s", digits, -decimals, zeroes);
+	if (power < 0)
+		return snprintf(text, size, "0.%.*s%s", -power - 1, zeroes, digits);
+	return snprintf(text, size, "%.*s.%s", power + 1, digits, digits + power + 1);
+}
+
+struct slice format_double(char text[DOUBLE_TEXT_BYTES], double number)
+{
+	int64_t integer = double_to_int(number);
+	int len = number < 0;
+
+	text[0] = '-';
+	if ((double)integer == number && fabs(number) <= 0x1p62)
+		len = snprintf(text, DOUBLE_TEXT_BYTES, "%" PRId64, integer);
+	else if (isfinite(number))
+		len += put_shortest(text + len, DOUBLE_TEXT_BYTES - len, fabs(number));
+	else
+		len = snprintf(text, DOUBLE_TEXT_BYTES, "%f", number);
+	return (struct slice){ text, len };
 }
 
 void format_number(char *out, size_t size, uint64_t number, const struct number_format *format)

@@ -19,6 +19,16 @@ bool slice_to_bytes(struct slice slice, uint64_t *out);
 /* A file's permission bits in octal, from 0 to 777. */
 bool slice_to_mode(struct slice slice, mode_t *out);
 
+/* Drops the fraction. As on Redis for x86-64, a number that does not fit gives INT64_MIN. */
+static inline int64_t double_to_int(double number)
+{
+	return number >= -0x1p63 && number < 0x1p63 ? (int64_t)number : INT64_MIN;
+}
+
+/* Writes @number as Redis does: a whole number in full, and any other in its shortest form. */
+#define DOUBLE_TEXT_BYTES	40
+struct slice format_double(char text[DOUBLE_TEXT_BYTES], double number);
+
 /* How format_number() shortens a large number, as from 1572864 to "1.5M". */
 struct number_format {
 	uint64_t exact_below;	/* a smaller number is written in full */

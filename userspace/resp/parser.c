@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Parsing RESP requests and RESP2 replies. */
+/* Parsing RESP requests and replies. */
 #include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -42,14 +42,14 @@ static bool is_line_end(const char *at)
 
 /*
  * Sets @text to what lies between the type byte at @line and the CRLF. Returns the line's
- * length, 0 if it is unfinished, -EMSGSIZE or -EPROTO.
+ * length, 0 if it is unfinished, -EMSGSIZE past @max bytes, or -EPROTO.
  */
-static ssize_t parse_line(const char *line, size_t len, struct slice *text)
+static ssize_t parse_line(const char *line, size_t len, size_t max, struct slice *text)
 {
-	const char *end = memchr(line, '\r', len > RESP_LINE_MAX ? RESP_LINE_MAX : len);
+	const char *end = memchr(line, '\r', len > max ? max : len);
 
 	if (!end)
-		return len > RESP_LINE_MAX ? -EMSGSIZE : 0;
+		return len > max ? -EMSGSIZE : 0;
 	if (end + 1 == line + len)
 		return 0;
 	if (end == line || !is_line_end(end))
@@ -61,7 +61,7 @@ static ssize_t parse_line(const char *line, size_t len, struct slice *text)
 static ssize_t parse_number_slow(const char *line, size_t len, int64_t *number)
 {
 	struct slice text;
-	ssize_t used = parse_line(line, len, &text);
+	ssize_t used = parse_line(line, len, RESP_LINE_MAX, &text);
 
 	return used <= 0 || slice_to_int(text, number) ? used : -EPROTO;
 }
@@ -212,7 +212,9 @@ static ssize_t parse_sized_item(struct slice input, struct resp_item *item)
 		return -EPROTO;
 	if (item->number == -1)
 		*item = (struct resp_item){ .type = RESP_NULL };
-	return item->type == RESP_BULK ? parse_bulk_body(input, used, item) : used;
+	if (item->type == RESP_BULK || item->type == RESP_VERBATIM)
+		return parse_bulk_body(input, used, item);
+	return used;
 }
 
 ssize_t resp_parse_item(struct slice input, struct resp_item *item)
@@ -225,13 +227,20 @@ ssize_t resp_parse_item(struct slice input, struct resp_item *item)
 	switch (item->type) {
 	case RESP_STATUS:
 	case RESP_ERROR:
-		used = parse_line(input.data, input.len, &item->text);
+	case RESP_NULL:
+	case RESP_BOOLEAN:
+	case RESP_DOUBLE:
+	case RESP_BIG_NUMBER:
+		used = parse_line(input.data, input.len, SIZE_MAX, &item->text);
 		break;
 	case RESP_INTEGER:
 		used = parse_number_line(input.data, input.len, &item->number);
 		break;
 	case RESP_BULK:
+	case RESP_VERBATIM:
 	case RESP_ARRAY:
+	case RESP_SET:
+	case RESP_MAP:
 		used = parse_sized_item(input, item);
 		break;
 	default:

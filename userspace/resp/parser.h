@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* Parsing RESP requests, RESP2 replies, and command lines with redis-cli's quoting. */
+/* Parsing RESP requests, replies, and command lines with redis-cli's quoting. */
 #ifndef RESP_PARSER_H
 #define RESP_PARSER_H
 
@@ -9,6 +9,7 @@
 #include <sys/types.h>
 
 #include "buffer.h"
+#include "types.h"
 
 #define RESP_LINE_MAX		(64 << 10)	/* bytes of an inline request */
 #define RESP_BULK_MAX		KVCACHE_VALUE_MAX
@@ -58,23 +59,14 @@ static inline ssize_t resp_fail(struct resp_parser *parser, const char *cause)
  */
 ssize_t resp_parse_request(struct resp_parser *parser, struct slice input, struct args *args);
 
-enum resp_type {
-	RESP_STATUS = '+',
-	RESP_ERROR = '-',
-	RESP_INTEGER = ':',
-	RESP_BULK = '$',
-	RESP_ARRAY = '*',
-	RESP_NULL = '_',
-};
-
 struct resp_item {
 	enum resp_type type;
-	struct slice text;	/* of a status, an error or a bulk string */
-	int64_t number;		/* an integer, or how many elements follow an array */
+	struct slice text;	/* of a string, or of any line but those below */
+	int64_t number;		/* an integer, or how many elements or pairs follow */
 };
 
 /*
- * Parses one item of a RESP2 reply; an array's elements are the items after it.
+ * Parses one item of a reply; the elements of an array, set or map are the items after it.
  * Returns the item's length in bytes, 0 if it is unfinished, or -EPROTO.
  */
 ssize_t resp_parse_item(struct slice input, struct resp_item *item);

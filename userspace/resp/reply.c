@@ -1,8 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Writing replies in RESP2 or RESP3. */
 #include <inttypes.h>
+#include <math.h>
 #include <stdio.h>
 
+#include "number.h"
 #include "reply.h"
 
 /* The most that framing adds to an item: a type byte, a sign, 20 digits and two CRLFs. */
@@ -55,17 +57,38 @@ void reply_status(struct reply *reply, const char *status)
 	reply->bytes.len = put_line_end(out) - reply->bytes.data;
 }
 
-void reply_verror(struct reply *reply, const char *format, va_list args)
+/* Ends a line whose text starts at offset @start, and keeps that from holding a line's end. */
+static void end_line(struct reply *reply, size_t start)
 {
 	struct buffer *bytes = &reply->bytes;
-	size_t start = bytes->len;
 
-	put_text(reply, "-");
-	buffer_vprintf(bytes, format, args);
 	for (size_t i = start; i < bytes->len; i++)
 		if (bytes->data[i] == '\r' || bytes->data[i] == '\n')
 			bytes->data[i] = ' ';
 	put_text(reply, "\r\n");
+}
+
+static void put_line(struct reply *reply, struct slice text)
+{
+	size_t start = reply->bytes.len;
+
+	buffer_append(&reply->bytes, text.data, text.len);
+	end_line(reply, start);
+}
+
+void reply_line(struct reply *reply, enum resp_type type, struct slice text)
+{
+	buffer_append(&reply->bytes, &(char){ (char)type }, 1);
+	put_line(reply, text);
+}
+
+void reply_verror(struct reply *reply, const char *format, va_list args)
+{
+	size_t start = reply->bytes.len;
+
+	put_text(reply, "-");
+	buffer_vprintf(&reply->bytes, format, args);
+	end_line(reply, start);
 }
 
 void reply_error(struct reply *reply, const char *format, ...)
@@ -108,18 +131,50 @@ void reply_decimal(struct reply *reply, uint64_t number)
 	reply_string(reply, text);
 }
 
-void reply_text(struct reply *reply, struct slice text)
+static void put_numeral(struct reply *reply, enum resp_type type, struct slice text)
 {
-	static const char format[] = "txt:";
+	if (reply->resp3) {
+		reply_line(reply, type, text);
+	} else {
+		put_header(reply, RESP_BULK, false, text.len);
+		put_line(reply, text);
+	}
+}
+
+void reply_double(struct reply *reply, double number)
+{
+	char text[DOUBLE_TEXT_BYTES];
+
+	put_numeral(reply, RESP_DOUBLE,
+		    isnan(number) ? slice_of("nan") : format_double(text, number));
+}
+
+void reply_big_number(struct reply *reply, struct slice digits)
+{
+	put_numeral(reply, RESP_BIG_NUMBER, digits);
+}
+
+void reply_verbatim(struct reply *reply, const char *format, struct slice text)
+{
+	char head[] = "   :";
 
 	if (!reply->resp3) {
 		reply_bulk(reply, text);
 		return;
 	}
-	put_header(reply, '=', false, strlen(format) + text.len);
-	put_text(reply, format);
+	memcpy(head, format, strnlen(format, VERBATIM_FORMAT_LEN));
+	put_header(reply, RESP_VERBATIM, false, strlen(head) + text.len);
+	put_text(reply, head);
 	buffer_append(&reply->bytes, text.data, text.len);
 	put_text(reply, "\r\n");
+}
+
+void reply_boolean(struct reply *reply, bool value)
+{
+	if (reply->resp3)
+		reply_line(reply, RESP_BOOLEAN, slice_of(value ? "t" : "f"));
+	else
+		reply_integer(reply, value);
 }
 
 void reply_null(struct reply *reply)

@@ -7,6 +7,7 @@
 #define RESP_REPLY_H
 
 #include "buffer.h"
+#include "types.h"
 
 /* Output so far. If memory runs out, @bytes.failed is set: no function here returns an error. */
 struct reply {
@@ -15,6 +16,8 @@ struct reply {
 };
 
 void reply_status(struct reply *reply, const char *status);
+/* An item that is one line, such as a status. CR and LF become spaces. */
+void reply_line(struct reply *reply, enum resp_type type, struct slice text);
 /* @format starts with the code, such as "ERR". CR and LF become spaces. */
 __attribute__((format(printf, 2, 3)))
 void reply_error(struct reply *reply, const char *format, ...);
@@ -25,8 +28,13 @@ void reply_bulk(struct reply *reply, struct slice bytes);
 void reply_string(struct reply *reply, const char *text);
 /* A bulk string of @number in decimal. */
 void reply_decimal(struct reply *reply, uint64_t number);
-/* Text for people to read: a verbatim string in RESP3, and a bulk string in RESP2. */
-void reply_text(struct reply *reply, struct slice text);
+/* In RESP2, these three are bulk strings. */
+void reply_double(struct reply *reply, double number);
+void reply_big_number(struct reply *reply, struct slice digits);
+/* Text for people to read, in a @format such as "txt". */
+void reply_verbatim(struct reply *reply, const char *format, struct slice text);
+/* In RESP2, it is 1 or 0. */
+void reply_boolean(struct reply *reply, bool value);
 void reply_null(struct reply *reply);
 void reply_null_array(struct reply *reply);
 /* These write only a header. The caller then writes the elements. */

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Instructions for WATCH, MULTI and EXEC on a server that speaks RESP, counted as in costs.c. */
+/* Instructions for transactions and scripts on a server that speaks RESP, counted as in costs.c. */
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -10,6 +10,7 @@
 
 #define ROUNDS 3
 #define COUNTERS 1000
+#define SHA_DIGITS 40
 
 static void send_name(const char *name, size_t arguments)
 {
@@ -62,6 +63,37 @@ static void count_requests(size_t count)
 	}
 }
 
+static char limiter_sha[SHA_DIGITS];
+
+static void load_limiter(void)
+{
+	static const char script[] = "local count = redis.call('INCR', KEYS[1])\n"
+				     "redis.call('PEXPIRE', KEYS[1], ARGV[1])\n"
+				     "return count";
+	const char *line;
+
+	send_name("SCRIPT", 2);
+	send_bulk("LOAD", strlen("LOAD"));
+	send_bulk(script, strlen(script));
+	line = receive_line();
+	if (strcmp(line, "$40") != 0)
+		die("%s replied \"%s\"", store->name, line);
+	memcpy(limiter_sha, receive_line(), SHA_DIGITS);
+}
+
+/* The same work as count_requests(). */
+static void count_in_scripts(size_t count)
+{
+	for (size_t i = 0; i < count; i++) {
+		send_name("EVALSHA", 4);
+		send_bulk(limiter_sha, SHA_DIGITS);
+		send_bulk("1", 1);
+		send_key('c', i);
+		send_bulk("3600000", strlen("3600000"));
+		receive(1);
+	}
+}
+
 static void watch_and_read(size_t count)
 {
 	send_name("WATCH", count);
@@ -108,6 +140,8 @@ void run_multi(char **args)
 {
 	store->open(ROOMY_CAP);
 	figure(cost_for_each(count_requests, COUNTERS), "multi");
+	load_limiter();
+	figure(cost_for_each(count_in_scripts, COUNTERS), "script");
 	for (; *args; args++) {
 		size_t count = parse_number(*args);
 

@@ -21,14 +21,19 @@ void run_echo(struct call *call)
 	reply_bulk(call->reply, call->argv[1]);
 }
 
+void reply_time(struct reply *reply, const struct timespec *time)
+{
+	reply_array(reply, 2);
+	reply_decimal(reply, time->tv_sec);
+	reply_decimal(reply, time->tv_nsec / 1000);
+}
+
 void run_time(struct call *call)
 {
 	struct timespec now;
 
 	clock_gettime(CLOCK_REALTIME, &now);
-	reply_array(call->reply, 2);
-	reply_decimal(call->reply, now.tv_sec);
-	reply_decimal(call->reply, now.tv_nsec / 1000);
+	reply_time(call->reply, &now);
 }
 
 void run_quit(struct call *call)

@@ -17,6 +17,7 @@ void run_ping(struct call *call);
 void run_quit(struct call *call);
 void run_reset(struct call *call);
 void run_time(struct call *call);
+void reply_time(struct reply *reply, const struct timespec *time);
 
 /* select.c */
 void run_select(struct call *call);

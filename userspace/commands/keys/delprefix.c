@@ -77,7 +77,7 @@ void run_delprefix(struct call *call)
 	} else if (prefix.len > KVCACHE_KEY_MAX) {
 		call_fail(call, "ERR prefix is longer than %d bytes", KVCACHE_KEY_MAX);
 	} else if (call->session->service->config.nonblocking &&
-		   !call->session->transaction.open) {
+		   call->cache == call->session->cache) {
 		delete_on_thread(call);
 	} else {
 		err = kvcache_delprefix(call->cache, prefix.data, prefix.len, &deleted);

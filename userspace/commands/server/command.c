@@ -18,13 +18,15 @@ static size_t count_commands(const struct command *commands)
 
 static void reply_flags(struct reply *reply, unsigned int flags)
 {
-	const char *names[4];
+	const char *names[5];
 	size_t count = 0;
 
 	if (flags & (COMMAND_WRITE | COMMAND_READ) && !(flags & COMMAND_ADMIN))
 		names[count++] = flags & COMMAND_WRITE ? "write" : "readonly";
 	if (flags & COMMAND_ADMIN)
 		names[count++] = "admin";
+	if (flags & COMMAND_NO_SCRIPT)
+		names[count++] = "noscript";
 	if (flags & COMMAND_NO_AUTH)
 		names[count++] = "no_auth";
 	if (flags & COMMAND_NO_MULTI)

@@ -232,6 +232,6 @@ void run_info(struct call *call)
 	if (err || report.text.failed)
 		call_fail_errno(call, err ?: -ENOMEM);
 	else
-		reply_text(call->reply, buffer_slice(&report.text));
+		reply_verbatim(call->reply, "txt", buffer_slice(&report.text));
 	buffer_release(&report.text);
 }

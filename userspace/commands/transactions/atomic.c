@@ -86,8 +86,13 @@ static int prepare(struct atomic *atomic, struct kvcache *txn)
 	return 0;
 }
 
-static int attempt_in_steps(struct kvcache *txn, void *atomic)
+static int attempt_in_steps(struct kvcache *txn, void *context)
 {
+	struct atomic *atomic = context;
+	struct scripts *scripts = &atomic->session->service->scripts;
+
+	if (scripts->started_ms)
+		scripts_retry_step(scripts);
 	return prepare(atomic, txn) ?: run_plan(atomic, txn, 0);
 }
 
@@ -122,14 +127,20 @@ static int run_at_once(struct atomic *atomic)
 	return err;
 }
 
+static int run_in_steps(struct atomic *atomic)
+{
+	struct session *session = atomic->session;
+	struct kvcache *txn;
+	int err = get_txn(session, &txn) ?: kvcache_transact(txn, attempt_in_steps, atomic);
+
+	return session->service->scripts.started_ms ? scripts_end_step(session, err) : err;
+}
+
 static int run(struct atomic *atomic)
 {
-	struct kvcache *txn;
-
 	for (size_t i = 0; i < atomic->count; i++)
 		if (command_runs_in_steps(atomic->calls[i].command))
-			return get_txn(atomic->session, &txn) ?:
-			       kvcache_transact(txn, attempt_in_steps, atomic);
+			return run_in_steps(atomic);
 	return run_at_once(atomic);
 }
 

@@ -8,13 +8,11 @@
 
 static int read_last_argument(struct input *input)
 {
-	while (!input->ended) {
-		if (input_read(input))
-			return EXIT_FAILURE;
-		if (input_pending(input).len > KVCACHE_VALUE_MAX)
-			return fail("-x: stdin is longer than a value's limit of %d MiB: store it in pieces",
-				    KVCACHE_VALUE_MAX >> 20);
-	}
+	if (input_read_up_to(input, KVCACHE_VALUE_MAX))
+		return EXIT_FAILURE;
+	if (!input->ended)
+		return fail("-x: stdin is longer than a value's limit of %d MiB: store it in pieces",
+			    KVCACHE_VALUE_MAX >> 20);
 	return EXIT_SUCCESS;
 }
 

@@ -22,6 +22,7 @@ int client_open(struct client *client, const char *device)
 	if (!client->cache)
 		return EXIT_FAILURE;
 	config.databases = &client->cache;
+	config.scripts = client->scripts;
 	client->service = service_new(&config);
 	client->session = client->service ? session_new(client->service) : NULL;
 	if (!client->session)
@@ -77,7 +78,7 @@ static void print_answer(struct client *client, struct request request, uint64_t
 	struct slice error = print_reply(replies, client->style, replies_with_text(request));
 	const struct tool *tool;
 
-	if (!error.len) {
+	if (!error.data) {
 		if (slice_is(request.argv[0], "multi"))
 			client->multi_line = line;
 		return;

@@ -11,6 +11,7 @@
 struct client {
 	struct print_style style;
 	bool stop_on_error;
+	struct script_limits scripts;
 
 	struct kvcache *cache;
 	struct service *service;
@@ -26,7 +27,7 @@ struct client {
 	size_t queued;
 };
 
-/* Set @style and @stop_on_error first, and leave the rest zero. Returns an exit status. */
+/* Set the first three fields, and leave the rest zero. Returns an exit status. */
 int client_open(struct client *client, const char *device);
 void client_close(struct client *client);
 
@@ -42,8 +43,10 @@ void client_flush(struct client *client);
 /* As fail(). @line is 0 if there is no number to give. */
 int fail_on_line(uint64_t line, struct slice cause);
 
-/* The three sources of commands. Each returns an exit status. */
+/* The sources of commands. Each returns an exit status. */
 int run_arguments(struct client *client, int argc, char **argv, bool last_from_stdin);
+/* The words are keys up to a lone comma, and then arguments. */
+int run_script(struct client *client, const char *path, int argc, char **argv);
 int run_stdin(struct client *client);
 int run_prompt(struct client *client, const char *device);
 

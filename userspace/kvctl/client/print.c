@@ -22,21 +22,18 @@ static struct resp_item take_item(struct printer *printer)
 		len = (ssize_t)printer->replies->len;
 	}
 	*printer->replies = slice_from(*printer->replies, len);
-	if (item.type == RESP_ERROR && !printer->error.len)
+	if (item.type == RESP_ERROR && !printer->error.data)
 		printer->error = item.text;
 	return item;
 }
 
-static void print_error(const struct printer *printer, struct slice text)
+/* A script can put a value in a status or an error. */
+static void print_line(const struct printer *printer, struct slice text)
 {
-	if (!printer->style.raw)
-		fputs("(error) ", stdout);
 	if (printer->style.terminal)
 		print_sanitized(stdout, text);
 	else
 		print_bytes(text);
-	if (printer->style.raw)
-		putchar('\n');
 }
 
 static void print_scalar(const struct printer *printer, struct resp_item item)
@@ -45,7 +42,12 @@ static void print_scalar(const struct printer *printer, struct resp_item item)
 
 	switch (item.type) {
 	case RESP_ERROR:
-		print_error(printer, item.text);
+		fputs(raw ? "" : "(error) ", stdout);
+		print_line(printer, item.text);
+		fputs(raw ? "\n" : "", stdout);
+		break;
+	case RESP_STATUS:
+		print_line(printer, item.text);
 		break;
 	case RESP_INTEGER:
 		printf("%s%" PRId64, raw ? "" : "(integer) ", item.number);
@@ -57,15 +59,15 @@ static void print_scalar(const struct printer *printer, struct resp_item item)
 		fputs(raw ? "" : "(empty array)", stdout);
 		break;
 	default:
-		if (item.type == RESP_BULK && !raw)
-			print_quoted(stdout, item.text);
-		else
+		if (raw)
 			print_bytes(item.text);
+		else
+			print_quoted(stdout, item.text);
 	}
 	putchar('\n');
 }
 
-/* NOLINTNEXTLINE(misc-no-recursion): the command layer's replies nest a few deep. */
+/* NOLINTNEXTLINE(misc-no-recursion): even a script's reply nests less than 8,000 deep. */
 static void print_item(struct printer *printer, struct resp_item item, int indent)
 {
 	int width;

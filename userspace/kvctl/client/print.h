@@ -7,7 +7,7 @@
 
 struct print_style {
 	bool raw;	/* bare bytes, with no quotes, types or numbering */
-	bool terminal;	/* escape the control characters in errors */
+	bool terminal;	/* escape the control characters in errors and statuses */
 };
 
 /*

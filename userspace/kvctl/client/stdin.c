@@ -83,10 +83,8 @@ int run_stdin(struct client *client)
 	struct input input = { .fd = STDIN_FILENO, .name = "stdin" };
 	int status;
 
-	if (input_skip_bom(&input))
+	if (input_skip_bom(&input) || input_refuse_utf16(&input))
 		status = EXIT_FAILURE;
-	else if (input_starts_with(&input, "\xff\xfe") || input_starts_with(&input, "\xfe\xff"))
-		status = fail("stdin is UTF-16: convert it with `iconv -f UTF-16 -t UTF-8`");
 	else if (input_starts_with(&input, "*5\r\n") || input_starts_with(&input, "*3\r\n"))
 		status = fail("stdin is RESP, not one command a line: load a dump with `kvctl restore`");
 	else

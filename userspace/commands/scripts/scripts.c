@@ -1,0 +1,93 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* What the scripts of one atomic step share: a time limit and a log. */
+#include <ctype.h>
+#include <err.h>
+#include <errno.h>
+#include <sys/param.h>
+
+#include "commands/session.h"
+#include "commands/util.h"
+#include "lua/vm.h"
+
+#define LOG_MAX_BYTES	4096
+#define KEPT_MAX_BYTES	(64 << 10)
+
+void scripts_init(struct scripts *scripts, const struct service_config *config)
+{
+	script_cache_init(&scripts->cache, config->scripts.cache_bytes);
+	scripts->plan.values_max_bytes = MIN(config->scripts.memory_bytes, config->reply_max_bytes);
+}
+
+void scripts_release(struct scripts *scripts)
+{
+	vm_discard();
+	script_cache_clear(&scripts->cache);
+	args_release(&scripts->args);
+	plan_release(&scripts->plan);
+	buffer_release(&scripts->reply.bytes);
+}
+
+int64_t scripts_deadline_ms(struct service *service)
+{
+	struct scripts *scripts = &service->scripts;
+
+	if (!scripts->started_ms)
+		scripts->started_ms = clock_ms(CLOCK_MONOTONIC);
+	return scripts->started_ms + service->config.scripts.timeout_ms;
+}
+
+void scripts_log(struct scripts *scripts, struct slice line)
+{
+	struct buffer *log = &scripts->log;
+
+	if (log->len >= LOG_MAX_BYTES)
+		return;
+	/* The line may hold keys and values, which must not forge a line or steer a terminal. */
+	for (size_t i = 0; i < line.len && log->len < LOG_MAX_BYTES; i++) {
+		unsigned char byte = line.data[i];
+
+		buffer_printf(log, isprint(byte) && byte != '\\' ? "%c" : "\\x%02x", byte);
+	}
+	buffer_printf(log, "%s\n", log->len < LOG_MAX_BYTES ? "" : "... (the rest is left out)");
+}
+
+static void write_log(struct slice log)
+{
+	const char *end;
+
+	for (; log.len && (end = memchr(log.data, '\n', log.len));
+	     log = slice_from(log, end + 1 - log.data))
+		warnx("script: %.*s", (int)(end - log.data), log.data);
+}
+
+void scripts_retry_step(struct scripts *scripts)
+{
+	buffer_release(&scripts->log);
+	scripts->retried_ms = clock_ms(CLOCK_MONOTONIC);
+}
+
+static void trim(struct scripts *scripts)
+{
+	plan_trim(&scripts->plan);
+	if (scripts->args.size * sizeof(struct slice) > KEPT_MAX_BYTES)
+		args_release(&scripts->args);
+	if (scripts->reply.bytes.size > KEPT_MAX_BYTES || scripts->reply.bytes.failed)
+		buffer_release(&scripts->reply.bytes);
+}
+
+int scripts_end_step(struct session *session, int err)
+{
+	struct service *service = session->service;
+	struct scripts *scripts = &service->scripts;
+
+	/* If conflicts took most of the time, they are the cause, and not a slow script. */
+	if (err == -ETIMEDOUT &&
+	    scripts->retried_ms - scripts->started_ms > service->config.scripts.timeout_ms / 2)
+		err = -EBUSY;
+	write_log(buffer_slice(&scripts->log));
+	buffer_release(&scripts->log);
+	trim(scripts);
+	session_charge(session, clock_ms(CLOCK_MONOTONIC) - scripts->started_ms);
+	scripts->started_ms = 0;
+	return err;
+}
