@@ -19,6 +19,8 @@ FUZZ_CC := clang
 FUZZ_CFLAGS := -O1 -g -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all
 COMPILE = $(BASE_CFLAGS) $(CPPFLAGS) -MMD -MP -c -o $@ $<
 LINK = mkdir -p $(@D) && $(CC) $(CFLAGS) $(LDFLAGS) -o $@ $(filter %.o %.a,$^) $(LDLIBS)
+NPM_INSTALL = $(if $(shell command -v npm),,$(error npm is missing: install Node.js 20 and npm)) \
+	npm install --ignore-scripts --no-audit --no-fund
 
 MAKEFLAGS += --no-builtin-rules --no-print-directory
 .DEFAULT_GOAL := all

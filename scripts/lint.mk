@@ -8,6 +8,8 @@ USER_C = $(filter-out $(KERNEL_C),$(filter %.c %.h,$(LINT_FILES)))
 with_first_line = $(shell awk 'FNR == 1 && /$1/ { print FILENAME }' $(LINT_FILES) /dev/null)
 SHELL_FILES = $(sort $(filter %.sh %.bash,$(LINT_FILES)) $(call with_first_line,^\043!.*sh$$))
 PYTHON_FILES = $(sort $(filter %.py,$(LINT_FILES)) $(call with_first_line,^\043!.*python))
+PHP_FILES = $(filter %.php,$(LINT_FILES))
+JS_FILES = $(filter %.js %.mjs,$(LINT_FILES))
 MAN_FILES = $(filter %.1 %.3 %.5 %.7 %.8,$(LINT_FILES))
 
 CHECKPATCH := $(LINUX_SOURCE)/scripts/checkpatch.pl --no-tree --strict --terse --show-types --file
@@ -47,7 +49,7 @@ allow.tests/kunit/lines_test.c := MACRO_ARG_REUSE
 allow.tests/selftests/ := MACRO_ARG_REUSE
 allow.tests/selftests/lib/ := MACRO_ARG_REUSE
 
-.PHONY: lint lint-all lint-module lint-shell lint-python lint-man
+.PHONY: lint lint-all lint-module lint-shell lint-python lint-php lint-js lint-man
 lint:
 	@scripts/setup lint
 	@tests/vm/kernel source 6.12
@@ -58,7 +60,7 @@ lint:
 ifeq ($(MAKECMDGOALS),lint-all)
 lint-all: $(if $(filter kmod/% tests/kunit/%,$(KERNEL_C)),lint-module) \
 	$(if $(SHELL_FILES),lint-shell) $(if $(PYTHON_FILES),lint-python) \
-	$(if $(MAN_FILES),lint-man) \
+	$(if $(PHP_FILES),lint-php) $(if $(JS_FILES),lint-js) $(if $(MAN_FILES),lint-man) \
 	$(KERNEL_C:%=$(B)/lint/%.kernel-style) $(USER_C:%=$(B)/lint/%.style) \
 	$(patsubst %,$(B)/lint/%.tidy,$(filter %.c,$(USER_C)))
 endif
@@ -99,6 +101,21 @@ lint-python:
 mypy = mypy --no-error-summary --cache-dir $(B)/lint/mypy/$1 --ignore-missing-imports \
 	--scripts-are-modules $(if $(filter tests/%,$1),,--strict) \
 	$(foreach f,$(PYTHON_FILES),$(if $(filter $1,$(dir $f)),$f))
+
+lint-php:
+	phpcs -q --standard=PSR12 $(PHP_FILES)
+
+# Debian's ESLint is too old to parse an await outside a function.
+ESLINT := $(B)/eslint
+ESLINT_PACKAGES := eslint@9.39.5 @eslint/js@9.39.5 globals@17.15.1
+
+lint-js: $(ESLINT)/eslint.config.mjs
+	$(ESLINT)/node_modules/.bin/eslint --config $< --max-warnings 0 $(JS_FILES)
+
+$(ESLINT)/eslint.config.mjs: scripts/eslint.config.mjs scripts/lint.mk
+	@echo 'Installing with npm into $(@D): $(ESLINT_PACKAGES)'
+	$(NPM_INSTALL) --prefix $(@D) $(ESLINT_PACKAGES)
+	cp $< $@
 
 lint-man:
 	mandoc -T lint -W warning $(MAN_FILES)

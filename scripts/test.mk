@@ -55,7 +55,7 @@ endef
 # A failed run does not stop the others. The last line reads all their logs, and decides.
 test test-rest test-all:
 	$(foreach s,$(SUITE),$(if $($s.run),,$(error no suite is named $s; try one of: $(ALL_SUITES))))
-	@scripts/setup test
+	@scripts/setup test $(foreach s,$(SUITE),$($s.setup))
 	@tests/vm/kernel source $(filter-out host,$(sort $(foreach r,$(RUNS),$(call kernel,$r))))
 	@$(MAKE) -s -j$(JOBS) test-build
 	@mkdir -p $(RESULTS)

@@ -6,17 +6,20 @@ FUZZ_SUITES += differential-long
 differential-long.kernels := host
 differential-long.run := 'SEED=$$RANDOM SEEDS=100 GUEST_TIMEOUT=1800 $(GATEWAY_RUN) test_differential'
 
-# Runs only when named, as it needs Node.js 20 and the npm registry.
-gateway-node.kernels := host
-gateway-node.run := '$(GATEWAY_RUN) test_node'
-gateway-node.files := $(B)/node/clients.mjs
+# Runs only when named, as it needs Node.js 20, npm and micromamba.
+libraries.kernels := host
+libraries.setup := libraries
+libraries.run := '$(GATEWAY_RUN) test_libraries test_node'
+libraries.files := $(patsubst tests/gateway/%,$(B)/%,$(wildcard tests/gateway/node/*.mjs))
 
-$(B)/node/clients.mjs: tests/gateway/node/clients.mjs tests/gateway/node/package.json
+$(B)/node/package.json: tests/gateway/node/package.json
 	@mkdir -p $(@D)
-	cp $(word 2,$^) $(@D)
-	npm install --prefix $(@D) --ignore-scripts --no-audit --no-fund
+	cp $< $@
+	$(NPM_INSTALL) --prefix $(@D)
+
+$(B)/node/%.mjs: tests/gateway/node/%.mjs $(B)/node/package.json
 	cp $< $@
 
 SUITES += gateway
 gateway.kernels := host
-gateway.run := '$(GATEWAY_RUN) $(call not_run_by,gateway-node,$(GATEWAY_TESTS))'
+gateway.run := '$(GATEWAY_RUN) $(call not_run_by,libraries,$(GATEWAY_TESTS))'

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-only
-"""node-redis and ioredis, which `make test SUITE=gateway-node` gets from npm."""
+"""node-redis and ioredis, which `make test SUITE=libraries` gets from npm."""
 import test_clients
 
 
