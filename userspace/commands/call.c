@@ -42,6 +42,8 @@ const char *errno_to_reply(int err)
 		return "ERR key is longer than 4096 bytes";
 	case ENOMEM:
 		return "OOM the host is out of memory";
+	case ENOMSG:
+		return "ERR the script's reply is too large, and nothing took effect";
 	case ENOSPC:
 		return "OOM command not allowed when used memory > 'maxmemory'.";
 	case ENOSR:

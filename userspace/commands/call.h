@@ -33,7 +33,7 @@ struct call {
 	size_t argc;
 	struct reply *reply;
 	bool failed;
-	int err;			/* set only by call_fail_errno() */
+	int err;			/* for scripts, which zero it: see call_fail_errno() */
 	unsigned int first_op, op_count;
 	size_t early_start, early_len;	/* its reply in plan->early, if it has one */
 };
@@ -78,6 +78,7 @@ void call_render(struct call *call);
 /* These reply with an error and return false. Only a call's first error is sent. */
 __attribute__((format(printf, 2, 3)))
 bool call_fail(struct call *call, const char *format, ...);
+/* It also keeps @err in the call. */
 bool call_fail_errno(struct call *call, int err);
 bool call_fail_syntax(struct call *call);
 bool call_fail_arity(struct call *call);

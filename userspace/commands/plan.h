@@ -20,6 +20,7 @@ struct plan {
 	struct reply early;	/* replies that were known before the batch ran */
 	struct buffer values;	/* what the kernel returned */
 	size_t values_max_bytes;
+	int64_t deadline_ms;	/* when a walk through all keys is to give up; 0 for never */
 	/* Absorbs operations that do not fit, so that plan_add() cannot fail. */
 	struct kvcache_op spare;
 };

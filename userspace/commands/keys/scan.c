@@ -10,6 +10,8 @@
 /* How many keys one system call looks at, and the initial size of its buffer. */
 #define STEP_KEYS		1024
 #define STEP_BYTES		(128 << 10)
+/* A key can take its length times the pattern's to match. Past this, a call looks at fewer. */
+#define STEP_PATTERN_BYTES	32
 /* SCAN stops short of COUNT, as Redis allows, once it has this many bytes of keys. */
 #define SCAN_ENOUGH_BYTES	(16 << 20)
 
@@ -24,13 +26,17 @@ struct scan {
 
 static int scan_step(struct kvcache *cache, struct scan *scan)
 {
-	unsigned int count = scan->budget < STEP_KEYS ? scan->budget : STEP_KEYS;
+	unsigned int count = STEP_KEYS;
 	struct slice pattern = { 0 };
 	size_t used = STEP_BYTES;
 	int found;
 
 	if (scan->pattern)
 		pattern = scan->pattern->len ? *scan->pattern : slice_of("");
+	if (pattern.len > STEP_PATTERN_BYTES)
+		count = STEP_KEYS * STEP_PATTERN_BYTES / pattern.len;
+	if (count > scan->budget)
+		count = scan->budget;
 	do {
 		void *room = buffer_reserve(&scan->keys, used);
 
@@ -49,6 +55,11 @@ static int scan_step(struct kvcache *cache, struct scan *scan)
 	return 0;
 }
 
+static int check_deadline(const struct plan *plan)
+{
+	return plan->deadline_ms && clock_ms(CLOCK_MONOTONIC) >= plan->deadline_ms ? -ETIMEDOUT : 0;
+}
+
 /* Scans until the cursor ends, the budget is spent or the keys exceed @max_bytes. */
 static bool collect_keys(struct call *call, struct scan *scan, size_t max_bytes)
 {
@@ -59,7 +70,7 @@ static bool collect_keys(struct call *call, struct scan *scan, size_t max_bytes)
 	if (scan->pattern && slice_is(*scan->pattern, "*"))
 		scan->pattern = NULL;
 	do
-		err = scan_step(call->cache, scan);
+		err = check_deadline(call->plan) ?: scan_step(call->cache, scan);
 	while (!err && scan->cursor && scan->budget && scan->keys.len <= max_bytes);
 	return !err || call_fail_errno(call, err);
 }

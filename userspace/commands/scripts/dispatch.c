@@ -7,11 +7,11 @@
 #include "commands/lookup.h"
 #include "run.h"
 
-/* After one of these, the kernel has dropped the script's writes, or a command is half done. */
-static bool loses_transaction(int err)
+/* After one of these, the kernel has dropped the script's writes, or the script is past a limit. */
+static bool ends_attempt(int err)
 {
 	return err == -EAGAIN || err == -EBUSY || err == -ENOSPC || err == -ENOMEM ||
-	       err == -E2BIG || err == -ETIME;
+	       err == -E2BIG || err == -ETIME || err == -ETIMEDOUT;
 }
 
 static bool may_run(const struct script_run *run, struct call *call)
@@ -99,7 +99,7 @@ void dispatch(struct script_run *run, struct request request)
 	call.reply->bytes.len = 0;
 	if (may_run(run, &call))
 		run_command(run, &call);
-	if (loses_transaction(call.err))
+	if (ends_attempt(call.err))
 		run->err = call.err;
 	else if (call.reply->bytes.failed)
 		run->err = -ENOMEM;

@@ -32,8 +32,10 @@ static struct script *find_or_add(struct call *call, struct slice text, struct s
 	}
 	SHA1Data((const uint8_t *)text.data, text.len, new.sha);
 	script = script_cache_find(cache, slice_of(new.sha));
-	if (script || !shebang_parse(call, &new) || !script_compile(call, &new))
+	if (script)
 		return script;
+	if (!shebang_parse(call, &new) || !script_compile(call, &new))
+		return NULL;
 	script = script_cache_add(cache, &new, list);
 	if (!script)
 		call_fail_errno(call, -ENOMEM);

@@ -21,7 +21,7 @@ static struct reply *room_for(const struct script_run *run, size_t len)
 	struct reply *reply = run->call->reply;
 
 	if (reply->bytes.len + len > run->scripts->plan.values_max_bytes)
-		guard_stop(-EMSGSIZE);
+		guard_stop(-ENOMSG);
 	guard_pause();
 	if (!buffer_reserve(&reply->bytes, len + ITEM_BYTES))
 		guard_stop(-ENOMEM);

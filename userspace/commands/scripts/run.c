@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Compiling a script and running it, and the text of the error that ends one. */
+#include <errno.h>
+
 #include "lua/sandbox.h"
 #include "run.h"
 
@@ -97,12 +99,29 @@ static void execute(lua_State *lua, void *context)
 	result_write(lua, run);
 }
 
+/*
+ * A script's reads may be of different moments until they are validated, and it could loop for ever
+ * on values that never stood together. So one that takes long is validated as it goes, and does not
+ * wait for the time limit to start again.
+ */
+static int check(void *context)
+{
+	const struct script_run *run = context;
+	int err;
+
+	if (run->err)
+		return run->err;
+	err = kvcache_validate(run->call->cache);
+	return err == -EAGAIN ? -ERESTART : err;
+}
+
 static void run_job(struct script_run *run, void (*work)(lua_State *lua, void *run))
 {
 	struct service *service = run->call->session->service;
 	struct vm_job job = {
 		.open = api_open,
 		.run = work,
+		.check = check,
 		.arg = run,
 		.deadline_ms = scripts_deadline_ms(service),
 		.memory_bytes = service->config.scripts.memory_bytes,
@@ -111,6 +130,7 @@ static void run_job(struct script_run *run, void (*work)(lua_State *lua, void *r
 
 	run->scripts = &service->scripts;
 	run->scripts->reply.resp3 = false;
+	run->scripts->plan.deadline_ms = job.deadline_ms;
 	api_set_run(run);
 	err = vm_run(&job);
 	api_set_run(NULL);

@@ -60,10 +60,15 @@ static void write_log(struct slice log)
 		warnx("script: %.*s", (int)(end - log.data), log.data);
 }
 
-void scripts_retry_step(struct scripts *scripts)
+void scripts_retry_step(struct service *service)
 {
-	buffer_release(&scripts->log);
-	scripts->retried_ms = clock_ms(CLOCK_MONOTONIC);
+	int64_t now_ms = clock_ms(CLOCK_MONOTONIC);
+
+	/* An attempt that starts with no time left runs no script, and tells nothing new. */
+	if (now_ms >= scripts_deadline_ms(service))
+		return;
+	buffer_release(&service->scripts.log);
+	service->scripts.retried_ms = now_ms;
 }
 
 static void trim(struct scripts *scripts)

@@ -36,7 +36,7 @@ int64_t scripts_deadline_ms(struct service *service);
 void scripts_log(struct scripts *scripts, struct slice line);
 
 /* If @started_ms is set, the step calls these before each further attempt, and at its end. */
-void scripts_retry_step(struct scripts *scripts);
+void scripts_retry_step(struct service *service);
 /* Takes the step's result, and returns the one to report. */
 int scripts_end_step(struct session *session, int err);
 

@@ -89,11 +89,16 @@ static int prepare(struct atomic *atomic, struct kvcache *txn)
 static int attempt_in_steps(struct kvcache *txn, void *context)
 {
 	struct atomic *atomic = context;
-	struct scripts *scripts = &atomic->session->service->scripts;
+	struct service *service = atomic->session->service;
+	int err;
 
-	if (scripts->started_ms)
-		scripts_retry_step(scripts);
-	return prepare(atomic, txn) ?: run_plan(atomic, txn, 0);
+	/* -ERESTART is a conflict that a handler's own kvcache_validate() has already taken. */
+	do {
+		if (service->scripts.started_ms)
+			scripts_retry_step(service);
+		err = prepare(atomic, txn) ?: run_plan(atomic, txn, 0);
+	} while (err == -ERESTART);
+	return err;
 }
 
 /* Opens the database's handle for transactions, if this is its first use. */

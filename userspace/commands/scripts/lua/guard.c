@@ -6,10 +6,14 @@
 #include <signal.h>
 #include <stdatomic.h>
 #include <stdbool.h>
+#include <sys/param.h>
 #include <time.h>
 #include <unistd.h>
 
+#include "commands/util.h"
 #include "guard.h"
+
+#define FIRST_CHECK_MS	100
 
 /* The name that sigevent(3type) gives the field, which glibc has only from 2.41. */
 #ifndef sigev_notify_thread_id
@@ -19,7 +23,9 @@
 static timer_t timer;
 static bool has_timer;
 static sigjmp_buf way_out;
-static volatile sig_atomic_t may_stop, time_is_up, stop_cause;
+static volatile sig_atomic_t may_stop, timer_has_rung, stop_cause;
+static struct guard_job running;
+static int64_t started_ms;
 
 void guard_stop(int err)
 {
@@ -28,11 +34,39 @@ void guard_stop(int err)
 	siglongjmp(way_out, 1);
 }
 
+/* A @time_ms of 0 turns it off. */
+static void set_timer(int64_t time_ms)
+{
+	const struct itimerspec when = { .it_value = { time_ms / 1000, time_ms % 1000 * 1000000 } };
+
+	timer_has_rung = false;
+	timer_settime(timer, TIMER_ABSTIME, &when, NULL);
+}
+
+static void set_next_check(int64_t now_ms)
+{
+	set_timer(MIN(now_ms + MAX(now_ms - started_ms, FIRST_CHECK_MS), running.deadline_ms));
+}
+
+static void stop_or_go_on(void)
+{
+	int64_t now_ms = clock_ms(CLOCK_MONOTONIC);
+	int err = now_ms < running.deadline_ms ? running.check(running.arg) : -ETIMEDOUT;
+
+	if (err)
+		guard_stop(err);
+	set_next_check(now_ms);
+}
+
 static void on_timer(int number __attribute__((unused)))
 {
-	time_is_up = true;
+	int saved_errno = errno;
+
 	if (may_stop)
-		guard_stop(-ETIMEDOUT);
+		stop_or_go_on();
+	else
+		timer_has_rung = true;
+	errno = saved_errno;
 }
 
 void guard_pause(void)
@@ -46,8 +80,8 @@ void guard_resume(void)
 {
 	atomic_signal_fence(memory_order_seq_cst);
 	may_stop = true;
-	if (time_is_up)
-		guard_stop(-ETIMEDOUT);
+	if (timer_has_rung)
+		stop_or_go_on();
 }
 
 static int create_timer(void)
@@ -70,26 +104,17 @@ static int create_timer(void)
 	return 0;
 }
 
-/* A @deadline_ms of 0 turns it off. */
-static void set_timer(int64_t deadline_ms)
-{
-	const struct itimerspec when = {
-		.it_value = { deadline_ms / 1000, deadline_ms % 1000 * 1000000 },
-	};
-
-	timer_settime(timer, TIMER_ABSTIME, &when, NULL);
-}
-
-int guard_run(void (*fn)(void *arg), void *arg, int64_t deadline_ms)
+int guard_run(const struct guard_job *job)
 {
 	stop_cause = has_timer ? 0 : create_timer();
 	if (stop_cause)
 		return stop_cause;
-	time_is_up = false;
-	set_timer(deadline_ms);
+	running = *job;
+	started_ms = clock_ms(CLOCK_MONOTONIC);
+	set_next_check(started_ms);
 	if (!sigsetjmp(way_out, 0)) {
 		guard_resume();
-		fn(arg);
+		running.run(running.arg);
 		guard_pause();
 	}
 	set_timer(0);

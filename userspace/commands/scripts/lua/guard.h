@@ -8,10 +8,11 @@
  * straight out of it. Lua's state may then be half changed, and is never used again. heap.h frees
  * it without reading it.
  *
- * The rule: while guarded code is not paused, it may change only the heap of heap.h, its own stack
- * and output that a stop discards. It may take no lock, and so may not call malloc(), rand() or
- * stdio on a file. Formatting into a buffer, parsing numbers, and the functions of <string.h> and
- * <math.h> are safe. The parts of Lua's library that sandbox.c offers use nothing else.
+ * The rule: while guarded code is not paused, it may change only the heap of heap.h, its own stack,
+ * output that a stop discards, and plain variables that are valid at every moment. It may take no
+ * lock, and so may not call malloc(), rand() or stdio on a file. Formatting into a buffer, parsing
+ * numbers, and the functions of <string.h> and <math.h> are safe. The parts of Lua's library that
+ * sandbox.c offers use nothing else. Paused code is never stopped, so it must not take long.
  *
  * A process has one guard, for use by one thread. It takes the signal SIGRTMIN.
  */
@@ -20,15 +21,26 @@
 
 #include <stdint.h>
 
+struct guard_job {
+	void (*run)(void *arg);
+	/*
+	 * Returns 0, or an error to stop @run with. It is called once @run has taken 100 ms, and
+	 * then each time that has doubled. It must be safe in a signal handler.
+	 */
+	int (*check)(void *arg);
+	void *arg;
+	int64_t deadline_ms;	/* on CLOCK_MONOTONIC */
+};
+
 /*
- * Runs @fn until @deadline_ms on CLOCK_MONOTONIC. Returns 0 if it ended by itself. Otherwise it
- * returns -ETIMEDOUT, what guard_stop() was given, or -ENOSR if it got no timer.
+ * Returns 0 if @job ended by itself. Otherwise it returns -ETIMEDOUT, the error from its check or
+ * from guard_stop(), or -ENOSR if it got no timer.
  */
-int guard_run(void (*fn)(void *arg), void *arg, int64_t deadline_ms);
+int guard_run(const struct guard_job *job);
 __attribute__((noreturn))
 void guard_stop(int err);
 
-/* A stop for the time limit waits from one to the other. Lua must not be called in between. */
+/* The timer has no effect from one to the other. Lua must not be called in between. */
 void guard_pause(void);
 void guard_resume(void);
 

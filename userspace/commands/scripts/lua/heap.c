@@ -4,14 +4,16 @@
 #include <malloc.h>
 #include <stdbool.h>
 #include <stdlib.h>
+#include <sys/param.h>
 #include <sys/queue.h>
 
 #include "guard.h"
 #include "heap.h"
 
 /*
- * cjson keeps sizes in an int, and adds six times a string's length to its buffer's. With no
- * block larger than this, that sum cannot overflow, whatever the cap is.
+ * cjson keeps sizes in an int. It adds six times a string's length to its buffer's, and doubles
+ * the buffer from 1,023 bytes until that fits. With no block larger than this, it asks for
+ * 1,023 * 2^21 bytes at most, which is just below INT_MAX, whatever the cap is.
  */
 #define BLOCK_MAX_BYTES	(256 << 20)
 #define TRIM_FROM_BYTES	(1 << 20)
@@ -22,12 +24,19 @@ struct block {
 };
 
 static LIST_HEAD(, block) blocks;
-static size_t used_bytes, cap_bytes;
+static size_t used_bytes, peak_bytes, cap_bytes;
+
+/* With the word that malloc() keeps before it. */
+static size_t bytes_of(struct block *block)
+{
+	return malloc_usable_size(block) + sizeof(size_t);
+}
 
 static void add(struct block *block)
 {
 	LIST_INSERT_HEAD(&blocks, block, link);
-	used_bytes += malloc_usable_size(block);
+	used_bytes += bytes_of(block);
+	peak_bytes = MAX(peak_bytes, used_bytes);
 }
 
 static struct block *take_out(void *data)
@@ -38,7 +47,7 @@ static struct block *take_out(void *data)
 		return NULL;
 	block = (struct block *)data - 1;
 	LIST_REMOVE(block, link);
-	used_bytes -= malloc_usable_size(block);
+	used_bytes -= bytes_of(block);
 	return block;
 }
 
@@ -77,9 +86,9 @@ void heap_set_cap(size_t bytes)
 	cap_bytes = bytes;
 }
 
-size_t heap_used_bytes(void)
+size_t heap_peak_bytes(void)
 {
-	return used_bytes;
+	return peak_bytes;
 }
 
 void heap_free_all(void)
@@ -90,7 +99,8 @@ void heap_free_all(void)
 	}
 	LIST_INIT(&blocks);
 	/* free() alone would keep the pages of small blocks from the host. */
-	if (used_bytes >= TRIM_FROM_BYTES)
+	if (peak_bytes >= TRIM_FROM_BYTES)
 		malloc_trim(0);
 	used_bytes = 0;
+	peak_bytes = 0;
 }

@@ -38,9 +38,10 @@ int sandbox_load(lua_State *lua, struct slice source, const char *name)
 	return lua_load(lua, next_piece, &piece, name);
 }
 
-static int return_loaded(lua_State *lua, struct slice source, const char *name)
+/* Returns the function that is on the stack or, if @failed, nil and the error that is there. */
+static int return_loaded(lua_State *lua, bool failed)
 {
-	if (!sandbox_load(lua, source, name))
+	if (!failed)
 		return 1;
 	lua_pushnil(lua);
 	lua_insert(lua, -2);
@@ -49,9 +50,9 @@ static int return_loaded(lua_State *lua, struct slice source, const char *name)
 
 static int load_string(lua_State *lua)
 {
-	const char *text = luaL_checkstring(lua, 1);
+	const char *text = luaL_checkstring(lua, 1), *name = luaL_optstring(lua, 2, text);
 
-	return return_loaded(lua, vm_slice(lua, 1), luaL_optstring(lua, 2, text));
+	return return_loaded(lua, sandbox_load(lua, vm_slice(lua, 1), name));
 }
 
 /*
@@ -67,16 +68,21 @@ static int load_pieces(lua_State *lua)
 	luaL_buffinit(lua, &source);
 	for (;;) {
 		lua_pushvalue(lua, 1);
-		lua_call(lua, 0, 1);
-		if (!lua_isstring(lua, -1) && !lua_isnil(lua, -1))
-			return luaL_error(lua, "reader function must return a string");
+		if (lua_pcall(lua, 0, 1, 0))
+			return return_loaded(lua, true);
+		if (!lua_isstring(lua, -1) && !lua_isnil(lua, -1)) {
+			luaL_where(lua, 1);
+			lua_pushliteral(lua, "reader function must return a string");
+			lua_concat(lua, 2);
+			return return_loaded(lua, true);
+		}
 		if (!vm_slice(lua, -1).len)
 			break;
 		luaL_addvalue(&source);
 	}
 	lua_pop(lua, 1);
 	luaL_pushresult(&source);
-	return return_loaded(lua, vm_slice(lua, -1), name);
+	return return_loaded(lua, sandbox_load(lua, vm_slice(lua, -1), name));
 }
 
 /* Leaves on the stack the table that @open makes. */

@@ -59,13 +59,20 @@ static void run_guarded(void *context)
 	lua_settop(interpreter, VM_KEPT);
 }
 
+static int check_guarded(void *context)
+{
+	const struct vm_job *job = context;
+
+	return job->check(job->arg);
+}
+
 int vm_run(struct vm_job *job)
 {
 	int err;
 
 	heap_set_cap(job->memory_bytes);
-	err = guard_run(run_guarded, job, job->deadline_ms);
-	if (err || changed || heap_used_bytes() > job->memory_bytes / KEPT_SHARE)
+	err = guard_run(&(struct guard_job){ run_guarded, check_guarded, job, job->deadline_ms });
+	if (err || changed || heap_peak_bytes() > job->memory_bytes / KEPT_SHARE)
 		vm_discard();
 	return err;
 }

@@ -3,7 +3,7 @@
  * The process's one Lua interpreter. It is made on first use, and serves script after script.
  *
  * It holds nothing that cannot be made again, so it is simply thrown away when a script has been
- * stopped, has changed a setting, or has left it large.
+ * stopped, has changed a setting, or has made it large.
  */
 #ifndef COMMANDS_SCRIPTS_LUA_VM_H
 #define COMMANDS_SCRIPTS_LUA_VM_H
@@ -22,6 +22,7 @@ enum {
 struct vm_job {
 	void (*open)(lua_State *lua);	/* adds globals to a new interpreter */
 	void (*run)(lua_State *lua, void *arg);
+	int (*check)(void *arg);	/* as in struct guard_job */
 	void *arg;
 	int64_t deadline_ms;
 	size_t memory_bytes;
