@@ -21,7 +21,7 @@ static struct service *service_for(unsigned int mode)
 		.nonblocking = mode & 4,
 		.wait_queues = wait_queues,
 		.stats = &stats,
-		.scripts = { .timeout_ms = 20, .memory_bytes = 2 << 20, .cache_bytes = 1024 },
+		.scripts = { .timeout_ms = 3, .memory_bytes = 2 << 20, .cache_bytes = 1024 },
 	};
 
 	if (!databases[0]) {

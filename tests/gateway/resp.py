@@ -23,6 +23,12 @@ class Null:
     wire: bytes
 
 
+@dataclass(frozen=True)
+class Scalar:
+    """One of RESP3's doubles, booleans and big numbers."""
+    wire: bytes
+
+
 OK = Status("OK")
 QUEUED = Status("QUEUED")
 PONG = Status("PONG")
@@ -68,6 +74,8 @@ class Client:
             return int(text)
         if kind == b"_" or text == b"-1":
             return Null(line[:-2])
+        if kind in b",#(":
+            return Scalar(line[:-2])
         if kind in b"$=":
             data = self.input.read(int(text) + 2)
             assert data.endswith(b"\r\n")

@@ -5,7 +5,10 @@ The two run at different moments, so no key may expire by itself. A deadline is 
 past, or it is absolute and compared exactly, or it is relative. No two relative ones
 are close, so GT and LT do not depend on timing.
 """
+import ast
+import glob
 import random
+import re
 
 MAX = 2**63 - 1
 EXACT_FROM_S = 4_000_000_000
@@ -29,6 +32,25 @@ SETTINGS = {
 ONE_KEY = ["GET", "GET", "GETDEL", "STRLEN", "TYPE", "INCR", "DECR", "PERSIST"]
 MANY_KEYS = ["MGET", "EXISTS", "TOUCH", "DEL", "UNLINK"]
 CLOCKS = ["TTL", "PTTL", "EXPIRETIME", "PEXPIRETIME"]
+
+# Its arguments are a version of RESP, and then commands, each after the count of its words.
+SCRIPT = """redis.setresp(ARGV[1])
+local replies, at = {}, 2
+while ARGV[at] do
+    local reply = redis.CALL(unpack(ARGV, at + 1, at + ARGV[at]))
+    replies[#replies + 1] = {type(reply), reply}
+    at = at + ARGV[at] + 1
+end
+return replies"""
+
+
+def script_cases():
+    """The commands of the recorded cases on scripts, whose replies are those of Redis 8."""
+    for path in sorted(glob.glob("tests/commands/cases/redis/script*.cmds")):
+        with open(path, encoding="ascii") as lines:
+            for line in lines:
+                yield [ast.literal_eval(word) if word[0] == '"' else word
+                       for word in re.findall(r'"(?:\\.|[^"\\])*"|\S+', line)]
 
 
 class Generator:
@@ -130,8 +152,18 @@ class Generator:
             return command[:self.random.randint(1, len(command))]
         return command + ["extra"]
 
+    def script(self):
+        """Runs up to three commands. The writes before an error must stand."""
+        commands = [self.exact() for _ in range(self.random.randint(1, 3))]
+        script = SCRIPT.replace("CALL", self.pick(["call", "pcall"]))
+        return [self.pick(["EVAL"] * 9 + ["EVAL_RO"]), script, 0, self.pick([2, 3]),
+                *[word for command in commands for word in (len(command), *command)]]
+
+    def exact_or_script(self):
+        return self.script() if self.chance(0.2) else self.exact()
+
     def transaction(self):
-        body = [self.malformed() if self.chance(0.03) else self.exact()
+        body = [self.malformed() if self.chance(0.03) else self.exact_or_script()
                 for _ in range(self.random.randint(0, 6))]
         for _ in range(self.pick([0, 0, 1, 3])):
             # The order of KEYS's reply is free, so this pattern matches one key at most.
@@ -173,7 +205,7 @@ class Generator:
     def steps(self):
         roll = self.random.random()
         for bound, make in [
-            (0.60, lambda: [self.exact()]),
+            (0.60, lambda: [self.exact_or_script()]),
             (0.75, lambda: [[self.pick(CLOCKS), self.key()]]),
             (0.80, lambda: [self.malformed()]),
             (0.85, lambda: [["INCRBYFLOAT", self.key(), self.pick(FLOATS)]]),
@@ -192,7 +224,8 @@ def generate(seed, count, redis_major):
     generator = Generator(seed, redis_major)
     reset = ["CONFIG", "SET", "maxmemory", 0, "maxmemory-samples", 5, "hz", 10,
              "lfu-log-factor", 10, "lfu-decay-time", 1, "lazyfree-lazy-expire", "no"]
-    commands = [["FLUSHALL"], reset]
+    commands = [["FLUSHALL"], reset, *(script_cases() if generator.modern else []), ["FLUSHALL"]]
+    count += len(commands)
     while len(commands) < count:
         commands += generator.steps()
     return commands + [["MGET", *KEYS], reset]

@@ -30,6 +30,8 @@ class Startup(GatewayTest):
             ("--port 1 --db 1", 2, "--db takes N=DEVICE"),
             ("--port 1 --db 1=a --db 1=b", 2, "database 1 twice"),
             ("--port 1 --maxmemory-clients 1.5gb", 2, "takes a size"),
+            ("--port 1 --script-timeout-ms 0", 2, "takes a number from 1 to 60000, not '0'"),
+            ("--port 1 --script-cache 1kb", 2, "--script-cache takes a size"),
             ("--unixsocket /tmp/s --unixsocketperm 888", 2, "octal mode"),
             ("--unixsocket /tmp/" + "s" * 200, 2, "a path of 1 to 107 bytes"),
             ("--port 1 --db 1=/dev/kvcache-none", 1, "/dev/kvcache-none: does not exist"),
@@ -118,6 +120,8 @@ class Privileges(GatewayTest):
         self.client("SET", "k", 1)
         client = self.connect_as_nobody(644)
         for command in [["SET", "k", 2], ["DEL", "k", "j"], ["INCRBYFLOAT", "k", 1], ["FLUSHALL"],
-                        ["DELPREFIX", "k"], ["GETLEASE", "j"]]:
+                        ["DELPREFIX", "k"], ["GETLEASE", "j"],
+                        ["EVAL", "redis.call('del', 'k')", 0]]:
             self.assertError(client(*command), "NOPERM")
+        self.assertEqual(client("EVAL", "return redis.call('get', KEYS[1]) + 1", 1, "k"), 2)
         self.assertEqual(client("MGET", "k", "k"), [b"1", b"1"])

@@ -1,16 +1,16 @@
 # SPDX-License-Identifier: GPL-2.0-only
-KVCTL_PTY := $(B)/tests/kvctl/pty
+KVCTL_HELPERS := $(patsubst %.c,$(B)/%,$(wildcard tests/kvctl/*.c))
 
-$(KVCTL_PTY): $(B)/obj/tests/kvctl/pty.o
+$(KVCTL_HELPERS): $(B)/%: $(B)/obj/%.o $(B)/lib/libkvcache.a
 	$(LINK)
 
-TEST_PROGRAMS += $(KVCTL_PTY)
+TEST_PROGRAMS += $(KVCTL_HELPERS)
 
 SUITES += kvctl kvctl-host
 kvctl-host.run := tests/kvctl/host
 kvctl-host.kernels := host
 
 kvctl.run := $(call not_run_by,kvctl-host,$(call scripts_in,tests/kvctl,lib.sh %.dump))
-kvctl.files := tests/kvctl $(KVCTL_PTY) /usr/lib/locale/C.utf8 \
+kvctl.files := tests/kvctl $(KVCTL_HELPERS) /usr/lib/locale/C.utf8 \
 	/lib/terminfo/v/vt100 docs/install.md
 kvctl.options := $(addprefix --program ,bash setfacl setpriv redis-server redis-cli) --timeout 900
