@@ -85,12 +85,17 @@ _kvctl()
 	for ((first = 1; first < cword; first++)); do
 		case ${words[first]} in
 		-d | --device) device=${words[++first]} ;;
+		--eval | --script-*) ((++first)) ;;
 		-*) ;;
 		*) break ;;
 		esac
 	done
 
-	if ((first > cword)); then
+	if ((first > cword)) && [[ $prev == --eval ]]; then
+		_filedir
+	elif ((first > cword)) && [[ $prev == --script-* ]]; then
+		return
+	elif ((first > cword)); then
 		_kvctl_offer "$(compgen -G '/dev/kvcache*')"
 		((${#COMPREPLY[@]})) || _filedir
 	elif ((first == cword)) && [[ $cur == -* ]]; then
