@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Finding a request's command, or saying why there is none. */
 #include <ctype.h>
+#include <limits.h>
 
 #include "call.h"
 #include "lookup.h"
@@ -45,21 +46,26 @@ static const struct {
 /* A hash table of command_table, with linear probing. It is built before main() runs. */
 static const struct command *command_index[INDEX_SLOTS];
 
-/* A fast tolower() for comparing with letters. It garbles other bytes, but never into a letter. */
+/* For each byte that a name can hold, its lower case. The others have one that no name holds. */
+static char folded[UCHAR_MAX + 1];
+
 static char fold_case(char c)
 {
-	return (char)(c | ('a' ^ 'A'));
+	return folded[(unsigned char)c];
 }
 
 static size_t first_slot(struct slice name)
 {
-	return (fold_case(name.data[0]) * 31U + fold_case(name.data[name.len - 1]) * 7U +
-		name.len * 59) % INDEX_SLOTS;
+	/* The low five bits of a letter are the same in either case. */
+	return ((name.data[0] & 31U) * 16 + (name.data[name.len - 1] & 31U) + name.len * 9) %
+	       INDEX_SLOTS;
 }
 
 __attribute__((constructor))
 static void build_index(void)
 {
+	for (int c = 0; c <= UCHAR_MAX; c++)
+		folded[c] = (char)(isalpha(c) || c == '_' ? tolower(c) : '?');
 	for (const struct command *command = command_table; command->name; command++) {
 		size_t slot = first_slot(slice_of(command->name));
 
@@ -69,12 +75,11 @@ static void build_index(void)
 	}
 }
 
-/* Compares without regard to case. @letters must hold only lower-case letters and '_'. */
+/* Compares without regard to case. @letters is a command's name. */
 static bool name_matches(struct slice name, const char *letters)
 {
 	for (size_t i = 0; i < name.len; i++)
-		if (fold_case(name.data[i]) != letters[i] &&
-		    (name.data[i] != '_' || letters[i] != '_'))
+		if (fold_case(name.data[i]) != letters[i])
 			return false;
 	return !letters[name.len];
 }
