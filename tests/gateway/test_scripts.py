@@ -281,7 +281,9 @@ class Transactions(GatewayTest):
         self.assertEqual(self.guest.sh("grep -o 'saw.*' /tmp/spare.sock.log"), "saw 1\n")
 
     def test_an_endless_one_that_loses_once_is_not_blamed_on_contention(self):
-        endless = "redis.call('get', 'k') signal() while true do end"
+        endless = """if not redis.call('get', 'k') then
+            local start = os.clock() while os.clock() < start + 3.3 do end signal()
+        end while true do end"""
         self.assertError(self.interrupt(endless, "SET", "k", 1), TIMEOUT)
 
     def test_it_sees_its_own_writes_when_it_walks_the_keys(self):

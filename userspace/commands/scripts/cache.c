@@ -25,15 +25,20 @@ static void unlist(struct script *script)
 	script->list->bytes -= bytes_of(script);
 }
 
+static void drop(struct script_cache *cache, struct script *script)
+{
+	unlist(script);
+	tdelete(script, &cache->tree, compare_shas);
+	free(script);
+}
+
 static void enlist(struct script_cache *cache, struct script *script, struct script_list *list)
 {
 	struct script *oldest = TAILQ_FIRST(&list->scripts), *next;
 
 	for (; oldest && list->bytes + bytes_of(script) > cache->list_max_bytes; oldest = next) {
 		next = TAILQ_NEXT(oldest, link);
-		unlist(oldest);
-		tdelete(oldest, &cache->tree, compare_shas);
-		free(oldest);
+		drop(cache, oldest);
 	}
 	script->list = list;
 	TAILQ_INSERT_TAIL(&list->scripts, script, link);
@@ -47,10 +52,42 @@ void script_cache_init(struct script_cache *cache, size_t list_max_bytes)
 	TAILQ_INIT(&cache->loaded.scripts);
 }
 
-void script_cache_clear(struct script_cache *cache)
+void script_cache_release(struct script_cache *cache)
 {
 	tdestroy(cache->tree, free);
-	script_cache_init(cache, cache->list_max_bytes);
+}
+
+void script_cache_flush(struct script_cache *cache)
+{
+	cache->flushed_number = cache->last_number;
+}
+
+void script_cache_undo_flush(struct script_cache *cache)
+{
+	cache->flushed_number = 0;
+}
+
+static bool is_hidden(const struct script_cache *cache, const struct script *script)
+{
+	return script->number <= cache->flushed_number;
+}
+
+static void drop_hidden(struct script_cache *cache, struct script_list *list)
+{
+	for (struct script *script = TAILQ_FIRST(&list->scripts), *next; script; script = next) {
+		next = TAILQ_NEXT(script, link);
+		if (is_hidden(cache, script))
+			drop(cache, script);
+	}
+}
+
+void script_cache_finish_flush(struct script_cache *cache)
+{
+	if (!cache->flushed_number)
+		return;
+	drop_hidden(cache, &cache->evaluated);
+	drop_hidden(cache, &cache->loaded);
+	cache->flushed_number = 0;
 }
 
 struct script *script_cache_find(struct script_cache *cache, struct slice sha)
@@ -63,17 +100,21 @@ struct script *script_cache_find(struct script_cache *cache, struct slice sha)
 	for (size_t i = 0; i < SHA_DIGITS; i++)
 		lower[i] = (char)tolower((unsigned char)sha.data[i]);
 	found = tfind(lower, &cache->tree, compare_shas);
-	return found ? *found : NULL;
+	return found && !is_hidden(cache, *found) ? *found : NULL;
 }
 
 struct script *script_cache_add(struct script_cache *cache, const struct script *script,
 				struct script_list *list)
 {
 	struct script *copy = malloc(sizeof(*copy) + script->source.len);
+	struct script **hidden = tfind(script, &cache->tree, compare_shas);
 
 	if (!copy)
 		return NULL;
+	if (hidden)
+		drop(cache, *hidden);
 	*copy = *script;
+	copy->number = ++cache->last_number;
 	copy->source.data = memcpy(copy + 1, script->source.data, script->source.len);
 	if (!tsearch(copy, &cache->tree, compare_shas)) {
 		free(copy);

@@ -26,6 +26,7 @@ struct script {
 	char sha[SHA_DIGITS + 1];	/* in lower case; first, so that tfind() takes one alone */
 	enum script_access access;
 	struct slice source;		/* without the text of a "#!" line */
+	uint64_t number;		/* counts the scripts in the order that they were added */
 	struct script_list *list;
 
 	TAILQ_ENTRY(script) link;
@@ -40,10 +41,17 @@ struct script_cache {
 	void *tree;			/* of tsearch() */
 	struct script_list evaluated, loaded;
 	size_t list_max_bytes;
+	uint64_t last_number;
+	uint64_t flushed_number;	/* the scripts up to this are hidden; 0 for none */
 };
 
 void script_cache_init(struct script_cache *cache, size_t list_max_bytes);
-void script_cache_clear(struct script_cache *cache);
+void script_cache_release(struct script_cache *cache);
+
+/* A flush may be part of a transaction that fails. So it only hides the scripts, until finished. */
+void script_cache_flush(struct script_cache *cache);
+void script_cache_undo_flush(struct script_cache *cache);
+void script_cache_finish_flush(struct script_cache *cache);
 
 /* @sha may be in any letter case. A script is valid until the cache next gets or loses one. */
 struct script *script_cache_find(struct script_cache *cache, struct slice sha);

@@ -124,8 +124,7 @@ void run_script_flush(struct call *call)
 		call_fail(call, "ERR SCRIPT FLUSH only support SYNC|ASYNC option");
 		return;
 	}
-	script_cache_clear(cache_of(call));
-	vm_discard();
+	scripts_flush(call->session->service);
 	render_ok(call);
 }
 

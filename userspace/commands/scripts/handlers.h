@@ -3,8 +3,8 @@
  * The handlers of the commands on scripts.
  *
  * Those that use the cache of scripts have COMMAND_DECIDES. So they run in order in an EXEC, and
- * under the time limit of their atomic step. A conflict runs them again, which does no harm to the
- * cache: a client must expect that another has loaded or flushed any script.
+ * under the time limit of their atomic step. A script that an attempt has loaded stays after a
+ * conflict, as if another client had loaded it.
  */
 #ifndef COMMANDS_SCRIPTS_HANDLERS_H
 #define COMMANDS_SCRIPTS_HANDLERS_H

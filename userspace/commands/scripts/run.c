@@ -18,7 +18,7 @@ static bool push_function(lua_State *lua, struct script_run *run)
 				lua_tostring(lua, -1));
 		value_wrap(lua, "err");
 		result_write(lua, run);
-		run->call->failed = true;
+		run->has_mistake = true;
 		return false;
 	}
 	lua_pushvalue(lua, -1);
@@ -135,6 +135,8 @@ static void run_job(struct script_run *run, void (*work)(lua_State *lua, void *r
 	err = vm_run(&job);
 	api_set_run(NULL);
 	run->call->plan->err = run->err ?: err;
+	/* call_prepare() forgets the plan's error after a failed call, and the step would go on. */
+	run->call->failed = run->has_mistake && !run->call->plan->err;
 }
 
 bool script_compile(struct call *call, const struct script *script)

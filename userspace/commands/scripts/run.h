@@ -15,6 +15,7 @@ struct script_run {
 	const struct script *script;
 	size_t key_count;
 	bool read_only;
+	bool has_mistake;	/* it does not compile, and the reply says why */
 	struct timespec time;	/* what TIME gives, once the script has asked */
 	int err;		/* why the attempt cannot go on, and must leave nothing */
 };

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* What the scripts of one atomic step share: a time limit and a log. */
+/* What the scripts of one atomic step share: a time limit, a log and any SCRIPT FLUSH. */
 #include <ctype.h>
 #include <err.h>
 #include <errno.h>
@@ -21,10 +21,18 @@ void scripts_init(struct scripts *scripts, const struct service_config *config)
 void scripts_release(struct scripts *scripts)
 {
 	vm_discard();
-	script_cache_clear(&scripts->cache);
+	script_cache_release(&scripts->cache);
 	args_release(&scripts->args);
 	plan_release(&scripts->plan);
 	buffer_release(&scripts->reply.bytes);
+}
+
+void scripts_flush(struct service *service)
+{
+	/* This starts the step's clock, so that scripts_end_step() is called. */
+	scripts_deadline_ms(service);
+	script_cache_flush(&service->scripts.cache);
+	vm_discard();
 }
 
 int64_t scripts_deadline_ms(struct service *service)
@@ -64,10 +72,12 @@ void scripts_retry_step(struct service *service)
 {
 	int64_t now_ms = clock_ms(CLOCK_MONOTONIC);
 
+	script_cache_undo_flush(&service->scripts.cache);
 	/* An attempt that starts with no time left runs no script, and tells nothing new. */
 	if (now_ms >= scripts_deadline_ms(service))
 		return;
 	buffer_release(&service->scripts.log);
+	service->scripts.retries++;
 	service->scripts.retried_ms = now_ms;
 }
 
@@ -85,14 +95,19 @@ int scripts_end_step(struct session *session, int err)
 	struct service *service = session->service;
 	struct scripts *scripts = &service->scripts;
 
-	/* If conflicts took most of the time, they are the cause, and not a slow script. */
-	if (err == -ETIMEDOUT &&
+	/* If repeated conflicts took most of the time, they are the cause, and no slow script. */
+	if (err == -ETIMEDOUT && scripts->retries > 1 &&
 	    scripts->retried_ms - scripts->started_ms > service->config.scripts.timeout_ms / 2)
 		err = -EBUSY;
+	if (err)
+		script_cache_undo_flush(&scripts->cache);
+	else
+		script_cache_finish_flush(&scripts->cache);
 	write_log(buffer_slice(&scripts->log));
 	buffer_release(&scripts->log);
 	trim(scripts);
 	session_charge(session, clock_ms(CLOCK_MONOTONIC) - scripts->started_ms);
 	scripts->started_ms = 0;
+	scripts->retries = 0;
 	return err;
 }

@@ -23,7 +23,8 @@ struct scripts {
 
 	/* Of the atomic step. */
 	int64_t started_ms;	/* when its first script began, or 0 */
-	int64_t retried_ms;	/* when its latest attempt began, if that is later */
+	unsigned int retries;
+	int64_t retried_ms;	/* when the last of them began */
 	struct buffer log;	/* lines from redis.log() */
 };
 
@@ -32,6 +33,8 @@ void scripts_release(struct scripts *scripts);
 
 /* Returns the step's deadline on CLOCK_MONOTONIC. Its time runs from the first call. */
 int64_t scripts_deadline_ms(struct service *service);
+/* Forgets all scripts, unless the attempt then fails. */
+void scripts_flush(struct service *service);
 /* Keeps a line for the log. What does not fit in the step's share is left out. */
 void scripts_log(struct scripts *scripts, struct slice line);
 

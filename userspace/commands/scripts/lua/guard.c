@@ -111,6 +111,8 @@ int guard_run(const struct guard_job *job)
 		return stop_cause;
 	running = *job;
 	started_ms = clock_ms(CLOCK_MONOTONIC);
+	if (started_ms >= job->deadline_ms)
+		return -ETIMEDOUT;
 	set_next_check(started_ms);
 	if (!sigsetjmp(way_out, 0)) {
 		guard_resume();
