@@ -4,6 +4,7 @@
 
 #include "base/lane.h"
 #include "cache.h"
+#include "ops/copies.h"
 
 /* What an empty cache takes, which counts against its cap. */
 static size_t fixed_bytes(void)
@@ -55,6 +56,7 @@ static void init_state(struct kvcache *cache, const char *name,
 	cache->wq = wq;
 	cache->created_ms = kvc_now_ms(&now);
 	mutex_init(&cache->config_lock);
+	mutex_init(&cache->changes_lock);
 	mutex_init(&cache->nodes.lock);
 	init_waitqueue_head(&cache->turn.ended);
 	kvc_config_init(&cache->config);
@@ -97,16 +99,18 @@ free_cache:
 	return ERR_PTR(err);
 }
 
-/* No caller can reach the cache any more, so there are no leases and no watchers. */
+/* No caller can reach the cache any more, so there are no leases, watchers or mappings. */
 void kvc_cache_destroy(struct kvcache *cache)
 {
 	kvc_relief_leave(cache);
 	cancel_delayed_work_sync(&cache->expirer.work);
 	kvc_keyspace_destroy(&cache->keyspace);
+	kvc_copies_destroy(cache);
 	destroy_memory(cache);
 	kvc_evict_destroy(cache);
 	kvc_stats_destroy(&cache->stats);
 	mutex_destroy(&cache->nodes.lock);
+	mutex_destroy(&cache->changes_lock);
 	mutex_destroy(&cache->config_lock);
 	kvfree(cache);
 }

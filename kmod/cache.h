@@ -35,6 +35,7 @@ struct kvcache {
 	struct kvc_gate gate ____cacheline_aligned;
 	struct kvc_node_compactor nodes;
 	struct mutex config_lock;	/* makes a change of several settings one step */
+	struct mutex changes_lock;	/* held while the change counters are made */
 	u64 created_ms;
 };
 

@@ -70,6 +70,8 @@ struct kvcache_features {
 #define KVCACHE_FEATURE_WAIT_QUEUES	(1 << 4)	/* and CHECK with IF_LEASE */
 /* KVCACHE_IOC_BEGIN, KVCACHE_OP_DEADLINE and KVCACHE_F_IF_DEADLINE. */
 #define KVCACHE_FEATURE_TRANSACTIONS	(1 << 5)
+/* KVCACHE_IOC_CHANGES, KVCACHE_IOC_GET_COPY, KVCACHE_IOC_ADD_HITS and mmap(). */
+#define KVCACHE_FEATURE_COPIES	(1 << 6)
 
 /**
  * struct kvcache_get - KVCACHE_IOC_GET: read one value
@@ -87,6 +89,80 @@ struct kvcache_get {
 	__u32 key_len;
 	__u32 buf_len;
 };
+
+/**
+ * struct kvcache_changes - KVCACHE_IOC_CHANGES: prepare the change counters
+ * @map_len: out: the length to pass to mmap()
+ * @flags: zero
+ *
+ * A process can keep copies of values, and learn with no system call whether
+ * one is still good. For that it maps the cache's descriptor, from offset 0 and
+ * with PROT_READ alone. The mapping is an array of __u32. The first is the
+ * epoch, and the others are counters, each of which serves many keys. It holds
+ * no keys or values, cannot be made writable, and keeps the cache open.
+ *
+ * The first call makes the counters, and until then mmap() fails with ENXIO.
+ * They count against the cap until the cache is destroyed. The call evicts
+ * nothing, and fails with ENOSPC if they do not fit. Read access.
+ */
+struct kvcache_changes {
+	__u32 map_len;
+	__u32 flags;
+};
+
+/**
+ * struct kvcache_get_copy - KVCACHE_IOC_GET_COPY: read a value, to keep a copy
+ * @key: address of the key
+ * @buf: address of the buffer for the value
+ * @key_len: length of the key
+ * @buf_len: size of the buffer
+ * @key_hits: how often an earlier copy of this key was used, for the policy
+ * @hits: how often any copy was used since the last report, for the statistics
+ * @index: out: the place of the key's counter in the mapping, counted in __u32;
+ *	or 0 if no copy may be kept this time, and then the rest is zero too
+ * @counter: out: that counter's value
+ * @epoch: out: the epoch's value
+ * @reserved: zero
+ * @deadline_ns: out: the key's deadline, on CLOCK_BOOTTIME as the caller's time
+ *	namespace has it, or KVCACHE_NO_DEADLINE
+ *
+ * Returns as KVCACHE_IOC_GET does. The copy is good for as long as the counter
+ * and the epoch keep these values, and the clock is before the deadline. Read
+ * both words with acquire loads, at each use. The epoch moves on within about a
+ * second, and sooner while many new keys come in, so that the policy hears of
+ * hot keys again.
+ *
+ * The hits are counted, and the fields marked "out" written, if the call succeeds
+ * or fails with ENOENT. It fails with ERANGE if a number of hits is past
+ * KVCACHE_HITS_MAX, and with ENXIO before KVCACHE_IOC_CHANGES. Read access.
+ */
+struct kvcache_get_copy {
+	__aligned_u64 key;
+	__aligned_u64 buf;
+	__u32 key_len;
+	__u32 buf_len;
+	__u32 key_hits;
+	__u32 hits;
+	__u32 index;
+	__u32 counter;
+	__u32 epoch;
+	__u32 reserved;
+	__s64 deadline_ns;
+};
+
+/**
+ * struct kvcache_hits - KVCACHE_IOC_ADD_HITS: report uses of copies, with no GET
+ * @hits: as in &struct kvcache_get_copy
+ * @flags: zero
+ *
+ * Read access.
+ */
+struct kvcache_hits {
+	__u32 hits;
+	__u32 flags;
+};
+
+#define KVCACHE_HITS_MAX	1024
 
 /**
  * struct kvcache_set - KVCACHE_IOC_SET: store one value
@@ -606,7 +682,7 @@ struct kvcache_config {
  * @used_memory_index: hash buckets, the expires index and the ghost table
  * @used_memory_slack: unused room in pages that are held
  * @used_memory_pending: removed entries that wait to be freed
- * @used_memory_fixed: what an empty cache takes
+ * @used_memory_fixed: what an empty cache takes, with any change counters
  * @used_memory_peak: the highest @used_memory
  * @uptime_ms: the cache's age
  * @operations: operations run
@@ -676,5 +752,8 @@ struct kvcache_stats {
 #define KVCACHE_IOC_COMMIT	_IO(KVCACHE_IOC_MAGIC, 0x12)
 #define KVCACHE_IOC_VALIDATE	_IO(KVCACHE_IOC_MAGIC, 0x13)
 #define KVCACHE_IOC_ABORT	_IO(KVCACHE_IOC_MAGIC, 0x14)
+#define KVCACHE_IOC_CHANGES	_IOWR(KVCACHE_IOC_MAGIC, 0x15, struct kvcache_changes)
+#define KVCACHE_IOC_GET_COPY	_IOWR(KVCACHE_IOC_MAGIC, 0x16, struct kvcache_get_copy)
+#define KVCACHE_IOC_ADD_HITS	_IOW(KVCACHE_IOC_MAGIC, 0x17, struct kvcache_hits)
 
 #endif /* _UAPI_LINUX_KVCACHE_H */

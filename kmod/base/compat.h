@@ -50,6 +50,11 @@ static inline void kvc_shrinker_destroy(struct shrinker *shrinker)
 }
 #endif
 
+/* From 6.3 a mapping's flags change only through helpers. */
+#if LINUX_VERSION_CODE < KERNEL_VERSION(6, 3, 0)
+#define vm_flags_mod(vma, set, clear) ((vma)->vm_flags = ((vma)->vm_flags | (set)) & ~(clear))
+#endif
+
 /* This needs <linux/swap.h>, as the function of later kernels does. */
 #if LINUX_VERSION_CODE < KERNEL_VERSION(6, 4, 0)
 #define mm_account_reclaimed_pages(pages)					\

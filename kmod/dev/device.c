@@ -86,6 +86,7 @@ static const struct file_operations device_fops = {
 	.open = device_open,
 	.flush = device_flush,
 	.release = device_release,
+	.mmap = kvc_mmap,
 	.unlocked_ioctl = kvc_ioctl,
 	.compat_ioctl = compat_ptr_ioctl,
 };

@@ -50,6 +50,9 @@ static const struct ioctl ioctls[] = {
 	IOCTL(COMMIT, kvc_ioctl_commit, .scope = ON_TXN),
 	IOCTL(VALIDATE, kvc_ioctl_validate, .scope = ON_TXN),
 	IOCTL(ABORT, kvc_ioctl_abort, .scope = ON_TXN),
+	IOCTL(CHANGES, kvc_ioctl_changes, UP_TO(changes, flags), FMODE_READ),
+	IOCTL(GET_COPY, kvc_ioctl_get_copy, UP_TO(get_copy, deadline_ns), FMODE_READ),
+	IOCTL(ADD_HITS, kvc_ioctl_add_hits, UP_TO(hits, flags), FMODE_READ),
 };
 
 /* A command's number includes the size of the caller's structure, so those bits may differ. */

@@ -6,12 +6,16 @@
 #include "dev/call.h"
 
 long kvc_ioctl(struct file *file, unsigned int command, unsigned long arg);
+int kvc_mmap(struct file *file, struct vm_area_struct *vma);
 long kvc_any_ioctl(struct file *file, unsigned int command, void __user *arg,
 		   struct kvc_device *device, struct kvc_open_txn *open);
 
 /* The handlers. kvc_any_ioctl() has checked the caller's access and its structure's size. */
 long kvc_ioctl_get(const struct kvc_call *call);
 long kvc_ioctl_set(const struct kvc_call *call);
+long kvc_ioctl_changes(const struct kvc_call *call);
+long kvc_ioctl_get_copy(const struct kvc_call *call);
+long kvc_ioctl_add_hits(const struct kvc_call *call);
 long kvc_ioctl_scan(const struct kvc_call *call);
 long kvc_ioctl_delprefix(const struct kvc_call *call);
 long kvc_ioctl_lease(const struct kvc_call *call);

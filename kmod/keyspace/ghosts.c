@@ -6,9 +6,6 @@
 #define GHOST_TICK		GENMASK(19, 4)
 #define GHOST_FINGERPRINT	GENMASK(31, 20)
 
-/* Ticks that pass while as many keys are inserted as the cache holds. */
-#define TICKS_PER_TURNOVER	32
-
 static u32 *ghosts_of(struct kvc_ghosts *ghosts, u32 bucket)
 {
 	lockdep_assert_held(ghosts->table.lock);
@@ -48,22 +45,9 @@ static u32 take_ghost(struct kvc_ghosts *ghosts, u32 bucket, u64 hash)
 	return ghost;
 }
 
-/*
- * Drives the policy's clock. A shard counts its own insertions, and adds a subtick each time
- * they come to 1/32 of its keys. That way few insertions write to the shared clock.
- */
-static void count_insertion(struct kvc_ghosts *ghosts, struct kvc_policy *policy, u32 nr_keys)
-{
-	ghosts->insertions += TICKS_PER_TURNOVER;
-	if (ghosts->insertions < nr_keys)
-		return;
-	atomic64_add(ghosts->insertions / nr_keys, &policy->subticks);
-	ghosts->insertions %= nr_keys;
-}
-
-/* Returns the access word for a new key, one of the shard's @nr_keys. */
-u64 kvc_ghosts_admit(struct kvc_ghosts *ghosts, struct kvc_policy *policy, u32 bucket, u64 hash,
-		     u32 nr_keys)
+/* Returns the access word for a new key. */
+u64 kvc_ghosts_admit(struct kvc_ghosts *ghosts, const struct kvc_policy *policy, u32 bucket,
+		     u64 hash)
 {
 	u32 ghost = take_ghost(ghosts, bucket, hash);
 	u64 tick = kvc_policy_tick(policy);
@@ -74,7 +58,6 @@ u64 kvc_ghosts_admit(struct kvc_ghosts *ghosts, struct kvc_policy *policy, u32 b
 	/* A key away so long that it would be evicted again before its next hit starts afresh. */
 	bool resumes = ghost && 2 * kvc_history_score(past, tick) <= ghosts->victim_score;
 
-	count_insertion(ghosts, policy, nr_keys);
 	return kvc_history_access((struct kvc_history){ tick, resumes ? past.frequency : 0 });
 }
 

@@ -18,15 +18,14 @@
 
 struct kvc_ghosts {
 	bool wanted;		/* set by the first eviction; until then the table gets no pages */
-	u32 insertions;		/* see count_insertion() */
 	u64 victim_score;	/* a moving average of the victims' scores */
 	struct kvc_table table;
 };
 
 void kvc_ghosts_remember(struct kvc_ghosts *ghosts, const struct kvc_policy *policy, u32 bucket,
 			 u64 hash, u64 access);
-u64 kvc_ghosts_admit(struct kvc_ghosts *ghosts, struct kvc_policy *policy, u32 bucket, u64 hash,
-		     u32 nr_keys);
+u64 kvc_ghosts_admit(struct kvc_ghosts *ghosts, const struct kvc_policy *policy, u32 bucket,
+		     u64 hash);
 void kvc_ghosts_split(struct kvc_ghosts *ghosts, u32 parent, u32 child);
 
 #endif

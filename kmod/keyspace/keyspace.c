@@ -101,6 +101,15 @@ void kvc_keyspace_unlock(struct kvc_keyspace *keyspace, unsigned long shards)
 	spin_unlock(&keyspace->multi_lock);
 }
 
+/* With every shard locked, no change is under way that would leave its counter alone. */
+void kvc_keyspace_set_changes(struct kvc_keyspace *keyspace, struct kvc_changes *changes)
+{
+	kvc_keyspace_lock(keyspace, KVC_ALL_SHARDS);
+	/* Pairs with kvc_keyspace_changes(). */
+	smp_store_release(&keyspace->changes, changes);
+	kvc_keyspace_unlock(keyspace, KVC_ALL_SHARDS);
+}
+
 /*
  * Makes lookups in these shards, which are locked, wait until kvc_keyspace_end(). They then
  * see all the changes in between as one.

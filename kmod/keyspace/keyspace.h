@@ -4,6 +4,7 @@
 #define KVC_KEYSPACE_H
 
 #include "base/stats.h"
+#include "keyspace/changes.h"
 #include "keyspace/events.h"
 #include "keyspace/shard.h"
 
@@ -14,6 +15,7 @@ struct kvc_keyspace {
 	const char *name;		/* the cache's, for tracepoints */
 	struct kvc_retire *retire;
 	struct kvc_stats *stats;
+	struct kvc_changes *changes;	/* NULL until a process asks for them */
 	struct kvc_events events;
 	struct kvc_policy policy;
 	unsigned long stale_shards;	/* a bit for each that has stale entries */
@@ -44,6 +46,7 @@ void kvc_keyspace_init(struct kvc_keyspace *keyspace, const char *name,
 		       struct kvc_stats *stats);
 void kvc_keyspace_destroy(struct kvc_keyspace *keyspace);
 void kvc_keyspace_update_policy(struct kvc_keyspace *keyspace, struct kvc_now *now);
+void kvc_keyspace_set_changes(struct kvc_keyspace *keyspace, struct kvc_changes *changes);
 void kvc_keyspace_cycle_locks(struct kvc_keyspace *keyspace);
 void kvc_keyspace_lock(struct kvc_keyspace *keyspace, unsigned long shards);
 void kvc_keyspace_unlock(struct kvc_keyspace *keyspace, unsigned long shards);
@@ -59,6 +62,44 @@ struct kvc_shard *kvc_keyspace_pick_volatile(struct kvc_keyspace *keyspace, stru
 static inline struct kvc_shard *kvc_keyspace_shard(struct kvc_keyspace *keyspace, u64 hash)
 {
 	return &keyspace->shards[kvc_hash_shard(hash)];
+}
+
+/* For a caller that holds no shard's lock. */
+static inline struct kvc_changes *kvc_keyspace_changes(const struct kvc_keyspace *keyspace)
+{
+	/* Pairs with kvc_keyspace_set_changes(). */
+	return smp_load_acquire(&keyspace->changes);
+}
+
+/*
+ * These two go around a change to a key that exists: see changes.h. Several keys may share a
+ * counter, so each may be called again for the same one.
+ */
+static __always_inline void kvc_shard_begin_change(struct kvc_shard *shard, u64 hash)
+{
+	struct kvc_changes *changes = shard->keyspace->changes;
+	u32 *counter;
+
+	lockdep_assert_held(&shard->lock);
+	if (!changes)
+		return;
+	counter = kvc_changes_counter(changes, hash);
+	WRITE_ONCE(*counter, *counter | 1);
+	/* Pairs with the acquire load of the counter that a process makes for each use of a copy. */
+	smp_wmb();
+}
+
+static __always_inline void kvc_shard_end_change(struct kvc_shard *shard, u64 hash)
+{
+	struct kvc_changes *changes = shard->keyspace->changes;
+	u32 *counter;
+
+	lockdep_assert_held(&shard->lock);
+	if (!changes)
+		return;
+	counter = kvc_changes_counter(changes, hash);
+	/* Pairs with kvc_changes_mark(). */
+	smp_store_release(counter, (*counter + 1) & ~1U);
 }
 
 static inline bool kvc_keyspace_has_stale(const struct kvc_keyspace *keyspace)

@@ -72,15 +72,20 @@ static struct lfu lfu_decayed(const struct kvc_policy *policy, u64 access, struc
 	return lfu;
 }
 
-/* A hit raises the counter once in @odds times. */
-static u64 lfu_accessed(const struct kvc_policy *policy, u64 access, struct kvc_now *now)
+/* A hit raises the counter once in @odds times, so that many hits are taken as one sure rise. */
+static u64 lfu_accessed(const struct kvc_policy *policy, u64 access, u32 nr_hits,
+			struct kvc_now *now)
 {
 	struct lfu lfu = lfu_decayed(policy, access, now);
 	u64 factor = kvc_config_get(policy->config, KVC_SETTING_LFU_LOG_FACTOR);
-	u64 odds = (max(lfu.counter, LFU_NEW) - LFU_NEW) * factor + 1;
 
-	if (lfu.counter < LFU_MAX && !mul_u64_u64_shr(kvc_now_random(now), odds, 64))
-		lfu.counter++;
+	while (nr_hits && lfu.counter < LFU_MAX) {
+		u64 odds = (max(lfu.counter, LFU_NEW) - LFU_NEW) * factor + 1;
+
+		if (mul_u64_u64_shr(kvc_now_random(now), odds, 64) < nr_hits)
+			lfu.counter++;
+		nr_hits -= min_t(u64, nr_hits, odds);
+	}
 	return lfu_access(lfu);
 }
 
@@ -170,12 +175,21 @@ u64 kvc_policy_accessed(const struct kvc_policy *policy, u64 access, struct kvc_
 {
 	switch (kvc_policy_scheme(policy)) {
 	case KVC_SCHEME_LFU:
-		return lfu_accessed(policy, access, now);
+		return lfu_accessed(policy, access, 1, now);
 	case KVC_SCHEME_ADAPTIVE:
 		return adaptive_accessed(policy, access);
 	default:
 		return kvc_stamp(now);
 	}
+}
+
+/* Records hits that a process has served from its copy. Only LFU cares how many they were. */
+void kvc_policy_touch_often(const struct kvc_policy *policy, struct kvc_entry *entry, u32 nr_hits,
+			    struct kvc_now *now)
+{
+	if (kvc_policy_scheme(policy) == KVC_SCHEME_LFU)
+		kvc_entry_set_access(entry,
+				     lfu_accessed(policy, kvc_entry_access(entry), nr_hits, now));
 }
 
 /*

@@ -44,13 +44,15 @@ struct kvc_policy {
 	/* When @scheme came into force. Keys with another scheme's word count as used then. */
 	u64 since_stamp;
 	u64 since_tick;
-	/* The adaptive policy's clock, which writers drive: KVC_SHARDS of these make a tick. */
+	/* The clock that new keys drive (see policy.c): KVC_SHARDS of these make a tick. */
 	atomic64_t subticks ____cacheline_aligned;
 };
 
 void kvc_policy_update(struct kvc_policy *policy, struct kvc_now *now);
 u64 kvc_policy_new_access(const struct kvc_policy *policy, struct kvc_now *now);
 u64 kvc_policy_accessed(const struct kvc_policy *policy, u64 access, struct kvc_now *now);
+void kvc_policy_touch_often(const struct kvc_policy *policy, struct kvc_entry *entry, u32 nr_hits,
+			    struct kvc_now *now);
 u64 kvc_policy_score(const struct kvc_policy *policy, u64 access, struct kvc_now *now);
 s64 kvc_policy_idle_ms(const struct kvc_policy *policy, u64 access, struct kvc_now *now);
 s64 kvc_policy_frequency(const struct kvc_policy *policy, u64 access, struct kvc_now *now);
@@ -68,6 +70,12 @@ u64 kvc_history_score(struct kvc_history history, u64 tick);
 static inline u64 kvc_policy_tick(const struct kvc_policy *policy)
 {
 	return (u64)atomic64_read(&policy->subticks) / KVC_SHARDS;
+}
+
+/* Returns whether a new tick has begun. */
+static inline bool kvc_policy_add_subticks(struct kvc_policy *policy, u32 nr_subticks)
+{
+	return (u64)atomic64_add_return(nr_subticks, &policy->subticks) % KVC_SHARDS < nr_subticks;
 }
 
 static inline enum kvc_policy_id kvc_policy_id(const struct kvc_policy *policy)

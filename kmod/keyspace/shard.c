@@ -3,6 +3,8 @@
 #include "keyspace/keyspace.h"
 
 #define SWEEP_BUCKETS		16
+/* Ticks that pass while as many keys are inserted as the cache holds. */
+#define TICKS_PER_TURNOVER	32
 
 void kvc_shard_init(struct kvc_shard *shard, unsigned int id, struct kvc_keyspace *keyspace)
 {
@@ -135,6 +137,15 @@ static __always_inline void track_deadline(struct kvc_shard *shard, struct kvc_e
 	WRITE_ONCE(shard->volatile_bytes, shard->volatile_bytes + bytes);
 }
 
+/* Whether processes have been told not to trust their copies of the entry: see changes.h. */
+static __maybe_unused bool is_changing(struct kvc_shard *shard, const struct kvc_entry *entry)
+{
+	struct kvc_keyspace *keyspace = shard->keyspace;
+
+	return !keyspace->changes ||
+	       *kvc_changes_counter(keyspace->changes, kvc_entry_hash(entry, &keyspace->secret)) & 1;
+}
+
 static struct kvc_entry *if_volatile(struct kvc_entry *entry)
 {
 	return kvc_entry_deadline(entry) == KVC_NEVER ? NULL : entry;
@@ -164,6 +175,7 @@ void kvc_shard_replace(struct kvc_shard *shard, struct kvc_link *link, struct kv
 {
 	struct kvc_entry *old = kvc_shard_at(shard, link);
 
+	lockdep_assert(is_changing(shard, old));
 	publish(shard, link, entry, kvc_shard_at(shard, &old->next), hash);
 	track_deadline(shard, if_volatile(old), if_volatile(entry));
 }
@@ -174,6 +186,7 @@ void kvc_shard_set_deadline(struct kvc_shard *shard, struct kvc_entry *entry, u6
 	struct kvc_entry *old = if_volatile(entry);
 
 	lockdep_assert_held(&shard->lock);
+	lockdep_assert(is_changing(shard, entry));
 	if (WARN_ON_ONCE(!kvc_entry_has_expiry(entry)))
 		return;
 	WRITE_ONCE(kvc_entry_expiry(entry)->deadline_ms, deadline_ms);
@@ -191,6 +204,7 @@ void kvc_shard_unlink(struct kvc_shard *shard, struct kvc_link *link, u32 event)
 	u32 key_len = kvc_entry_key_len(entry);
 	const u8 *key = kvc_entry_key(entry);
 
+	lockdep_assert(is_changing(shard, entry));
 	if (event == KVCACHE_EVENT_EXPIRED) {
 		WRITE_ONCE(shard->expired_ms, max(shard->expired_ms, kvc_entry_deadline(entry)));
 		kvc_stats_add(keyspace->stats, expired_keys, 1);
@@ -226,9 +240,13 @@ void kvc_shard_unlink_dead(struct kvc_shard *shard, struct kvc_link *link)
 u32 kvc_shard_remove(struct kvc_shard *shard, struct kvc_link *link, u32 event)
 {
 	struct kvc_entry *entry = kvc_shard_at(shard, link);
+	struct kvc_keyspace *keyspace = shard->keyspace;
+	u64 hash = keyspace->changes ? kvc_entry_hash(entry, &keyspace->secret) : 0;
 
+	kvc_shard_begin_change(shard, hash);
 	kvc_shard_unlink(shard, link, event);
-	return kvc_entry_retire(entry, shard->keyspace->retire);
+	kvc_shard_end_change(shard, hash);
+	return kvc_entry_retire(entry, keyspace->retire);
 }
 
 u32 kvc_shard_remove_if_dead(struct kvc_shard *shard, struct kvc_link *link, struct kvc_now *now)
@@ -237,7 +255,9 @@ u32 kvc_shard_remove_if_dead(struct kvc_shard *shard, struct kvc_link *link, str
 
 	if (!kvc_shard_is_dead(shard, entry, now))
 		return 0;
-	kvc_shard_unlink_dead(shard, link);
+	if (!kvc_shard_is_stale(shard, entry))
+		return kvc_shard_remove(shard, link, KVCACHE_EVENT_EXPIRED);
+	unlink_stale(shard, link);
 	return kvc_entry_retire(entry, shard->keyspace->retire);
 }
 
@@ -260,15 +280,37 @@ u32 kvc_shard_evict(struct kvc_shard *shard, struct kvc_link *link, struct kvc_n
 	return kvc_shard_remove(shard, link, KVCACHE_EVENT_EVICTED);
 }
 
+/*
+ * Drives the policy's clock. A shard counts its own insertions, and adds a subtick each time
+ * they come to 1/32 of its keys. That way few insertions write to the shared clock.
+ */
+static void count_insertion(struct kvc_shard *shard)
+{
+	struct kvc_keyspace *keyspace = shard->keyspace;
+	u32 nr_keys = shard->nr_keys + 1;
+
+	shard->insertions += TICKS_PER_TURNOVER;
+	if (shard->insertions < nr_keys)
+		return;
+	if (kvc_policy_add_subticks(&keyspace->policy, shard->insertions / nr_keys) &&
+	    keyspace->changes)
+		kvc_changes_lapse_all(keyspace->changes);
+	shard->insertions %= nr_keys;
+}
+
 /* Returns the access word for a key that is about to be inserted. */
 u64 kvc_shard_new_access(struct kvc_shard *shard, u64 hash, struct kvc_now *now)
 {
 	struct kvc_policy *policy = &shard->keyspace->policy;
+	u64 access;
 
-	if (kvc_policy_scheme(policy) != KVC_SCHEME_ADAPTIVE)
-		return kvc_policy_new_access(policy, now);
-	return kvc_ghosts_admit(&shard->ghosts, policy, kvc_index_bucket(&shard->index, hash), hash,
-				shard->nr_keys + 1);
+	if (kvc_policy_scheme(policy) == KVC_SCHEME_ADAPTIVE)
+		access = kvc_ghosts_admit(&shard->ghosts, policy,
+					  kvc_index_bucket(&shard->index, hash), hash);
+	else
+		access = kvc_policy_new_access(policy, now);
+	count_insertion(shard);
+	return access;
 }
 
 static void relocate_head(struct kvc_shard *shard, struct kvc_link *link, struct kvc_entry *to)

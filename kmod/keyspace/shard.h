@@ -51,6 +51,7 @@ struct kvc_shard {
 	u32 nr_keys;
 	u32 nr_stale;
 	u32 nr_expected;	/* see kvc_shard_expect() */
+	u32 insertions;		/* see count_insertion() */
 	u32 sweep_bucket;	/* where the last sweep stopped */
 	u64 volatile_bytes;	/* the cost of the entries in @deadlines */
 	struct kvc_leases leases;

@@ -227,6 +227,15 @@ void kvc_budget_uncharge(struct kvc_budget *budget, size_t bytes)
 	spin_unlock(&budget->lock);
 }
 
+/* Makes used bytes live, as something that no eviction can free; or the reverse. */
+void kvc_budget_add_fixed(struct kvc_budget *budget, s64 bytes)
+{
+	kvc_budget_add_live(budget, bytes);
+	spin_lock(&budget->lock);
+	WRITE_ONCE(budget->fixed_bytes, budget->fixed_bytes + bytes);
+	spin_unlock(&budget->lock);
+}
+
 /* Tells which of the live bytes are tables, for the statistics. */
 void kvc_budget_add_index(struct kvc_budget *budget, s64 bytes)
 {

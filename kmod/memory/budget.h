@@ -48,7 +48,7 @@ struct kvc_budget_lane {
 struct kvc_budget {
 	s64 ceiling_bytes;
 	s64 headroom_bytes;
-	s64 fixed_bytes;	/* what an empty cache takes; part of both accounts */
+	s64 fixed_bytes;	/* what an empty cache takes; part of both accounts; may grow */
 	s32 live_batch;		/* how much a lane may collect before it shows in the total */
 	bool host_bound;	/* the host, not maxmemory, sets the ceiling */
 	atomic_long_t *node_pages;	/* held on each NUMA node; NULL if there is only one */
@@ -80,6 +80,7 @@ void kvc_budget_fold(struct kvc_budget *budget);
 void kvc_budget_reset_peak(struct kvc_budget *budget);
 int kvc_budget_charge(struct kvc_budget *budget, size_t bytes);
 void kvc_budget_uncharge(struct kvc_budget *budget, size_t bytes);
+void kvc_budget_add_fixed(struct kvc_budget *budget, s64 bytes);
 void kvc_budget_add_index(struct kvc_budget *budget, s64 bytes);
 struct page *kvc_budget_alloc_page(struct kvc_budget *budget);
 int kvc_budget_alloc_pages(struct kvc_budget *budget, u32 nr_pages, struct list_head *pages);
@@ -106,6 +107,11 @@ static inline s64 kvc_budget_live_roughly(struct kvc_budget *budget)
 static inline s64 kvc_budget_used(const struct kvc_budget *budget)
 {
 	return READ_ONCE(budget->used_bytes);
+}
+
+static inline s64 kvc_budget_fixed(const struct kvc_budget *budget)
+{
+	return READ_ONCE(budget->fixed_bytes);
 }
 
 static inline s64 kvc_budget_ceiling(const struct kvc_budget *budget)

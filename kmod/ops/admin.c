@@ -48,12 +48,13 @@ static void read_memory(struct kvcache *cache, struct kvc_readings *stats)
 {
 	struct kvc_budget *budget = &cache->budget;
 	s64 index_bytes = READ_ONCE(budget->index_bytes);
-	s64 payload_bytes = kvc_budget_live(budget) - budget->fixed_bytes - index_bytes;
+	s64 fixed_bytes = kvc_budget_fixed(budget);
+	s64 payload_bytes = kvc_budget_live(budget) - fixed_bytes - index_bytes;
 	s64 left_bytes = kvc_budget_used(budget);
 
 	stats->used_memory = left_bytes;
 	stats->used_memory_peak = max(READ_ONCE(budget->peak_bytes), left_bytes);
-	stats->used_memory_fixed = take_share(&left_bytes, budget->fixed_bytes);
+	stats->used_memory_fixed = take_share(&left_bytes, fixed_bytes);
 	stats->used_memory_index = take_share(&left_bytes, index_bytes);
 	stats->used_memory_payload = take_share(&left_bytes, payload_bytes);
 	stats->used_memory_pending = take_share(&left_bytes, kvc_retire_pending(&cache->retire));

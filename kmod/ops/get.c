@@ -129,6 +129,51 @@ long kvc_get(struct kvcache *cache, struct kvc_iobuf key, struct kvc_iobuf buf)
 	return view.version ? (long)view.value_len : -ENOENT;
 }
 
+static void report_hits(struct kvcache *cache, const struct kvc_key *key, u32 nr_hits,
+			struct kvc_now *now)
+{
+	struct kvc_shard *shard = kvc_keyspace_shard(&cache->keyspace, key->hash);
+	struct kvc_entry *entry;
+	u64 deadline_ms;
+
+	entry = kvc_shard_lookup(shard, key, &deadline_ms);
+	if (entry)
+		kvc_policy_touch_often(kvc_policy(cache), entry, nr_hits, now);
+}
+
+/*
+ * As kvc_get(), for a process that may keep a copy, and has used its last one @nr_hits times.
+ * Only the fast path allows a copy. Otherwise *@mark is zeroed.
+ */
+long kvc_get_copy(struct kvcache *cache, struct kvc_iobuf key, struct kvc_iobuf buf, u32 nr_hits,
+		  struct kvc_mark *mark, u64 *deadline_ms)
+{
+	struct kvc_changes *changes = kvc_keyspace_changes(&cache->keyspace);
+	struct kvc_key_copy copy;
+	struct kvc_now now = {};
+	struct kvc_view view;
+	atomic_t *reader;
+	bool done;
+	int err = changes ? kvc_key_copy_init(&copy, cache, key) : -ENXIO;
+
+	if (err)
+		return err;
+	*mark = kvc_changes_mark(changes, copy.key.hash);
+	reader = kvc_read_lock();
+	if (nr_hits)
+		report_hits(cache, &copy.key, nr_hits, &now);
+	done = read_entry(cache, &copy.key, buf, &now, &view, true);
+	kvc_read_unlock(reader);
+	kvc_key_copy_free(&copy);
+	if (!done || !view.version)
+		*mark = (struct kvc_mark){};
+	if (!done)
+		return kvc_get_slowly(cache, NULL, key, buf);
+	kvc_stats_add(&cache->stats, operations, 1);
+	*deadline_ms = view.deadline_ms;
+	return view.version ? (long)view.value_len : -ENOENT;
+}
+
 static int op_get_if_present(struct kvc_step *step)
 {
 	return kvc_slot_exists(step->slot) ? kvc_op_get(step) : 0;

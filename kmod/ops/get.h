@@ -19,6 +19,8 @@ int kvc_get_quickly(struct kvcache *cache, struct kvc_iobuf key, struct kvc_iobu
 long kvc_get_slowly(struct kvcache *cache, struct kvc_open_txn *open, struct kvc_iobuf key,
 		    struct kvc_iobuf buf);
 long kvc_get(struct kvcache *cache, struct kvc_iobuf key, struct kvc_iobuf buf);
+long kvc_get_copy(struct kvcache *cache, struct kvc_iobuf key, struct kvc_iobuf buf, u32 nr_hits,
+		  struct kvc_mark *mark, u64 *deadline_ms);
 long kvc_get_if_present(struct kvcache *cache, struct kvc_iobuf key, struct kvc_iobuf buf);
 
 #endif

@@ -20,7 +20,7 @@ static inline bool kvc_fits_when_empty(struct kvcache *cache, const struct kvc_c
 				       s64 bytes)
 {
 	const struct kvc_spared *spared = kvc_claim_spared(claim);
-	s64 over_bytes = cache->budget.fixed_bytes + (spared ? spared->bytes : 0) + bytes +
+	s64 over_bytes = kvc_budget_fixed(&cache->budget) + (spared ? spared->bytes : 0) + bytes +
 			 kvc_gate_overdue(&cache->gate, &claim->permit->ticket) -
 			 kvc_budget_limit(&cache->budget);
 

@@ -36,14 +36,14 @@ static s64 givable_bytes(struct kvcache *cache)
 	u64 earliest_ms;
 
 	if (id != KVC_NOEVICTION && !kvc_policy_is_volatile(id))
-		return bytes - budget->fixed_bytes;
+		return bytes - kvc_budget_fixed(budget);
 
 	bytes = max_t(s64, bytes - kvc_budget_live(budget), 0);
 	/* Dead keys go under any policy. They are not counted, so one of them stands for all. */
 	if (kvc_keyspace_earliest(&cache->keyspace, &earliest_ms) &&
 	    (id != KVC_NOEVICTION || kvc_is_due(earliest_ms, &now)))
 		bytes += kvc_keyspace_totals(&cache->keyspace).volatile_bytes;
-	return min(bytes, kvc_budget_used(budget) - budget->fixed_bytes);
+	return min(bytes, kvc_budget_used(budget) - kvc_budget_fixed(budget));
 }
 
 static bool can_help(struct kvcache *cache, const nodemask_t *nodes)
@@ -58,7 +58,7 @@ static s64 collect(struct kvcache *cache)
 	struct kvc_relief *relief = &cache->relief;
 	struct kvc_budget *budget = &cache->budget;
 	s64 used_bytes = kvc_budget_used(budget);
-	s64 keep_bytes = max(used_bytes - relief->owed_bytes, budget->fixed_bytes);
+	s64 keep_bytes = max(used_bytes - relief->owed_bytes, kvc_budget_fixed(budget));
 	s64 freed_bytes;
 	u64 nr_evicted;
 

@@ -144,7 +144,7 @@ static int take_ticket(struct kvcache *cache, struct kvc_claim *claim, s64 bytes
 	if (kvc_gate_try(&cache->gate, budget, &permit->ticket, round_up(bytes, (s64)PAGE_SIZE),
 			 permit->waited))
 		return 0;
-	if (budget->fixed_bytes + bytes > kvc_budget_ceiling(budget))
+	if (kvc_budget_fixed(budget) + bytes > kvc_budget_ceiling(budget))
 		return -ENOSPC;
 	return kvc_claim_postpone(claim, bytes);
 }

@@ -184,6 +184,7 @@ static struct kvc_link *find_live(struct kvc_txn *txn, struct kvc_slot *slot)
 	link = kvc_shard_link_of(slot->shard, slot->stored, slot->copy.key.hash);
 	if (likely(!kvc_shard_is_dead(slot->shard, slot->stored, &txn->now)))
 		return link;
+	kvc_shard_begin_change(slot->shard, slot->copy.key.hash);
 	kvc_shard_unlink_dead(slot->shard, link);
 	return NULL;
 }
@@ -208,6 +209,21 @@ static void apply_slot(struct kvc_txn *txn, struct kvc_slot *slot)
 		kvc_leases_cancel(&shard->leases, &slot->copy.key);
 }
 
+/* Whether the commit ends or changes an entry, of which processes may have copies. */
+static bool changes_stored(const struct kvc_slot *slot)
+{
+	return slot->stored && (slot->replaced || slot->view.deadline_ms != slot->before.deadline_ms);
+}
+
+static void begin_changes(struct kvc_txn *txn)
+{
+	if (txn->flushes)
+		kvc_changes_lapse_all(txn->cache->keyspace.changes);
+	kvc_for_each_slot(slot, txn)
+		if (changes_stored(slot))
+			kvc_shard_begin_change(slot->shard, slot->copy.key.hash);
+}
+
 static void apply(struct kvc_txn *txn, const struct plan *plan)
 {
 	struct kvc_keyspace *keyspace = &txn->cache->keyspace;
@@ -216,6 +232,8 @@ static void apply(struct kvc_txn *txn, const struct plan *plan)
 
 	if (compound)
 		kvc_keyspace_begin(keyspace, plan->shards);
+	if (keyspace->changes)
+		begin_changes(txn);
 	if (txn->flushes) {
 		kvc_for_each_shard(shard, keyspace)
 			kvc_shard_flush(shard);
@@ -223,6 +241,9 @@ static void apply(struct kvc_txn *txn, const struct plan *plan)
 	}
 	kvc_for_each_slot(slot, txn)
 		apply_slot(txn, slot);
+	if (keyspace->changes)
+		kvc_for_each_slot(slot, txn)
+			kvc_shard_end_change(slot->shard, slot->copy.key.hash);
 	if (compound)
 		kvc_keyspace_end(keyspace, plan->shards);
 }

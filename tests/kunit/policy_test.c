@@ -95,10 +95,10 @@ static void a_ghost_restores_a_frequency_once_and_not_for_ever(struct kunit *tes
 	kvc_shard_lock(shard);
 	kvc_ghosts_remember(&shard->ghosts, policy, 0, BIT_ULL(40), victim);
 	kvc_ghosts_remember(&shard->ghosts, policy, 0, BIT_ULL(41), victim);
-	soon = kvc_ghosts_admit(&shard->ghosts, policy, 0, BIT_ULL(40), 1000);
-	again = kvc_ghosts_admit(&shard->ghosts, policy, 0, BIT_ULL(40), 1000);
+	soon = kvc_ghosts_admit(&shard->ghosts, policy, 0, BIT_ULL(40));
+	again = kvc_ghosts_admit(&shard->ghosts, policy, 0, BIT_ULL(40));
 	atomic64_add(1000 * KVC_SHARDS, &policy->subticks);
-	late = kvc_ghosts_admit(&shard->ghosts, policy, 0, BIT_ULL(41), 1000);
+	late = kvc_ghosts_admit(&shard->ghosts, policy, 0, BIT_ULL(41));
 	kvc_shard_unlock(shard);
 	KUNIT_EXPECT_EQ(test, frequency(rig, soon), 1);
 	KUNIT_EXPECT_EQ(test, frequency(rig, again), 0);
