@@ -43,6 +43,7 @@ void kvcache_close(struct kvcache *c)
 {
 	if (!c)
 		return;
+	kvcache_drop_copies(c);
 	close(c->fd);
 	free(c);
 }

@@ -5,14 +5,9 @@
 ssize_t kvcache_get(struct kvcache *c, const void *key, size_t key_len,
 		    void *buf, size_t buf_len)
 {
-	struct kvcache_get arg = {
-		.key = kvcache_ptr(key),
-		.buf = kvcache_ptr(buf),
-		.key_len = len32(key_len),
-		.buf_len = len32(buf_len),
-	};
-
-	return request(c, KVCACHE_IOC_GET, &arg);
+	if (c->copies.counters)
+		return kvcache_get_with_copies(c, key, key_len, buf, buf_len);
+	return get_from_kernel(c, key, key_len, buf, buf_len);
 }
 
 int kvcache_set(struct kvcache *c, const void *key, size_t key_len,

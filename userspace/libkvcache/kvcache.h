@@ -4,8 +4,8 @@
  *
  * A function that fails returns a negative errno value; <linux/kvcache.h> says
  * what each means, and kvcache_strerror() puts it in words. Keys and values are
- * bytes, with no terminator. Only kvcache_open() and kvcache_begin() allocate
- * memory.
+ * bytes, with no terminator. Only kvcache_open(), kvcache_begin() and
+ * kvcache_keep_copies() allocate memory.
  *
  * A handle may be shared by threads and inherited across fork(), but one handle
  * a thread is faster.
@@ -42,6 +42,19 @@ int kvcache_fd(const struct kvcache *c);
 
 /* Stores the module's KVCACHE_FEATURE_* bits. */
 int kvcache_features(struct kvcache *c, uint64_t *features);
+
+#define KVCACHE_COPIES_MIN 65536	/* bytes */
+
+/*
+ * Lets kvcache_get() answer from copies of hot values, with no system call. A copy is never
+ * stale. The copies and their table take at most @bytes of this process's memory, and only values
+ * of up to 4095 bytes are kept. @bytes is at least KVCACHE_COPIES_MIN, or 0 to keep no copies, as
+ * a new handle does. The call drops the copies so far, unless it fails.
+ *
+ * No other thread may use the handle during this call. Call it again after
+ * setns(CLONE_NEWTIME). A transaction's handle and an older module give -ENOTTY.
+ */
+int kvcache_keep_copies(struct kvcache *c, size_t bytes);
 
 /* The cause of @error and the next step, as a constant string. */
 const char *kvcache_strerror(int error);
