@@ -36,6 +36,30 @@ def test_a_ratio_across_runs_is_marked(folder: Path) -> None:
     assert second.report().targets[0].row(second.figures)[2:] == ["0.40", f"met {OLD_MARK}"]
 
 
+def judged(section: Section, figures: dict[str, dict[str, float]]) -> dict[str, str]:
+    """Gives @section the figures of each store. Returns the verdicts that they allow."""
+    for store, values in figures.items():
+        for name, value in values.items():
+            section.figures.add("1", (store, name), [value])
+    return {target.title: target.verdict(section.figures) for target in section.report().targets
+            if target.value(section.figures) is not None}
+
+
+def test_speed_is_judged_against_the_floor_and_the_peers(folder: Path) -> None:
+    assert judged(speed.Speed(folder), {
+        ADAPTIVE: {"get": 200, "get-batch": 131, "set": 501, "incr": 100},
+        "floor": {"get": 100}, "bpf": {"set": 500}, "redis": {"incr": 1100},
+    }) == {"GET hit: adaptive / empty ioctl": "met",
+           "GET in 32s, per key: adaptive / empty ioctl": "MISSED",
+           "SET: BPF map / adaptive": "MISSED", "INCR: Redis / adaptive": "met"}
+
+
+def test_large_values_are_judged_against_lmdb(folder: Path) -> None:
+    assert judged(speed.Values(folder), {
+        KVCACHE: {"get.4096": 101, "set.65536": 120}, "lmdb": {"get.4096": 100, "set.65536": 100},
+    }) == {"GET of 4 KB: LRU / LMDB": "MISSED", "SET of 64 KB: LRU / LMDB": "met"}
+
+
 def test_a_patch_is_judged_against_its_cost_in_the_small_value(folder: Path) -> None:
     section = speed.Patches(folder)
     for name, cost in {"append.8192": 1000, "append.8388608": 4000, "setrange.8192": 2000,

@@ -7,7 +7,7 @@ from . import charts
 from .boots import Job
 from .report import Report, Target, markdown, number, ratio, side_by_side
 from .section import Section
-from .stores import ADAPTIVE, KVCACHE
+from .stores import ADAPTIVE, KVCACHE, TITLES
 
 POLICIES = {KVCACHE: "LRU", ADAPTIVE: "adaptive"}
 STORES = [*POLICIES, "redis", "memcached", "bpf", "lmdb", "floor"]
@@ -29,17 +29,18 @@ class Speed(Section):
         rows = {"get": "GET hit", "miss": "GET miss", "get-batch": "GET in 32s, per key",
                 "set": "SET", "set-ttl": "SET with a TTL", "set-evict": "SET that evicts",
                 "incr": "INCR"}
-        cheaper = [("get", "redis", "Redis", 12), ("get", "memcached", "memcached", 10),
-                   ("get", "bpf", "BPF map", 1.7), ("set", "redis", "Redis", 7),
-                   ("set-ttl", "redis", "Redis", 7), ("set-evict", "redis", "Redis", 5),
-                   ("get-batch", "redis", "Redis", 2.5)]
+        empty_ioctls = {"get": 2, "get-batch": 1.3}
+        cheaper = [("get", "redis", 12), ("get", "memcached", 10), ("get", "bpf", 1.7),
+                   ("get-batch", "redis", 2.5), ("set", "redis", 7), ("set", "bpf", 1),
+                   ("set-ttl", "redis", 11), ("set-evict", "redis", 7), ("incr", "redis", 11)]
         targets = []
         for store, policy in POLICIES.items():
-            targets.append(ratio(f"GET hit: {policy} / empty ioctl", "≤", 1.8,
-                                 (store, "get"), ("floor", "get")))
-            targets += [ratio(f"{rows[name]}: {title} / {policy}", "≥", limit,
+            targets += [ratio(f"{rows[name]}: {policy} / empty ioctl", "≤", limit,
+                              (store, name), ("floor", "get"))
+                        for name, limit in empty_ioctls.items()]
+            targets += [ratio(f"{rows[name]}: {TITLES[peer]} / {policy}", "≥", limit,
                               (peer, name), (store, name))
-                        for name, peer, title, limit in cheaper]
+                        for name, peer, limit in cheaper]
         table = side_by_side(self.figures, "instructions", STORES,
                              [(title, name, 0) for name, title in rows.items()])
         return Report({"speed": table}, targets)
@@ -59,9 +60,14 @@ class Values(Section):
                 for store in self.stores]
 
     def report(self) -> Report:
-        return Report({"values": side_by_side(self.figures, "instructions", self.stores, [
-            (f"{operation.upper()} of {title}", f"{operation}.{size}", 0)
-            for operation in ("get", "set") for size, title in SIZES.items()])})
+        rows = {f"{operation}.{size}": f"{operation.upper()} of {title}"
+                for operation in ("get", "set") for size, title in SIZES.items()}
+        times_lmdb = {"get.4096": 1, "get.65536": 1, "set.65536": 1.2, "set.1048576": 1.2}
+        table = side_by_side(self.figures, "instructions", self.stores,
+                             [(title, name, 0) for name, title in rows.items()])
+        return Report({"values": table}, [
+            ratio(f"{rows[name]}: LRU / LMDB", "≤", limit, (KVCACHE, name), ("lmdb", name))
+            for name, limit in times_lmdb.items()])
 
 
 class Patches(Section):
