@@ -4,6 +4,8 @@ SIZING_PROGRAMS := $(patsubst %.c,$(B)/%,$(wildcard tests/sizing/*.c))
 SIZING_SCRIPTS := $(call scripts_in,tests/sizing,common.sh)
 
 $(B)/tests/sizing/histogram: $(B)/obj/userspace/kvctl/tools/bench/histogram.o
+$(B)/tests/sizing/zipf: LDLIBS += -lm
+$(B)/tests/sizing/zipf: $(B)/obj/userspace/kvctl/tools/bench/zipf.o
 $(SIZING_PROGRAMS): $(B)/%: $(B)/obj/%.o
 	$(LINK)
 

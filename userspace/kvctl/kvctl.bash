@@ -42,6 +42,7 @@ _kvctl_tool_argument()
 	case $1,$prev in
 	stats,--format) _kvctl_offer 'text json prometheus' ;;
 	watch,--events) _kvctl_offer 'set deleted expired evicted flushed' ;;
+	bench,--copies | bench,--zipf | replay,--copies) ;;
 	stats,--output | dump,--output | import,-s | import,--socket) _filedir ;;
 	import,-h | import,--host) _known_hosts_real -- "$cur" ;;
 	*)

@@ -8,6 +8,7 @@
 
 #include "kvctl/cli.h"
 #include "kvctl/interrupt.h"
+#include "kvctl/tools/copies.h"
 #include "kvctl/tools/tools.h"
 #include "workload.h"
 
@@ -15,6 +16,7 @@
 #define REQUESTS_MAX	1000000000000ULL
 #define KEYS_MAX	1000000000
 #define BUFFER_BYTES_MAX (1ULL << 30)	/* of all clients together */
+#define SKEW_MAX	4
 #define MIB		1048576.0
 
 /* Upper bounds on what the module adds to a key, and keeps free under its cap. */
@@ -22,6 +24,7 @@
 #define SIZE_CLASS_WASTE	8	/* one part in this many */
 #define HEADROOM_SHARE		16
 #define HEADROOM_MIN_BYTES	(128ULL << 10)
+#define CHANGE_COUNTERS_BYTES	(68ULL << 10)
 
 static const char help[] =
 	"Usage: kvctl [-d DEVICE] bench [OPTION...]\n"
@@ -33,11 +36,26 @@ static const char help[] =
 	"  -c, --clients N       threads, each with its own handle (default: 1)\n"
 	"  -n, --requests N      operations of all clients together (default: 1000000)\n"
 	"  -r, --keys N          keys to spread them over (default: 10000)\n"
+	"      --zipf SKEW       make some keys hot, by Zipf's law: 0.99 is typical\n"
+	"                        (default: 0, for keys that are all equally likely)\n"
 	"      --value-size N    bytes in each value (default: 100)\n"
 	"      --reads PERCENT   the share of GETs; the rest are SETs (default: 90)\n"
 	"  -P, --batch N         operations in each system call (default: 1)\n"
+	"      --copies SIZE     room for each client's local copies of hot values, such\n"
+	"                        as 2mb (default: 0). Batches do not use them\n"
 	"      --force           start even if other keys may be evicted\n"
 	"      --help            print this help\n";
+
+static double parse_skew(const char *text)
+{
+	char *end;
+	double skew = strtod(text, &end);
+
+	if (end == text || *end || text[strspn(text, "0123456789.")] || skew > SKEW_MAX)
+		usage_error("--zipf takes a number from 0 to %d, such as 0.99, not '%s'", SKEW_MAX,
+			    text);
+	return skew;
+}
 
 static void set_option(struct workload *workload, int option)
 {
@@ -57,9 +75,25 @@ static void set_option(struct workload *workload, int option)
 	case 'm':
 		workload->read_percent = parse_number("--reads", optarg, 0, 100);
 		break;
+	case 'z':
+		workload->skew = parse_skew(optarg);
+		break;
+	case 'l':
+		workload->copies_bytes = copies_parse(optarg);
+		break;
 	default:
 		workload->batch = parse_number("--batch", optarg, 1, KVCACHE_BATCH_MAX);
 	}
+}
+
+/* Refuses a load in which no GET could use a copy. */
+static void check_copies(const struct workload *workload)
+{
+	if (workload->batch > 1)
+		usage_error("a batch does not use copies: leave out --batch or --copies");
+	if (!workload->read_percent)
+		usage_error("only GETs use copies: raise --reads, or leave out --copies");
+	copies_check_value_size(workload->value_size);
 }
 
 static void parse_options(int argc, char **argv, struct workload *workload, bool *force)
@@ -71,6 +105,8 @@ static void parse_options(int argc, char **argv, struct workload *workload, bool
 		{ "value-size", required_argument, NULL, 'v' },
 		{ "reads", required_argument, NULL, 'm' },
 		{ "batch", required_argument, NULL, 'P' },
+		{ "zipf", required_argument, NULL, 'z' },
+		{ "copies", required_argument, NULL, 'l' },
 		{ "force", no_argument, NULL, 'f' },
 		{ "help", no_argument, NULL, OPTION_HELP },
 		{}
@@ -86,6 +122,8 @@ static void parse_options(int argc, char **argv, struct workload *workload, bool
 	expect_no_operands(argc, argv);
 	if (workload->clients * workload->batch * workload->value_size > BUFFER_BYTES_MAX)
 		usage_error("--clients times --batch times --value-size is over 1 GiB: lower one");
+	if (workload->copies_bytes)
+		check_copies(workload);
 }
 
 static uint64_t bytes_needed(const struct workload *workload)
@@ -93,7 +131,8 @@ static uint64_t bytes_needed(const struct workload *workload)
 	uint64_t each = BENCH_KEY_LEN + workload->value_size + KEY_OVERHEAD_BYTES;
 
 	/* A value that is being replaced exists twice. */
-	return (workload->keys + workload->clients) * (each + each / SIZE_CLASS_WASTE);
+	return (workload->keys + workload->clients) * (each + each / SIZE_CLASS_WASTE) +
+	       (workload->copies_bytes ? CHANGE_COUNTERS_BYTES : 0);
 }
 
 /*
@@ -146,13 +185,15 @@ static int check_room(const struct workload *workload, const struct kvcache_stat
 		      bool force)
 {
 	uint64_t needed = bytes_needed(workload), room = host_room();
-	uint64_t grows_by = MIN(needed, stats->maxmemory ?: UINT64_MAX);
+	uint64_t copies = workload->clients * MIN(workload->copies_bytes, needed);
+	uint64_t grows_by = MIN(needed, stats->maxmemory ?: UINT64_MAX) + copies;
 	bool crowds_cache = stats->keys && needed > cache_room(stats);
 
 	if (!crowds_cache && grows_by <= room)
 		return EXIT_SUCCESS;
 	notice("warning: the benchmark needs up to %.1f MiB, and the %s has room for %.1f: it may evict other keys, or have their writes refused",
-	       (double)needed / MIB, crowds_cache ? "cache" : "host",
+	       (double)(crowds_cache ? needed : needed + copies) / MIB,
+	       crowds_cache ? "cache" : "host",
 	       (double)(crowds_cache ? cache_room(stats) : room) / MIB);
 	if (force)
 		return EXIT_SUCCESS;

@@ -9,7 +9,9 @@
 #include "kvctl/cli.h"
 #include "kvctl/interrupt.h"
 #include "kvctl/progress.h"
+#include "kvctl/tools/copies.h"
 #include "workload.h"
+#include "zipf.h"
 
 #define NS_PER_SECOND	1000000000ULL
 #define POLL_NS		20000000
@@ -21,6 +23,7 @@ struct worker {
 	struct kvcache *cache;
 	uint64_t requests;
 	uint64_t random;
+	struct zipf zipf;
 	char (*keys)[BENCH_KEY_LEN];
 	struct kvcache_op *ops;
 	struct kvcache_result *results;
@@ -45,10 +48,26 @@ static uint64_t now_ns(void)
 }
 
 /* Knuth's MMIX generator, whose high bits are the good ones. */
-static uint32_t random_below(struct worker *worker, uint32_t bound)
+static uint64_t next_random(struct worker *worker)
 {
 	worker->random = worker->random * 6364136223846793005ULL + 1442695040888963407ULL;
-	return ((worker->random >> 32) * bound) >> 32;
+	return worker->random;
+}
+
+static uint32_t random_below(struct worker *worker, uint32_t bound)
+{
+	return ((next_random(worker) >> 32) * bound) >> 32;
+}
+
+static uint32_t random_key(struct worker *worker)
+{
+	uint32_t rank;
+
+	if (worker->workload->skew == 0)
+		return random_below(worker, worker->workload->keys);
+	while (!zipf_draw(&worker->zipf, (double)(next_random(worker) >> 11) / 0x1p53, &rank))
+		;
+	return rank;
 }
 
 static void prepare(struct worker *worker, size_t slot, uint32_t number, bool is_get)
@@ -67,7 +86,10 @@ static void prepare(struct worker *worker, size_t slot, uint32_t number, bool is
 	};
 }
 
-/* Runs ops[0] through the GET or SET ioctl, and fills in results[0] as a batch would. */
+/*
+ * Runs ops[0] through kvcache_get(), the one call that uses local copies, or kvcache_set().
+ * Fills in results[0] as a batch would.
+ */
 static int call_one(struct worker *worker)
 {
 	size_t len = worker->workload->value_size;
@@ -116,7 +138,7 @@ static int timed_call(struct worker *worker, size_t count)
 	int ran;
 
 	for (size_t slot = 0; slot < count; slot++) {
-		uint32_t number = random_below(worker, workload->keys);
+		uint32_t number = random_key(worker);
 
 		prepare(worker, slot, number, random_below(worker, 100) < workload->read_percent);
 	}
@@ -154,6 +176,7 @@ static int worker_init(struct worker *worker, const struct workload *workload, u
 	worker->requests = workload->requests / workload->clients +
 			   (index < workload->requests % workload->clients);
 	arc4random_buf(&worker->random, sizeof(worker->random));
+	zipf_init(&worker->zipf, workload->keys, workload->skew);
 	worker->keys = calloc(workload->batch, sizeof(*worker->keys));
 	worker->ops = calloc(workload->batch, sizeof(*worker->ops));
 	worker->results = calloc(workload->batch, sizeof(*worker->results));
@@ -164,7 +187,7 @@ static int worker_init(struct worker *worker, const struct workload *workload, u
 	memset(worker->value, 'x', (workload->batch + 1) * workload->value_size);
 	worker->replies = worker->value + workload->value_size;
 	worker->cache = open_cache(workload->device, O_RDWR);
-	return worker->cache ? EXIT_SUCCESS : EXIT_FAILURE;
+	return worker->cache ? copies_keep(worker->cache, workload->copies_bytes) : EXIT_FAILURE;
 }
 
 static void worker_release(struct worker *worker)

@@ -20,6 +20,8 @@ struct workload {
 	uint64_t value_size;
 	uint64_t read_percent;
 	uint64_t batch;
+	uint64_t copies_bytes;	/* of each client */
+	double skew;		/* Zipf's exponent; 0 for keys that are all equally likely */
 };
 
 struct totals {

@@ -5,6 +5,7 @@
 #include <stdio.h>
 
 #include "kvctl/cli.h"
+#include "kvctl/tools/copies.h"
 #include "kvctl/tools/tools.h"
 #include "sweep.h"
 
@@ -26,6 +27,7 @@ static const char help[] =
 	"  --key-column COLUMN    a title, or a number from 1; 0 for the whole line\n"
 	"  --size-column COLUMN   the same, for the bytes in each value\n"
 	"  --value-size N         bytes in every value (default: the trace's, or 100)\n"
+	"  --copies SIZE          read through local copies, such as 2mb (default: 0)\n"
 	"  --sizes LIST           caps, such as 8mb,16mb,32mb\n"
 	"  --policies LIST        (default: allkeys-adaptive,allkeys-lru,allkeys-lfu,\n"
 	"                         allkeys-random)\n"
@@ -69,6 +71,9 @@ static void parse_option(struct replay *replay, int option)
 		replay->trace.value_size = (int64_t)parse_number("--value-size", optarg, 0,
 								 KVCACHE_VALUE_MAX);
 		break;
+	case 'c':
+		replay->trace.copies_bytes = copies_parse(optarg);
+		break;
 	case 's':
 		parse_list("--sizes", optarg, &replay->sweep.sizes);
 		break;
@@ -86,6 +91,7 @@ static void parse_options(int argc, char **argv, struct replay *replay)
 		{ "key-column", required_argument, NULL, 'k' },
 		{ "size-column", required_argument, NULL, 'z' },
 		{ "value-size", required_argument, NULL, 'v' },
+		{ "copies", required_argument, NULL, 'c' },
 		{ "sizes", required_argument, NULL, 's' },
 		{ "policies", required_argument, NULL, 'p' },
 		{ "force", no_argument, NULL, 'f' },
@@ -99,6 +105,8 @@ static void parse_options(int argc, char **argv, struct replay *replay)
 		parse_option(replay, option);
 	if (replay->trace.columns.size && replay->trace.value_size >= 0)
 		usage_error("give --size-column or --value-size, not both");
+	if (replay->trace.copies_bytes && replay->trace.value_size >= 0)
+		copies_check_value_size(replay->trace.value_size);
 	if (sweep->policies.count && !sweep->sizes.count)
 		usage_error("--policies needs --sizes: a plain replay keeps the cache's settings");
 	if (!sweep->policies.count)

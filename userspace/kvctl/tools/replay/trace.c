@@ -8,6 +8,7 @@
 #include "kvctl/cli.h"
 #include "kvctl/interrupt.h"
 #include "kvctl/progress.h"
+#include "kvctl/tools/copies.h"
 #include "kvctl/quote.h"
 #include "trace.h"
 
@@ -138,6 +139,7 @@ int trace_open(struct trace *trace, const struct trace_options *options)
 
 	*trace = (struct trace){
 		.value_size = options->value_size < 0 ? DEFAULT_VALUE_SIZE : options->value_size,
+		.copies_bytes = options->copies_bytes,
 	};
 	input->name = from_stdin ? "stdin" : options->path;
 	input->fd = from_stdin ? dup(STDIN_FILENO) : open(options->path, O_RDONLY | O_CLOEXEC);
@@ -198,7 +200,7 @@ int trace_play(struct trace *trace, struct kvcache *cache, const char *label,
 	int err = 0;
 
 	*outcome = (struct outcome){};
-	if (lines_rewind(&trace->lines))
+	if (lines_rewind(&trace->lines) || copies_keep(cache, trace->copies_bytes))
 		return EXIT_FAILURE;
 	memory = malloc(2 * size + 1);
 	if (!memory)

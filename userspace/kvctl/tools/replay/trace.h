@@ -13,6 +13,7 @@ struct trace_options {
 	const char *path;	/* "-" for stdin */
 	struct column_options columns;
 	int64_t value_size;	/* or -1 for the trace's own sizes, if it has any */
+	uint64_t copies_bytes;	/* for the local copies of the handle that plays it */
 };
 
 struct trace {
@@ -22,6 +23,7 @@ struct trace {
 	size_t value_size;	/* if the layout has no size column */
 	size_t largest_size;
 	uint64_t requests;
+	uint64_t copies_bytes;
 };
 
 struct outcome {
