@@ -98,13 +98,15 @@ static bool must_report(const struct table *table, const struct record *record)
 /* As in the kernel, a buffer that is too small gets nothing, and no hit is counted. */
 static ssize_t use(struct table *table, struct record *record, void *buf, size_t buf_len)
 {
-	if (record->value_len <= buf_len) {
+	uint16_t len = record->value_len;
+
+	if (likely(len <= buf_len)) {
 		record->used = true;
 		record->hits++;
 		table->state->hits++;
-		memcpy(buf, record->bytes + record->key_len, record->value_len);
+		memcpy(buf, record->bytes + record->key_len, len);
 	}
-	return record->value_len;
+	return len;
 }
 
 /*
@@ -188,7 +190,7 @@ ssize_t kvcache_get_with_copies(struct kvcache *c, const void *key, size_t key_l
 		return get_from_kernel(c, key, key_len, buf, buf_len);
 	hash = table_hash(table, key, key_len);
 	record = table_find(table, hash, key, key_len);
-	if (record && is_good(&c->copies, record) && !must_report(table, record)) {
+	if (likely(record && is_good(&c->copies, record) && !must_report(table, record))) {
 		ssize_t len = use(table, record, buf, buf_len);
 
 		table_unlock(table);

@@ -21,6 +21,11 @@
 #include <stdint.h>
 #include <string.h>
 
+#define HASH_FACTOR UINT64_C(0x9e3779b97f4a7c15)	/* 2^64 over the golden ratio */
+#define WORD_BYTES sizeof(uint64_t)
+
+#define likely(condition) __builtin_expect(!!(condition), 1)
+
 /* A key with its value. The fields from @deadline_ns to @epoch are KVCACHE_IOC_GET_COPY's. */
 struct record {
 	int64_t deadline_ns;
@@ -81,7 +86,7 @@ static inline void table_unlock(struct table *table)
 
 static inline uint64_t hash_mix(uint64_t hash, uint64_t word)
 {
-	hash = (hash ^ word) * 0x9e3779b97f4a7c15;
+	hash = (hash ^ word) * HASH_FACTOR;
 	return hash ^ hash >> 32;
 }
 
@@ -93,26 +98,45 @@ static inline uint64_t word_at(const unsigned char *bytes)
 	return word;
 }
 
+/* A key's last eight bytes, or all those of a shorter one. */
+static inline uint64_t last_word(const unsigned char *key, size_t len)
+{
+	uint32_t first, last;
+
+	if (len >= WORD_BYTES)
+		return word_at(key + len - WORD_BYTES);
+	if (len < sizeof(last))
+		return len ? key[0] | key[len / 2] << 8 | key[len - 1] << 16 : 0;
+	memcpy(&first, key, sizeof(first));
+	memcpy(&last, key + len - sizeof(last), sizeof(last));
+	return (uint64_t)last << 32 | first;
+}
+
 /*
  * Quick rather than strong, and seeded only by the mapping's address. Keys that are chosen to
  * collide slow no lookup, because a bucket holds only a few records.
  */
-static inline uint32_t table_hash(const struct table *table, const unsigned char *key, size_t len)
+static __always_inline uint32_t table_hash(const struct table *table, const unsigned char *key,
+					   size_t len)
 {
-	uint64_t hash = hash_mix((uintptr_t)table->state, len);
-	uint64_t last = 0;
+	uint64_t hash = ((uintptr_t)table->state + len) * HASH_FACTOR;
 
-	if (len >= sizeof(last)) {
-		const unsigned char *last_at = key + len - sizeof(last);
+	if (len > WORD_BYTES)
+		hash = hash_mix(hash, word_at(key));
+	for (size_t end = 2 * WORD_BYTES; end < len; end += WORD_BYTES)
+		hash = hash_mix(hash, word_at(key + end - WORD_BYTES));
+	return (uint32_t)(hash_mix(hash, last_word(key, len)) * HASH_FACTOR >> 32);
+}
 
-		for (; key < last_at; key += sizeof(last))
-			hash = hash_mix(hash, word_at(key));
-		last = word_at(last_at);
-	} else {
-		while (len--)
-			last = last << 8 | key[len];
-	}
-	return (uint32_t)hash_mix(hash_mix(hash, last), 0);
+/* A call of memcmp() would add a fifth to the cost of a hit. */
+static inline bool keys_equal(const unsigned char *a, const unsigned char *b, size_t len)
+{
+	if (len > WORD_BYTES && word_at(a) != word_at(b))
+		return false;
+	for (size_t end = 2 * WORD_BYTES; end < len; end += WORD_BYTES)
+		if (word_at(a + end - WORD_BYTES) != word_at(b + end - WORD_BYTES))
+			return false;
+	return last_word(a, len) == last_word(b, len);
 }
 
 static inline struct bucket *table_bucket(const struct table *table, uint32_t hash)
@@ -125,15 +149,15 @@ static inline struct record *table_record(const struct table *table, uint32_t of
 	return (struct record *)((char *)table->state + offset);
 }
 
-static inline struct record *table_find(const struct table *table, uint32_t hash, const void *key,
-					size_t key_len)
+static __always_inline struct record *table_find(const struct table *table, uint32_t hash,
+						 const void *key, size_t key_len)
 {
 	struct record *record;
 
 	for (uint32_t at = table_bucket(table, hash)->first; at; at = record->next) {
 		record = table_record(table, at);
 		if (record->hash == hash && record->key_len == key_len &&
-		    !memcmp(record->bytes, key, key_len))
+		    keys_equal(record->bytes, key, key_len))
 			return record;
 	}
 	return NULL;
