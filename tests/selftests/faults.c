@@ -150,6 +150,45 @@ TEST(get_and_set)
 	fail_each_step(fd, ATTEMPT(SET, &set_long_key));
 }
 
+/* Each attempt gets a new cache, because only a cache's first call makes its counters. */
+TEST(the_making_of_counters)
+{
+	int fd = faulty_cache();
+	unsigned int errors = 0;
+	bool injected = true;
+
+	for (unsigned int nth = 1; injected; nth++) {
+		int tenant = new_tenant(fd, "t", "maxmemory=2mb");
+		uint64_t before = stats(tenant).used_memory;
+		struct kvcache_changes changes = {};
+		long result;
+
+		fail_nth(nth);
+		result = call(tenant, KVCACHE_IOC_CHANGES, &changes);
+		injected = !end_injection();
+		ASSERT_TRUE(!result || (injected && (result == -ENOMEM || result == -EFAULT)));
+		if (result == -ENOMEM)
+			ASSERT_EQ(before, stats(tenant).used_memory);
+		errors += result == -ENOMEM;
+		ASSERT_EQ(0, call(tenant, KVCACHE_IOC_CHANGES, &changes));
+		ASSERT_EQ(stats(tenant).used_memory_fixed, stats(tenant).used_memory);
+		ASSERT_TRUE(!close(tenant) && !destroy_cache(fd, "t"));
+	}
+	EXPECT_GT(errors, 0);
+}
+
+TEST(requests_for_copies)
+{
+	int fd = faulty_cache();
+	struct kvcache_get_copy copy = { KEY(long_key), .buf = address(output), .buf_len = 1 };
+	struct kvcache_get_copy none = { KEY("large"), .buf = address(output), .buf_len = 64 * KB };
+
+	ASSERT_EQ(0, call(fd, KVCACHE_IOC_CHANGES, &(struct kvcache_changes){}));
+	fail_each_step(fd, ATTEMPT(GET_COPY, &copy));
+	fail_each_step(fd, ATTEMPT(GET_COPY, &none));
+	fail_each_step(fd, ATTEMPT(ADD_HITS, &(struct kvcache_hits){ .hits = 1 }));
+}
+
 TEST(each_operation)
 {
 	int fd = faulty_cache();

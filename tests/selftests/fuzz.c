@@ -10,6 +10,7 @@
 #include <poll.h>
 #include <stdatomic.h>
 
+#include "lib/copies.h"
 #include "lib/keys.h"
 #include "lib/requests.h"
 
@@ -52,6 +53,8 @@ static bool is_documented(unsigned long command, long error)
 	};
 	static const int particular[_IOC_NRMASK + 1][5] = {
 		[_IOC_NR(KVCACHE_IOC_GET)] = { ENOENT },
+		[_IOC_NR(KVCACHE_IOC_GET_COPY)] = { ENOENT, ENXIO, ERANGE },
+		[_IOC_NR(KVCACHE_IOC_ADD_HITS)] = { ERANGE },
 		[_IOC_NR(KVCACHE_IOC_SET)] = { ERANGE },
 		[_IOC_NR(KVCACHE_IOC_LEASE)] = { ETIMEDOUT, ENOLCK },
 		[_IOC_NR(KVCACHE_IOC_LEASE_ASYNC)] = { EINPROGRESS, ENOENT, ENOLCK, EUSERS },
@@ -152,6 +155,10 @@ static void follow_up(const struct request *request, long result, int mode)
 	case _IOC_NR(KVCACHE_IOC_BATCH):
 		check_batch(request, result, mode);
 		break;
+	case _IOC_NR(KVCACHE_IOC_GET_COPY):
+		check(request->get_copy.index < COUNTERS_MAX_BYTES / sizeof(uint32_t));
+		check(request->get_copy.counter % 2 == 0);
+		break;
 	case _IOC_NR(KVCACHE_IOC_SCAN):
 		check(request->scan.buf_used <= request->scan.buf_len);
 		remember_cursor(request->scan.cursor);
@@ -239,7 +246,7 @@ static bool reached_everything(void)
 {
 	bool reached = tally->waits_read && tally->conflicts && tally->timeouts;
 
-	for (unsigned int nr = 0; nr <= _IOC_NR(KVCACHE_IOC_ABORT); nr++) {
+	for (unsigned int nr = 0; nr <= _IOC_NR(KVCACHE_IOC_ADD_HITS); nr++) {
 		unsigned long done = tally->successes[nr], refused = tally->refusals[nr];
 
 		ksft_print_msg("ioctl %2u: %lu done, %lu refused\n", nr, done, refused);

@@ -12,7 +12,7 @@ static const unsigned long requests[] = {
 	KVCACHE_IOC_SCAN, KVCACHE_IOC_DELPREFIX, KVCACHE_IOC_LEASE, KVCACHE_IOC_UNLEASE,
 	KVCACHE_IOC_WATCH, KVCACHE_IOC_STATS, KVCACHE_IOC_CONFIG_GET, KVCACHE_IOC_CONFIG_SET,
 	KVCACHE_IOC_CREATE, KVCACHE_IOC_DESTROY, KVCACHE_IOC_WAIT_QUEUE, KVCACHE_IOC_LEASE_ASYNC,
-	KVCACHE_IOC_BEGIN,
+	KVCACHE_IOC_BEGIN, KVCACHE_IOC_CHANGES, KVCACHE_IOC_GET_COPY, KVCACHE_IOC_ADD_HITS,
 };
 
 TEST(features_are_reported)
@@ -22,7 +22,7 @@ TEST(features_are_reported)
 	ASSERT_EQ(0, call(fresh_cache(""), KVCACHE_IOC_FEATURES, &found));
 	EXPECT_EQ(KVCACHE_FEATURE_BATCH | KVCACHE_FEATURE_LEASES | KVCACHE_FEATURE_EVENTS |
 		  KVCACHE_FEATURE_TENANTS | KVCACHE_FEATURE_WAIT_QUEUES |
-		  KVCACHE_FEATURE_TRANSACTIONS, found.features);
+		  KVCACHE_FEATURE_TRANSACTIONS | KVCACHE_FEATURE_COPIES, found.features);
 }
 
 TEST(unknown_requests_are_refused)
@@ -30,14 +30,13 @@ TEST(unknown_requests_are_refused)
 	int fd = fresh_cache("");
 	char zeroes[512] = {};
 
-	for (unsigned int nr = _IOC_NR(KVCACHE_IOC_BEGIN) + 1; nr <= _IOC_NRMASK; nr++)
+	for (unsigned int nr = _IOC_NR(KVCACHE_IOC_ADD_HITS) + 1; nr <= _IOC_NRMASK; nr++)
 		EXPECT_EQ(-ENOTTY, call(fd, _IOWR(KVCACHE_IOC_MAGIC, nr, zeroes), zeroes));
 	EXPECT_EQ(-ENOTTY, call(fd, KVCACHE_IOC_GET ^ 1 << _IOC_TYPESHIFT, zeroes));
 	EXPECT_EQ(-ENOTTY, call(fd, KVCACHE_IOC_GET ^ _IOC_DIRMASK << _IOC_DIRSHIFT, zeroes));
 	EXPECT_FALSE(isatty(fd));
 	EXPECT_EQ(-1, read(fd, zeroes, 1));
 	EXPECT_EQ(-1, write(fd, zeroes, 1));
-	EXPECT_EQ(MAP_FAILED, mmap(NULL, PAGE, PROT_READ, MAP_SHARED, fd, 0));
 }
 
 TEST(a_bad_argument_is_a_fault)

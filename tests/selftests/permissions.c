@@ -79,6 +79,8 @@ TEST(each_ioctl_needs_its_access)
 		{ KVCACHE_IOC_CONFIG_GET, true, false }, { KVCACHE_IOC_CONFIG_SET, false, true },
 		{ KVCACHE_IOC_CREATE, false, true }, { KVCACHE_IOC_DESTROY, false, true },
 		{ KVCACHE_IOC_WAIT_QUEUE, true, true }, { KVCACHE_IOC_LEASE_ASYNC, true, true },
+		{ KVCACHE_IOC_CHANGES, true, false }, { KVCACHE_IOC_GET_COPY, true, false },
+		{ KVCACHE_IOC_ADD_HITS, true, false },
 	};
 
 	fresh_cache("");

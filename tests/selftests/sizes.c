@@ -68,6 +68,21 @@ TEST(leases_and_watches_are_taken)
 			  AT_EDGE(kvcache_watch, .kinds = KVCACHE_EVENT_SET)));
 }
 
+TEST(a_copy_is_allowed_and_its_hits_reported)
+{
+	struct kvcache_get_copy *copy = AT_EDGE(kvcache_get_copy, KEY("k"));
+	struct kvcache_changes *changes = AT_EDGE(kvcache_changes);
+	int fd = fresh_cache("");
+
+	put(fd, "k", "");
+	EXPECT_EQ(0, call(fd, KVCACHE_IOC_CHANGES, changes));
+	EXPECT_NE(0, changes->map_len);
+	EXPECT_EQ(0, call(fd, KVCACHE_IOC_GET_COPY, copy));
+	EXPECT_EQ(KVCACHE_NO_DEADLINE, copy->deadline_ns);
+	EXPECT_EQ(0, call(fd, KVCACHE_IOC_ADD_HITS, AT_EDGE(kvcache_hits, .hits = 2)));
+	EXPECT_EQ(3, stats(fd).keyspace_hits);
+}
+
 TEST(a_wait_is_queued)
 {
 	int fd = fresh_cache("");

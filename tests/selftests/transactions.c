@@ -417,6 +417,9 @@ TEST(each_kind_of_descriptor_takes_only_its_own_ioctls)
 	EXPECT_EQ(-ENOTTY, call(txn, KVCACHE_IOC_BEGIN, &(struct kvcache_begin){}));
 	EXPECT_EQ(-ENOTTY, call(txn, KVCACHE_IOC_LEASE, &(struct kvcache_lease){ KEY("k") }));
 	EXPECT_EQ(-ENOTTY, watch(txn, "", KVCACHE_EVENT_SET, 0));
+	EXPECT_EQ(-ENOTTY, call(txn, KVCACHE_IOC_CHANGES, &(struct kvcache_changes){}));
+	EXPECT_EQ(-ENOTTY, call(txn, KVCACHE_IOC_GET_COPY, &(struct kvcache_get_copy){}));
+	EXPECT_EQ(-ENOTTY, call(txn, KVCACHE_IOC_ADD_HITS, &(struct kvcache_hits){}));
 	EXPECT_EQ(-ENOTTY, configure(txn, "maxmemory=1mb"));
 	EXPECT_EQ(0, call(txn, KVCACHE_IOC_FEATURES, &features));
 	EXPECT_TRUE(features.features & KVCACHE_FEATURE_TRANSACTIONS);

@@ -208,6 +208,23 @@ static unsigned int make_get(struct request *request)
 	return AT(get, key) | AT(get, buf);
 }
 
+static unsigned int make_get_copy(struct request *request)
+{
+	struct bytes key = some_key();
+
+	request->get_copy = (struct kvcache_get_copy){ key.at, address(output), key.len };
+	request->get_copy.buf_len = plan_output(request);
+	request->get_copy.key_hits = random_below(KVCACHE_HITS_MAX + 1);
+	request->get_copy.hits = random_below(KVCACHE_HITS_MAX + 1);
+	return AT(get_copy, key) | AT(get_copy, buf);
+}
+
+static unsigned int make_add_hits(struct request *request)
+{
+	request->hits.hits = random_below(KVCACHE_HITS_MAX + 1);
+	return 0;
+}
+
 static unsigned int make_set(struct request *request)
 {
 	struct bytes key = some_key(), value = some_value();
@@ -367,7 +384,10 @@ static const struct maker {
 	{ 50, KVCACHE_IOC_COMMIT, make_nothing },
 	{ 20, KVCACHE_IOC_VALIDATE, make_nothing },
 	{ 10, KVCACHE_IOC_ABORT, make_nothing },
-	{ 105, KVCACHE_IOC_GET, make_get },
+	{ 65, KVCACHE_IOC_GET, make_get },
+	{ 35, KVCACHE_IOC_GET_COPY, make_get_copy },
+	{ 2, KVCACHE_IOC_CHANGES, make_nothing },
+	{ 3, KVCACHE_IOC_ADD_HITS, make_add_hits },
 	{ 40, KVCACHE_IOC_LEASE, make_lease },
 	{ 40, KVCACHE_IOC_LEASE_ASYNC, make_lease_async },
 	{ 5, KVCACHE_IOC_WAIT_QUEUE, make_nothing },

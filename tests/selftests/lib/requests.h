@@ -18,6 +18,8 @@ struct request {
 	char *after_output;
 	union {
 		struct kvcache_get get;
+		struct kvcache_get_copy get_copy;
+		struct kvcache_hits hits;
 		struct kvcache_set set;
 		struct kvcache_batch batch;
 		struct kvcache_scan scan;
