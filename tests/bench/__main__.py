@@ -8,14 +8,14 @@ import time
 from collections import Counter
 from pathlib import Path
 
-from . import boots, expiry, hits, manual, memory, neighbour, speed, stores, transactions
+from . import boots, copies, expiry, hits, manual, memory, neighbour, speed, stores, transactions
 from .figures import OUTPUT
 from .section import Section
 
 SECTIONS = {section.name: section for section in (
-    speed.Speed, speed.Values, speed.Patches, speed.Gateway, transactions.Transactions,
-    speed.Latency, speed.Scaling, neighbour.Neighbour, expiry.Expiry, memory.Density, memory.Cap,
-    hits.Traces, hits.EqualRam, hits.Patterns)}
+    speed.Speed, copies.Copies, speed.Values, speed.Patches, speed.Gateway,
+    transactions.Transactions, speed.Latency, speed.Scaling, neighbour.Neighbour, expiry.Expiry,
+    memory.Density, memory.Cap, hits.Traces, hits.EqualRam, hits.Patterns)}
 
 
 def choose_stores(names: list[str]) -> set[str]:
@@ -68,8 +68,10 @@ def run_sections(names: list[str], chosen: set[str], traces: Path | None) -> boo
             print(f"bench: {section.name}: {error}", file=sys.stderr)
             all_ran = False
         print(text_of(section), flush=True)
-        section.draw(OUTPUT / "charts")
     measured = [section for kind in SECTIONS.values() if (section := kind()).figures.rows]
+    # Last, because a chart may show a figure of another section.
+    for section in measured:
+        section.draw(OUTPUT / "charts")
     (OUTPUT / "report.md").write_text(
         f"# Benchmark\n\n{peers}{tally(measured)}" + "".join(map(text_of, measured)))
     print(f"{tally(sections)}Tables and charts: {OUTPUT}/report.md, {OUTPUT}/charts/")

@@ -4,7 +4,7 @@
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import matplotlib  # type: ignore
 from matplotlib.figure import Figure  # type: ignore
@@ -33,12 +33,20 @@ def panels(path: Path, count: int, height: float = 3) -> Iterator[Any]:
     path.write_text("".join(line.rstrip() + "\n" for line in path.read_text().splitlines()))
 
 
+class Bar(NamedTuple):
+    title: str
+    colour: str
+    value: float | None
+
+
 def bars(axes: Any, figures: Figures, stores: Sequence[str], name: str, title: str,
-         digits: int = 0) -> None:
-    stores = [store for store in stores if figures.series(store, name)]
-    values = [figures.series(store, name)[0] for store in stores]
-    drawn = axes.barh([TITLES[store] for store in stores], values,
-                      color=[COLOURS[store] for store in stores])
+         digits: int = 0, first: Sequence[Bar] = ()) -> None:
+    """A bar for each store that has the figure @name, below those of @first."""
+    every = [*first, *(Bar(TITLES[store], COLOURS[store], figures.get(store, name))
+                       for store in stores)]
+    shown = [bar for bar in every if bar.value is not None]
+    values = [bar.value for bar in shown]
+    drawn = axes.barh([bar.title for bar in shown], values, color=[bar.colour for bar in shown])
     axes.bar_label(drawn, [f"{value:,.{digits}f}" for value in values], padding=3)
     axes.set(title=title, xticks=[])
     axes.spines["bottom"].set_visible(False)

@@ -9,9 +9,10 @@ from statistics import mean
 
 from . import charts, simulate, traces
 from .boots import Job
+from .figures import Key
 from .report import Report, Target, markdown, number, side_by_side
 from .section import Section
-from .stores import ADAPTIVE, KVCACHE, LFU, RANDOM, REDIS_LFU, TITLES
+from .stores import ADAPTIVE, COPIES_BYTES, KVCACHE, LFU, RANDOM, REDIS_LFU, TITLES
 
 POLICIES = [ADAPTIVE, KVCACHE, LFU]
 SIMULATED = {"exact_lru": "exact LRU", "sampled_lru": "sampled LRU", "sampled_lfu": "sampled LFU",
@@ -42,15 +43,24 @@ def hit_table(section: Section, rows: dict[str, list[str]], header: list[str],
         ["mean", *[""] * (len(header) - 1), *(number(value, 1) for value in means)]])
 
 
+def of_differences(summary: Callable[[list[float]], float]) -> Callable[..., float]:
+    """A formula for figures that come in pairs."""
+    return lambda *ratios: summary(list(map(operator.sub, ratios[::2], ratios[1::2])))
+
+
 def gap(title: str, bound: str, limit: float, rows: list[str], pair: tuple[str, str],
         summary: Callable[[list[float]], float]) -> Target:
     """A target on the differences, row by row, between two stores' hit ratios."""
     return Target(title, bound, limit, [(store, f"{row}.hits") for row in rows for store in pair],
-                  lambda *ratios: summary(list(map(operator.sub, ratios[::2], ratios[1::2]))))
+                  of_differences(summary))
 
 
 def widest(gaps: list[float]) -> float:
     return max(abs(each) for each in gaps)
+
+
+def with_and_without_copies(store: str, rows: list[str]) -> list[Key]:
+    return [(store, f"{row}.{name}") for row in rows for name in ("copies.hits", "hits")]
 
 
 class Traces(Section):
@@ -67,8 +77,8 @@ class Traces(Section):
                 for policy, play in simulate.POLICIES.items():
                     ratio = known.get(policy) or 100 * play(trace.requests, capacity) / count
                     self.figures.add(run, (policy, f"{trace.name}.{capacity}.hits"), [float(ratio)])
-                jobs += [Job(store, f"replay {trace.name} {path} {capacity}", 2 + count / 60_000,
-                             path) for store in POLICIES]
+                jobs += [Job(store, f"replay {trace.name} {path} {capacity} {COPIES_BYTES}",
+                             2 + count / 35_000, path) for store in POLICIES]
         yield jobs
 
     def rows(self) -> list[str]:
@@ -91,7 +101,25 @@ class Traces(Section):
                    [(store, f"{row}.keys") for row in rows],
                    lambda *held: 100 * widest([a / b - 1 for a, b in zip(held, capacities)]))
             for store in POLICIES]
-        return Report({"traces": hit_table(self, titles, ["hits, %", "keys"], columns)}, targets)
+        targets += [
+            Target(f"with copies from without, worst row, points: {TITLES[store]}", "≤", 0.5,
+                   with_and_without_copies(store, rows), of_differences(widest))
+            for store in POLICIES]
+        return Report({"traces": hit_table(self, titles, ["hits, %", "keys"], columns),
+                       "traces-copies": self.copies_table()}, targets)
+
+    def copies_table(self) -> str:
+        def cell(store: str, summary: Callable[[list[float]], float]) -> str:
+            keys = with_and_without_copies(store, self.rows())
+            change = Target("", "≥", 0, keys, of_differences(summary)).value(self.figures)
+            return "" if change is None else f"{change:+.2f}"
+
+        summaries: dict[str, Callable[[list[float]], float]] = {
+            "mean": mean, "lowest": min, "highest": max}
+        return markdown([
+            ["change with copies, points", *(TITLES[store] for store in POLICIES)],
+            *([title, *(cell(store, summary) for store in POLICIES)]
+              for title, summary in summaries.items())])
 
     def draw(self, folder: Path) -> None:
         rows = self.rows()

@@ -42,9 +42,15 @@ def check_traces(section: Section) -> None:
 def needed(section: Section, store: str, name: str) -> float:
     value = section.figures.get(store, name)
     if value is None:
-        raise ValueError(f"the README needs the figure {name} of {TITLES[store]}: "
+        raise ValueError(f"the manual needs the figure {name} of {TITLES[store]}: "
                          f"run make bench SECTION={section.name}, with every store")
     return value
+
+
+def check_played_with_copies(section: Section) -> None:
+    for store in hits.POLICIES:
+        for name in section.figures.names("exact_lru"):
+            needed(section, store, name.removesuffix("hits") + "copies.hits")
 
 
 def best_hit_ratio(section: Section, policies: list[str]) -> str:
@@ -60,11 +66,16 @@ def headline(sections: Sections, versions: Mapping[str, str]) -> str:
         return [title, *(number(needed(sections[section], store, name), digits) + unit
                          for store in (KVCACHE, *HEADLINE_PEERS))]
 
+    def copies_row(title: str, name: str) -> list[str]:
+        return [title, number(needed(sections["copies"], KVCACHE, name)), "", ""]
+
     floor = number(needed(sections["speed"], "floor", "get"))
     equal_ram = sections["equal-ram"]
     return markdown([
         ["", "kvcache", *(f"{TITLES[peer]} {versions.get(peer, '')}" for peer in HEADLINE_PEERS)],
         row(f"Instructions for a GET (an empty ioctl takes {floor})", "speed", "get"),
+        copies_row("... with local copies, of a hot key", "hot"),
+        copies_row("... with local copies, of keys by Zipf's law (0.99)", "zipf"),
         row("Instructions for a SET", "speed", "set"),
         row("Bytes of RAM for a 16-byte key and a 100-byte value", "density", "bytes.100.plain"),
         row("Peak RAM against a 64 MiB cap, as values grow", "cap", "shift.2000.ram", 2, "×"),
@@ -95,6 +106,7 @@ def update(sections: Sections, versions: Mapping[str, str], root: Path = Path())
     check_measured(sections)
     check_traces(sections["traces"])
     check_traces(sections["equal-ram"])
+    check_played_with_copies(sections["traces"])
     blocks = blocks_of(sections, versions)
     texts = {root / page: filled(root / page, blocks) for page in PAGES}
     for section in sections.values():

@@ -7,7 +7,7 @@ import tempfile
 import traceback
 from pathlib import Path
 
-from . import hits, manual, neighbour, simulate, speed, traces
+from . import copies, hits, manual, neighbour, simulate, speed, traces
 from .__main__ import SECTIONS, text_of
 from .report import OLD_MARK
 from .section import Section
@@ -45,6 +45,12 @@ def judged(section: Section, figures: dict[str, dict[str, float]]) -> dict[str, 
             if target.value(section.figures) is not None}
 
 
+def cells_of(text: str) -> list[list[str]]:
+    """Of the table in @text, less its first column."""
+    return [[cell.strip() for cell in line.split("|")[2:-1]]
+            for line in text.splitlines() if line.startswith("|")]
+
+
 def test_speed_is_judged_against_the_floor_and_the_peers(folder: Path) -> None:
     assert judged(speed.Speed(folder), {
         ADAPTIVE: {"get": 200, "get-batch": 131, "set": 501, "incr": 100},
@@ -58,6 +64,28 @@ def test_large_values_are_judged_against_lmdb(folder: Path) -> None:
     assert judged(speed.Values(folder), {
         KVCACHE: {"get.4096": 101, "set.65536": 120}, "lmdb": {"get.4096": 100, "set.65536": 100},
     }) == {"GET of 4 KB: LRU / LMDB": "MISSED", "SET of 64 KB: LRU / LMDB": "met"}
+
+
+def test_copies_are_judged_against_figures_of_their_own_section(folder: Path) -> None:
+    assert judged(copies.Copies(folder), {
+        KVCACHE: {"hot": 35, "hot-ttl": 51, "zipf": 100, "uniform": 231, "get": 200,
+                  "set-beside": 420, "set": 400},
+        "floor": {"get": 100},
+    }) == {"GET of a hot key: LRU / empty ioctl": "met",
+           "GET of a hot key with a TTL: LRU / empty ioctl": "MISSED",
+           "GET, Zipf 0.99: LRU / empty ioctl": "met", "GET, uniform: LRU / plain GET": "MISSED",
+           "SET while others keep copies: LRU / plain SET": "met"}
+
+
+def test_copies_may_move_no_hit_ratio_either_way(folder: Path) -> None:
+    section, plain = hits.Traces(folder), {"a.10.hits": 50.0, "b.20.hits": 60.0}
+    verdicts = judged(section, {"exact_lru": plain, **{
+        store: plain | {"a.10.copies.hits": first, "b.20.copies.hits": second}
+        for store, first, second in [(ADAPTIVE, 50.5, 59.5), (KVCACHE, 51, 60), (LFU, 50, 59)]}})
+    assert [verdict for title, verdict in verdicts.items() if "copies" in title] == [
+        "met", "MISSED", "MISSED"]
+    assert cells_of(section.report().tables["traces-copies"])[2:] == [
+        ["+0.00", "+0.50", "-0.50"], ["-0.50", "+0.00", "-1.00"], ["+0.50", "+1.00", "+0.00"]]
 
 
 def test_a_patch_is_judged_against_its_cost_in_the_small_value(folder: Path) -> None:
@@ -126,12 +154,17 @@ def made_up_run(folder: Path) -> dict[str, Section]:
                  "neighbour", "expiry", "patterns"):
         sections[name].figures.add("1", (KVCACHE, "unused"), [1])
     sections["speed"].figures.add("1", ("floor", "get"), [7])
+    for name, cost in {"hot": 123, "zipf": 456}.items():
+        sections["copies"].figures.add("1", (KVCACHE, name), [cost])
+    sections["copies"].figures.save()
     for name, figure, unit in [("speed", "get", 1000), ("speed", "set", 2000),
                                ("density", "bytes.100.plain", 10), ("cap", "shift.2000.ram", 0.5)]:
         for times, store in enumerate((KVCACHE, "redis", "memcached"), 1):
             sections[name].figures.add("1", (store, figure), [times * unit])
     for trace in manual.TRACES:
         sections["traces"].figures.add("1", ("exact_lru", f"{trace}.10.hits"), [50])
+        for store in hits.POLICIES:
+            sections["traces"].figures.add("1", (store, f"{trace}.10.copies.hits"), [50])
         # LFU wins one trace, and loses on the mean.
         for store, ratio in {ADAPTIVE: 60, KVCACHE: 50, LFU: 90 if trace == "w106" else 40,
                              "redis": 20, REDIS_LFU: 30}.items():
@@ -158,11 +191,19 @@ def test_the_readme_gets_the_headline_figures(folder: Path) -> None:
     manual.update(made_up_run(folder), VERSIONS, folder)
     block = manual.BLOCK.search((folder / "README.md").read_text())
     assert block and "an empty ioctl takes 7)" in block[0]
-    header, _, *rows = [[cell.strip() for cell in line.split("|")[2:-1]]
-                        for line in block[0].splitlines() if line.startswith("|")]
+    header, _, *rows = cells_of(block[0])
     assert header == ["kvcache", "Redis 1.2.3", "memcached 4.5.6"]
-    assert rows == [["1,000", "2,000", "3,000"], ["2,000", "4,000", "6,000"], ["10", "20", "30"],
+    assert rows == [["1,000", "2,000", "3,000"], ["123", "", ""], ["456", "", ""],
+                    ["2,000", "4,000", "6,000"], ["10", "20", "30"],
                     ["0.50×", "1.00×", "1.50×"], ["60.0%", "30.0%", ""]]
+
+
+def test_the_speed_chart_has_a_bar_for_copies_once_they_are_measured(folder: Path) -> None:
+    speed.Speed(folder).draw(folder)
+    assert "local copy" not in (folder / "speed.svg").read_text()
+    manual.update(made_up_run(folder), VERSIONS, folder)
+    chart = (folder / manual.CHARTS / "speed.svg").read_text()
+    assert "local copy" in chart and ">123<" in chart
 
 
 def test_every_table_has_one_place_and_the_prose_stays(folder: Path) -> None:
@@ -192,6 +233,12 @@ def test_the_manual_needs_the_peers_of_the_readme(folder: Path) -> None:
     sections = made_up_run(folder)
     sections["cap"].figures.forget({"memcached"})
     assert "of memcached: run make bench SECTION=cap" in refusal(sections, folder)
+
+
+def test_the_manual_needs_the_hit_ratios_with_copies(folder: Path) -> None:
+    sections = made_up_run(folder)
+    sections["traces"].figures.forget({LFU})
+    assert "copies.hits of kvcache LFU: run make bench SECTION=traces" in refusal(sections, folder)
 
 
 def test_the_manual_takes_only_the_traces_that_it_credits(folder: Path) -> None:

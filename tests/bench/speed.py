@@ -5,11 +5,11 @@ from pathlib import Path
 
 from . import charts
 from .boots import Job
+from .copies import Copies
 from .report import Report, Target, markdown, number, ratio, side_by_side
 from .section import Section
-from .stores import ADAPTIVE, KVCACHE, TITLES
+from .stores import KVCACHE, POLICIES, TITLES
 
-POLICIES = {KVCACHE: "LRU", ADAPTIVE: "adaptive"}
 STORES = [*POLICIES, "redis", "memcached", "bpf", "lmdb", "floor"]
 SIZES = {4096: "4 KB", 65536: "64 KB", 1048576: "1 MB"}
 
@@ -46,8 +46,11 @@ class Speed(Section):
         return Report({"speed": table}, targets)
 
     def draw(self, folder: Path) -> None:
-        with charts.panels(folder / "speed.svg", 2, 2.4) as (left, right):
-            charts.bars(left, self.figures, STORES, "get", "Instructions for a GET")
+        from_copy = charts.Bar("kvcache, local copy", charts.COLOURS[KVCACHE],
+                               Copies(self.figures.path.parent).figures.get(KVCACHE, "hot"))
+        with charts.panels(folder / "speed.svg", 2, 2.6) as (left, right):
+            charts.bars(left, self.figures, STORES, "get", "Instructions for a GET",
+                        first=[from_copy])
             charts.bars(right, self.figures, STORES, "set", "Instructions for a SET")
 
 

@@ -13,6 +13,8 @@ ADAPTIVE = "kvcache:allkeys-adaptive"
 LFU = "kvcache:allkeys-lfu"
 RANDOM = "kvcache:allkeys-random"
 REDIS_LFU = "redis:allkeys-lfu"
+POLICIES = {KVCACHE: "LRU", ADAPTIVE: "adaptive"}  # those whose instructions are counted
+COPIES_BYTES = 2 << 20  # for a handle that keeps local copies
 
 TITLES = {
     KVCACHE: "kvcache LRU", ADAPTIVE: "kvcache adaptive", LFU: "kvcache LFU",

@@ -107,14 +107,11 @@ int64_t aftermath(void)
 	return elapsed - (idle_ns() - idle);
 }
 
-static double time_round(const struct operation *operation, uint64_t keys, size_t count)
+static double time_sequence(const struct operation *operation, const struct key *sequence,
+			    size_t count)
 {
-	static struct key sequence[ROUND_KEYS_MAX];
-	int64_t start, elapsed;
+	int64_t start = now_ns(), elapsed;
 
-	for (size_t i = 0; i < count; i++)
-		sequence[i] = next_key(operation->family, keys);
-	start = now_ns();
 	for (size_t i = 0; i < count; i += operation->keys)
 		if (!operation->run(&sequence[i]))
 			die("%s: %s gave the wrong result", store->name, operation->name);
@@ -122,6 +119,21 @@ static double time_round(const struct operation *operation, uint64_t keys, size_
 	if (operation->writes)
 		elapsed += aftermath();
 	return (double)elapsed / (double)count;
+}
+
+double cost_of_sequence(const char *name, const struct key *sequence, size_t count, size_t len)
+{
+	value_len = len;
+	return time_sequence(find_operation(name), sequence, count);
+}
+
+static double time_round(const struct operation *operation, uint64_t keys, size_t count)
+{
+	static struct key sequence[ROUND_KEYS_MAX];
+
+	for (size_t i = 0; i < count; i++)
+		sequence[i] = next_key(operation->family, keys);
+	return time_sequence(operation, sequence, count);
 }
 
 /* How many keys make a round of ROUND_TIME, at @cost each. */

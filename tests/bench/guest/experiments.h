@@ -6,7 +6,10 @@
 #include <stddef.h>
 #include <stdint.h>
 
+struct key;
+
 void run_costs(char **args);
+void run_copies(char **args);
 void run_large_values(char **args);
 void run_patches(char **args);
 void run_multi(char **args);
@@ -31,6 +34,9 @@ void run_policy_switch(char **args);
 
 /* Instructions for each key of the operation @name, among @keys keys of family 'k'. */
 double cost_of(const char *name, uint64_t keys, size_t value_len);
+/* The same, as the mean of one pass over the caller's own keys. */
+double cost_of_sequence(const char *name, const struct key *sequence, size_t count,
+			size_t value_len);
 /* Sleeps while the work that writes left behind is done, and gives its instructions. */
 int64_t aftermath(void);
 

@@ -13,6 +13,7 @@ static const struct experiment {
 	const char *usage;
 } experiments[] = {
 	{ "costs", run_costs, 1, "OPERATION..." },
+	{ "copies", run_copies, 1, "COPIES-BYTES" },
 	{ "large-values", run_large_values, 1, "BYTES..." },
 	{ "patches", run_patches, 1, "BYTES..." },
 	{ "multi", run_multi, 0, "KEYS..." },
@@ -29,7 +30,7 @@ static const struct experiment {
 	{ "shift", run_shift, 3, "CAP-MIB VALUE-BYTES WRITES" },
 	{ "mixed-sizes", run_mixed_sizes, 1, "CAP-MIB" },
 	{ "tiny-cap", run_tiny_cap, 0, "" },
-	{ "replay", run_replay, 3, "NAME FILE CAPACITY" },
+	{ "replay", run_replay, 4, "NAME FILE CAPACITY COPIES-BYTES" },
 	{ "equal-ram", run_equal_ram, 3, "NAME FILE BYTES" },
 	{ "pattern", run_pattern, 1, "mixed|scan|moving" },
 	{ "lru-picture", run_lru_picture, 1, "SAMPLES" },

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Hit ratios on a trace, whose keys the host has made numbers of one length. */
 #include <errno.h>
+#include <limits.h>
 #include <math.h>
 #include <spawn.h>
 #include <stdio.h>
@@ -64,10 +65,12 @@ static void calibrate(uint64_t capacity, size_t len)
 }
 
 /* Returns what "kvctl replay" has printed. */
-static FILE *kvctl_replay(const char *path, size_t len)
+static FILE *kvctl_replay(const char *path, size_t len, const char *copies_bytes)
 {
 	char size[24];
-	const char *const argv[] = { "kvctl", "replay", "--value-size", size, path, NULL };
+	const char *const argv[] = {
+		"kvctl", "replay", "--value-size", size, "--copies", copies_bytes, path, NULL
+	};
 	posix_spawn_file_actions_t actions;
 	FILE *output = tmpfile();
 	int status;
@@ -98,20 +101,30 @@ static double field(FILE *output, const char *label)
 	die("kvctl replay printed no \"%s\"", label);
 }
 
+static void replay(const char *path, size_t len, const char *copies_bytes, const char *row,
+		   const char *prefix)
+{
+	FILE *output = kvctl_replay(path, len, copies_bytes);
+
+	figure(100 * field(output, "hits:") / field(output, "requests:"), "%s.%shits", row, prefix);
+	figure(field(output, "keys:"), "%s.%skeys", row, prefix);
+	fclose(output);
+}
+
+/* The play with copies comes second, since the cache keeps the counters that it makes. */
 void run_replay(char **args)
 {
 	uint64_t capacity = parse_number(args[2]);
 	size_t len = MIN(MAX(VALUE_LEN, SMALLEST_DATA / capacity), LARGEST_VALUE);
-	FILE *output;
+	char row[NAME_MAX + 24];
 
+	snprintf(row, sizeof(row), "%s.%lu", args[0], capacity);
 	store->open(ROOMY_CAP);
 	cache_configure("lfu-decay-time", "0");
 	calibrate(capacity, len);
-	output = kvctl_replay(args[1], len);
-	figure(100 * field(output, "hits:") / field(output, "requests:"), "%s.%lu.hits", args[0],
-	       capacity);
-	figure(field(output, "keys:"), "%s.%lu.keys", args[0], capacity);
-	fclose(output);
+	replay(args[1], len, "0", row, "");
+	start_afresh();
+	replay(args[1], len, args[3], row, "copies.");
 }
 
 static size_t read_trace(const char *path, struct key *keys)
