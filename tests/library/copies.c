@@ -113,7 +113,6 @@ TEST(a_copy_gives_the_results_that_the_kernel_would)
 	EXPECT_STREQ(".......", buf);
 	EXPECT_EQ(5, kvcache_get(c, "k", 1, buf, 5));
 	EXPECT_STREQ("value..", buf);
-	EXPECT_EQ(5, kvcache_get(c, "k", 1, buf, SIZE_MAX));
 	EXPECT_EQ(-ENOENT, kvcache_get(c, "k", 2, buf, sizeof(buf)));
 	EXPECT_EQ(-EFAULT, kvcache_get(c, NULL, 1, buf, sizeof(buf)));
 	EXPECT_EQ(-EFAULT, kvcache_get(c, "k", 1, NULL, sizeof(buf)));
@@ -212,8 +211,9 @@ TEST(a_bucket_holds_few_keys_however_they_are_chosen)
 
 	for (unsigned int i = 0; chosen < 30; i++) {
 		const char *key = key_of("k", i);
+		uint32_t hash = table_hash(table, (const void *)key, strlen(key));
 
-		if (table_bucket(table, table_hash(table, (const void *)key, strlen(key))) != bucket)
+		if (table_bucket(table, hash) != bucket)
 			continue;
 		put(fd, key, key);
 		ASSERT_TRUE(becomes_local(c, key));

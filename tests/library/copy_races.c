@@ -214,7 +214,7 @@ static void bring_deadline_forward(int fd)
 
 TEST(changes_of_deadline)
 {
-	race_with(fresh_cache("expiry=timed"), bring_deadline_forward, HOUR_MS);
+	race_with(fresh_cache("expiry=lazy"), bring_deadline_forward, HOUR_MS);
 }
 
 static void let_expire(int fd)
@@ -222,9 +222,14 @@ static void let_expire(int fd)
 	outwait(ttl_ms);
 }
 
-TEST(expiry)
+TEST(expiry_that_only_the_clock_shows)
 {
 	race_with(fresh_cache("expiry=lazy"), let_expire, 5);
+}
+
+TEST(expiry_by_the_timer)
+{
+	race_with(fresh_cache("expiry=timed"), let_expire, 5);
 }
 
 static char batch_keys[BATCH_KEYS][8];

@@ -82,10 +82,10 @@ static bool is_due(int64_t deadline_ns)
 
 static bool is_good(const struct copies *copies, const struct record *record)
 {
-	_Atomic uint32_t *counters = copies->counters;
+	_Atomic uint32_t *epoch = copies->counters, *counter = epoch + record->index;
 
-	return atomic_load_explicit(&counters[record->index], memory_order_acquire) == record->counter &&
-	       atomic_load_explicit(&counters[0], memory_order_acquire) == record->epoch &&
+	return atomic_load_explicit(counter, memory_order_acquire) == record->counter &&
+	       atomic_load_explicit(epoch, memory_order_acquire) == record->epoch &&
 	       (record->deadline_ns == KVCACHE_NO_DEADLINE || !is_due(record->deadline_ns));
 }
 

@@ -13,7 +13,6 @@
  * only records that have lain unused for a whole turn, and the free room is never in pieces.
  */
 #include <errno.h>
-#include <stdalign.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -64,8 +63,9 @@ static uint32_t ring_start(const struct table *table)
 static uint32_t record_bytes(size_t key_len, size_t value_len)
 {
 	size_t bytes = offsetof(struct record, bytes) + key_len + value_len;
+	size_t mask = __alignof__(struct record) - 1;
 
-	return (uint32_t)((bytes + alignof(struct record) - 1) & ~(alignof(struct record) - 1));
+	return (uint32_t)((bytes + mask) & ~mask);
 }
 
 static uint32_t *link_to(struct table *table, const struct record *record)
