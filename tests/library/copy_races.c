@@ -307,6 +307,6 @@ TEST(no_copy_is_allowed_while_its_key_changes)
 
 	prepare_batches(fresh_cache(""));
 	while (shared->found < 10 && now_ms() < end_ms)
-		ASSERT_TRUE(race({ write_batch, CHANGES_MIN }, { ask_during_change, 1 }));
+		require(race({ write_batch, CHANGES_MIN }, { ask_during_change, 1 }));
 	EXPECT_GE(atomic_load(&shared->found), 10);
 }
