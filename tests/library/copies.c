@@ -343,15 +343,16 @@ TEST(lfu_hears_of_each_hit_when_the_copy_is_renewed)
 static int64_t frequency_after_return(int fd)
 {
 	struct kvcache *c = open_with_copies(O_RDONLY, SMALL);
+	char key[32];
 
-	RUN(fd, DEL, KEY("k"));
-	put(fd, "k", "v");
-	read_often(c, "k", 100);
+	snprintf(key, sizeof(key), "k%u", random_below(UINT32_MAX));
+	put(fd, key, "v");
+	read_often(c, key, 100);
 	for (unsigned int i = 0; i < 50; i++)
 		require(becomes_local(c, key_of("large", i)));
-	require(fetch(c, "k") == 1 && !fetched.was_local);
+	require(fetch(c, key) == 1 && !fetched.was_local);
 	kvcache_close(c);
-	return RUN(fd, FREQ, KEY("k")).number;
+	return RUN(fd, FREQ, KEY(key)).number;
 }
 
 /* Now and then another key takes the place where the hits are remembered. */

@@ -197,29 +197,33 @@ TEST(flushes)
 	race_with(fresh_cache(""), flush, 0);
 }
 
-/* Spins, so that the floor rises as soon after the deadline as can be. */
-static void outwait(int64_t wait_ms)
+/*
+ * Spins until the key's very deadline, since the reader soon renews its copy anyway, to report
+ * its hits. Only KVCACHE_IOC_GET_COPY gives the deadline exactly.
+ */
+static void let_expire(int fd)
 {
-	int64_t end_ms = now_ms() + wait_ms + 1;
+	unsigned long serial = 0;
+	struct kvcache_get_copy copy = {
+		KEY("k"), .buf = address(&serial), .buf_len = sizeof(serial),
+	};
 
-	while (now_ms() < end_ms)
+	while (call(fd, KVCACHE_IOC_GET_COPY, &copy) >= 0)
+		if (copy.index)
+			break;
+	while (now_ms() * 1000000 < copy.deadline_ns)
 		;
 }
 
 static void bring_deadline_forward(int fd)
 {
 	RUN(fd, EXPIRE, KEY("k"), .flags = F(TTL), .time_ms = 1);
-	outwait(1);
+	let_expire(fd);
 }
 
 TEST(changes_of_deadline)
 {
 	race_with(fresh_cache("expiry=lazy"), bring_deadline_forward, HOUR_MS);
-}
-
-static void let_expire(int fd)
-{
-	outwait(ttl_ms);
 }
 
 TEST(expiry_that_only_the_clock_shows)
