@@ -25,7 +25,7 @@ struct kvc_now {
 	u64 random_state;
 };
 
-static inline u64 kvc_now_ms(struct kvc_now *now)
+static __always_inline u64 kvc_now_ms(struct kvc_now *now)
 {
 	if (!now->boot_ms)
 		now->boot_ms = ktime_get_boottime_ns() / NSEC_PER_MSEC;
@@ -33,14 +33,14 @@ static inline u64 kvc_now_ms(struct kvc_now *now)
 }
 
 /* Cheap to read, but CPUs may disagree a little. Use it to rank keys, never for deadlines. */
-static inline u64 kvc_now_local_ns(struct kvc_now *now)
+static __always_inline u64 kvc_now_local_ns(struct kvc_now *now)
 {
 	if (!now->local_ns)
 		now->local_ns = local_clock();
 	return now->local_ns;
 }
 
-static inline bool kvc_is_due(u64 deadline_ms, struct kvc_now *now)
+static __always_inline bool kvc_is_due(u64 deadline_ms, struct kvc_now *now)
 {
 	return deadline_ms != KVC_NEVER && deadline_ms <= kvc_now_ms(now);
 }
@@ -51,7 +51,7 @@ u64 kvc_random_seed(void);
  * A xorshift generator, for sampling keys. A client that could predict it would gain
  * nothing, because the secret hash decides which key lies in which bucket.
  */
-static inline u64 kvc_now_random(struct kvc_now *now)
+static __always_inline u64 kvc_now_random(struct kvc_now *now)
 {
 	u64 x = now->random_state ?: kvc_random_seed();
 

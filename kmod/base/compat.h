@@ -6,6 +6,7 @@
 #include <linux/hrtimer.h>
 #include <linux/kasan.h>
 #include <linux/kfifo.h>
+#include <linux/mm_types.h>
 #include <linux/shrinker.h>
 #include <linux/slab.h>
 #include <linux/uaccess.h>
@@ -52,7 +53,10 @@ static inline void kvc_shrinker_destroy(struct shrinker *shrinker)
 
 /* From 6.3 a mapping's flags change only through helpers. */
 #if LINUX_VERSION_CODE < KERNEL_VERSION(6, 3, 0)
-#define vm_flags_mod(vma, set, clear) ((vma)->vm_flags = ((vma)->vm_flags | (set)) & ~(clear))
+static inline void vm_flags_mod(struct vm_area_struct *vma, vm_flags_t set, vm_flags_t clear)
+{
+	vma->vm_flags = (vma->vm_flags | set) & ~clear;
+}
 #endif
 
 /* This needs <linux/swap.h>, as the function of later kernels does. */
@@ -85,15 +89,14 @@ static inline void kvc_hrtimer_setup(struct hrtimer *timer,
 /*
  * User copies without the checks of CONFIG_HARDENED_USERCOPY, for callers that have
  * a tighter check of their own. With copy_to_user() and copy_from_user() in their
- * place a GET costs 15% more. No one call does this on every kernel: from 6.12,
- * an architecture that inlines its copies, such as arm64, may lack these two.
+ * place a GET costs 15% more. From 6.12 every architecture has an inline form.
  */
-#ifdef INLINE_COPY_FROM_USER
-#define kvc_copy_from_user_bounded	copy_from_user
-#define kvc_copy_to_user_bounded	copy_to_user
-#else
+#if LINUX_VERSION_CODE < KERNEL_VERSION(6, 12, 0)
 #define kvc_copy_from_user_bounded	_copy_from_user
 #define kvc_copy_to_user_bounded	_copy_to_user
+#else
+#define kvc_copy_from_user_bounded	_inline_copy_from_user
+#define kvc_copy_to_user_bounded	_inline_copy_to_user
 #endif
 
 /*

@@ -8,6 +8,7 @@
 #define KVC_DECIMAL_MAX 20	/* characters of an s64 */
 
 int kvc_parse_digits(const char *text, size_t len, u64 *number);
+const char *kvc_format_decimal(char text[KVC_DECIMAL_MAX], s64 number);
 int kvc_parse_decimal(const char *text, size_t len, s64 *number);
 
 #endif

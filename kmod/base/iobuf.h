@@ -26,7 +26,9 @@ struct kvc_iobuf {
 		u8 *kernel;
 	};
 	u32 len;
+#ifdef KVC_KERNEL_IOBUFS
 	bool in_kernel;
+#endif
 };
 
 static inline struct kvc_iobuf kvc_iobuf_user(u64 address, u32 len)
@@ -43,7 +45,11 @@ static inline struct kvc_iobuf kvc_iobuf_kernel(void *bytes, u32 len)
 
 static __always_inline bool kvc_iobuf_is_user(struct kvc_iobuf buf)
 {
-	return !__is_defined(KVC_KERNEL_IOBUFS) || !buf.in_kernel;
+#ifdef KVC_KERNEL_IOBUFS
+	return !buf.in_kernel;
+#else
+	return true;
+#endif
 }
 
 /* The @len bytes that start @offset bytes into @buf. */

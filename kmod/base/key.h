@@ -40,21 +40,31 @@ static inline u32 kvc_hash_bucket_bits(u64 hash)
 	return hash >> 8;
 }
 
-/* Some architectures' memcmp() goes byte by byte; this goes by words. */
-static inline bool kvc_bytes_equal(const u8 *a, const u8 *b, size_t len)
+static __always_inline bool kvc_words_equal(const u8 *a, const u8 *b)
 {
 	u64 x, y;
 
-	for (; len >= sizeof(x); len -= sizeof(x)) {
-		memcpy(&x, a + len - sizeof(x), sizeof(x));
-		memcpy(&y, b + len - sizeof(y), sizeof(y));
-		if (x != y)
-			return false;
+	memcpy(&x, a, sizeof(x));
+	memcpy(&y, b, sizeof(y));
+	return x == y;
+}
+
+/*
+ * Some architectures' memcmp() goes byte by byte; this goes by words. It starts at the end, where
+ * keys differ most often, and its last word may overlap the one before.
+ */
+static __always_inline bool kvc_bytes_equal(const u8 *a, const u8 *b, size_t len)
+{
+	if (unlikely(len < sizeof(u64))) {
+		while (len--)
+			if (a[len] != b[len])
+				return false;
+		return true;
 	}
-	while (len--)
-		if (a[len] != b[len])
+	for (long at = len - sizeof(u64); at > 0; at -= sizeof(u64))
+		if (!kvc_words_equal(a + at, b + at))
 			return false;
-	return true;
+	return kvc_words_equal(a, b);
 }
 
 /* An order for keys that their hashes do not tell apart: by length, then by bytes. */

@@ -3,6 +3,8 @@
 
 #include "base/readers.h"
 
+/* The longest read, of 64 KiB, should take no more. */
+#define GLANCE_US	10
 /* A CPU whose readers take longer than this has one that is not running. */
 #define SPIN_US		100
 /* Only that task's next turn can end its read, so poll for about so long before turning to RCU. */
@@ -21,6 +23,25 @@ static bool falls_to_zero(atomic_t *nr_readers)
 
 	return !read_poll_timeout(atomic_read, count, !count, 0, SPIN_US, false, nr_readers) ||
 	       !read_poll_timeout(atomic_read, count, !count, SPIN_US, POLL_US, false, nr_readers);
+}
+
+/* As kvc_readers_wait(), but it never sleeps, and gives up on a reader that is slow. */
+bool kvc_readers_are_done(void)
+{
+	int cpu, count;
+
+	/* Pairs with kvc_read_lock(). */
+	smp_mb();
+	for_each_possible_cpu(cpu) {
+		atomic_t *nr_readers = per_cpu_ptr(&kvc_nr_readers, cpu);
+
+		if (atomic_read(nr_readers) &&
+		    read_poll_timeout(atomic_read, count, !count, 0, GLANCE_US, false, nr_readers))
+			return false;
+	}
+	/* Pairs with kvc_read_unlock(). */
+	smp_mb();
+	return true;
 }
 
 /* Returns once all readers that had begun have ended. This may sleep. */

@@ -7,9 +7,9 @@
  * expedited grace period is quick, but interrupts every busy CPU, whatever it is running.
  *
  * So each CPU also counts the readers that began on it. If that count is seen at 0 after
- * something was unlinked, none of those readers can still have it. A read takes well under a
- * microsecond, so kvc_readers_wait() nearly always sees that at once, and disturbs nobody. It
- * needs RCU only when a reader has been preempted for long, or one after another is.
+ * something was unlinked, none of those readers can still have it. A read takes a few
+ * microseconds at most, so kvc_readers_wait() nearly always sees that at once, and disturbs nobody.
+ * It needs RCU only when a reader has been preempted for long, or one after another is.
  *
  * All code that looks at memory which may be retired meanwhile (memory/retire.h) must therefore
  * use kvc_read_lock(). rcu_read_lock() alone does not protect it.
@@ -29,10 +29,11 @@ extern struct lockdep_map kvc_read_map;
 static __always_inline atomic_t *kvc_read_lock(void)
 	__acquires(RCU)
 {
-	atomic_t *nr_readers = raw_cpu_ptr(&kvc_nr_readers);
+	atomic_t *nr_readers;
 
 	rcu_read_lock();
 	rcu_lock_acquire(&kvc_read_map);
+	nr_readers = raw_cpu_ptr(&kvc_nr_readers);
 	atomic_inc(nr_readers);
 	/* Pairs with kvc_readers_wait(): that sees this reader, or this sees what was unlinked. */
 	smp_mb__after_atomic();
@@ -51,6 +52,7 @@ static __always_inline void kvc_read_unlock(atomic_t *nr_readers)
 
 #define kvc_assert_reading() lockdep_assert(lock_is_held(&kvc_read_map) != LOCK_STATE_NOT_HELD)
 
+bool kvc_readers_are_done(void);
 void kvc_readers_wait(void);
 
 #endif

@@ -27,6 +27,15 @@ struct kvc_stats {
 
 #define kvc_stats_add(stats, field, n) this_cpu_add((stats)->counters->field, n)
 
+/* Counts GETs that found their keys outside a request. */
+static __always_inline void kvc_stats_add_hits(struct kvc_stats *stats, u32 nr_hits)
+{
+	struct kvc_counters __percpu *counters = stats->counters;
+
+	this_cpu_add(counters->operations, nr_hits);
+	this_cpu_add(counters->keyspace_hits, nr_hits);
+}
+
 int kvc_stats_init(struct kvc_stats *stats);
 void kvc_stats_destroy(struct kvc_stats *stats);
 void kvc_stats_read(struct kvc_stats *stats, struct kvc_readings *readings);

@@ -11,6 +11,8 @@
 #include "ops/open.h"
 
 #define ELEMENT_SIZE_MAX PAGE_SIZE
+/* So many GETs in a row share the policy's clock, whose unit is longer than they take. */
+#define GETS_PER_STAMP 8
 
 struct batch {
 	struct kvcache *cache;
@@ -26,14 +28,12 @@ struct batch_request {
 	u32 first;
 };
 
-static __always_inline int fetch_op(const struct batch *batch, u32 index, struct kvcache_op *op,
-				    bool atomic)
+static __always_inline int fetch_op(const struct batch *batch, u32 index, struct kvcache_op *op)
 {
 	const struct kvcache_batch *spec = &batch->spec;
 	const void __user *from = u64_to_user_ptr(spec->ops + (u64)index * spec->op_size);
 
-	return kvc_struct_from_user(op, sizeof(*op), from, spec->op_size) ?:
-	       kvc_check_op(op, batch->access, atomic);
+	return kvc_struct_from_user(op, sizeof(*op), from, spec->op_size);
 }
 
 static __always_inline int put_result(const struct batch *batch, u32 index,
@@ -67,11 +67,11 @@ static int fetch_ops(const struct batch *batch, struct kvc_op *ops)
 {
 	for (u32 i = 0; i < batch->spec.count; i++) {
 		struct kvcache_op op;
-		int err = fetch_op(batch, i, &op, true);
+		int err = fetch_op(batch, i, &op) ?: kvc_check_op(&op, batch->access, true);
 
 		if (err)
 			return err;
-		kvc_decode_op(&ops[i], &op);
+		ops[i] = kvc_decode_op(&op);
 		if (i % 256 == 255)
 			cond_resched();
 	}
@@ -79,7 +79,7 @@ static int fetch_ops(const struct batch *batch, struct kvc_op *ops)
 }
 
 /* Runs the operations in @open or, if that is NULL, in a transaction of their own. */
-static int run_together(struct batch *batch, struct kvc_open_txn *open)
+static noinline int run_together(struct batch *batch, struct kvc_open_txn *open)
 {
 	u32 count = batch->spec.count;
 	struct kvc_op *ops = kvmalloc_array(count, sizeof(*ops), GFP_KERNEL_ACCOUNT);
@@ -96,74 +96,87 @@ static int run_together(struct batch *batch, struct kvc_open_txn *open)
 	return ret;
 }
 
-/* Fails with EAGAIN if the operation is no plain GET, or needs a transaction. */
-static int run_quickly(struct batch *batch, const struct kvcache_op *op,
-		       struct kvcache_result *result)
+/* The fast path for a GET. Fails with EAGAIN if that cannot serve it. */
+static __always_inline int run_get(struct batch *batch, const struct kvcache_op *op, u32 index,
+				   struct kvc_now *now)
 {
 	struct kvc_output *output = &batch->output;
-	struct kvc_now now = {};
+	struct kvcache_result result = {};
 	struct kvc_iobuf buf;
 	struct kvc_view view;
-	int err;
+	int ret;
 
-	if (op->opcode != KVCACHE_OP_GET || op->flags)
-		return -EAGAIN;
 	buf = kvc_iobuf_user(batch->spec.buf + output->used,
 			     min_t(u64, output->len - output->used, U32_MAX));
-	err = kvc_get_quickly(batch->cache, kvc_iobuf_user(op->key, op->key_len), buf, &now, &view);
-	if (err)
-		return err;
-	kvc_encode_view(result, &view, &now);
-	if (view.version) {
-		result->flags = KVCACHE_R_FOUND;
-		result->data_offset = output->used;
-		result->data_len = view.value_len;
-		output->used += view.value_len;
+	ret = kvc_get_quickly(batch->cache, kvc_iobuf_user(op->key, op->key_len), buf, now, &view);
+	if (likely(ret >= 0)) {
+		kvc_encode_view(&result, &view, now);
+		result.flags = KVCACHE_R_FOUND;
+		result.data_offset = output->used;
+		result.data_len = ret;
+		output->used += ret;
+	} else if (ret == -ENOENT) {
+		kvc_encode_view(&result, &KVC_ABSENT, now);
+	} else {
+		return -EAGAIN;
 	}
-	return 0;
+	return put_result(batch, index, &result);
+}
+
+static noinline int put_status(const struct batch *batch, u32 index, int status)
+{
+	return put_result(batch, index, &(struct kvcache_result){ .status = status });
 }
 
 static noinline int run_alone(struct batch *batch, const struct kvcache_op *from, u32 index)
 {
-	struct kvc_op op;
-	struct batch_request part = part_of(batch, &op, index, 1);
+	u64 used = batch->output.used;
+	int err = kvc_check_op(from, batch->access, false);
 
-	kvc_decode_op(&op, from);
-	return kvc_request_run(batch->cache, &part.request);
+	if (!err) {
+		struct kvc_op op = kvc_decode_op(from);
+		struct batch_request part = part_of(batch, &op, index, 1);
+
+		err = kvc_request_run(batch->cache, &part.request);
+	}
+	if (!err || err == -ENOBUFS || err == -EINTR)
+		return err;
+	batch->output.used = used;
+	return put_status(batch, index, err);
 }
 
 /* Returns an error only if the batch must stop before this operation. */
-static int run_one(struct batch *batch, u32 index)
+static __always_inline int run_one(struct batch *batch, u32 index, struct kvcache_op *op,
+				   struct kvc_now *now)
 {
-	struct kvcache_result result = {};
-	u64 used = batch->output.used;
-	struct kvcache_op op;
-	int err = fetch_op(batch, index, &op, false);
+	int err = fetch_op(batch, index, op);
 
-	if (err == -EFAULT)
-		return err;
-	if (!err)
-		err = run_quickly(batch, &op, &result);
-	if (err == -EAGAIN) {
-		err = run_alone(batch, &op, index);
-		if (!err || err == -ENOBUFS || err == -EINTR)
+	if (unlikely(err))
+		return err == -EFAULT ? err : put_status(batch, index, err);
+	if (likely(kvc_op_is_plain_get(op) && batch->access & KVC_READS)) {
+		err = run_get(batch, op, index, now);
+		if (likely(err != -EAGAIN))
 			return err;
-		batch->output.used = used;
 	}
-	result.status = err;
-	return put_result(batch, index, &result);
+	now->local_ns = 0;
+	return run_alone(batch, op, index);
 }
 
 /* Once an operation has run, this returns the count, so that the caller knows what was done. */
-static int run_plain(struct batch *batch)
+static __always_inline int run_plain(struct batch *batch)
 {
+	struct kvc_now now = {};
+	struct kvcache_op op;
 	u32 done;
 
 	for (done = 0; done < batch->spec.count; done++) {
-		int err = fatal_signal_pending(current) ? -EINTR : run_one(batch, done);
+		int err = fatal_signal_pending(current) ? -EINTR : run_one(batch, done, &op, &now);
 
-		if (err)
+		if (unlikely(err))
 			return done ?: err;
+		now.boot_ms = 0;
+		if (done % GETS_PER_STAMP == GETS_PER_STAMP - 1)
+			now.local_ns = 0;
 		if (done % 32 == 31)
 			cond_resched();
 	}
@@ -191,7 +204,10 @@ long kvc_ioctl_batch(const struct kvc_call *call)
 
 	batch.output.start = kvc_iobuf_user(spec->buf, 0);
 	batch.output.len = spec->buf_len;
-	ret = call->open || spec->flags ? run_together(&batch, call->open) : run_plain(&batch);
+	if (likely(!call->open && !spec->flags))
+		ret = run_plain(&batch);
+	else
+		ret = run_together(&batch, call->open);
 	if (ret != -ENOBUFS)
 		return ret;
 	spec->buf_needed = batch.output.used;

@@ -34,22 +34,23 @@ struct kvc_call {
 	size_t size;	/* of the caller's structure */
 };
 
-/* Equal sizes are the usual case, and a copy of a constant size is the cheapest. */
+/* Equal sizes are the usual case. @size is the structure's own, so it needs no further check. */
 static __always_inline int kvc_struct_from_user(void *to, size_t size, const void __user *from,
 						size_t user_size)
 {
 	if (likely(user_size == size))
-		return copy_from_user(to, from, size) ? -EFAULT : 0;
+		return kvc_copy_from_user_bounded(to, from, size) ? -EFAULT : 0;
 	return copy_struct_from_user(to, size, from, user_size);
 }
 
 static __always_inline int kvc_struct_to_user(void __user *to, size_t user_size, const void *from,
 					      size_t size)
 {
-	if (unlikely(user_size < size))
+	if (likely(user_size == size))
+		return kvc_copy_to_user_bounded(to, from, size) ? -EFAULT : 0;
+	if (user_size < size)
 		return copy_to_user(to, from, user_size) ? -EFAULT : 0;
-	if (copy_to_user(to, from, size) ||
-	    (user_size > size && clear_user(to + size, user_size - size)))
+	if (copy_to_user(to, from, size) || clear_user(to + size, user_size - size))
 		return -EFAULT;
 	return 0;
 }

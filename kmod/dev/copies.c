@@ -24,12 +24,6 @@ long kvc_ioctl_changes(const struct kvc_call *call)
 	return kvc_call_reply(call, &arg, sizeof(arg));
 }
 
-static void add_hits(struct kvcache *cache, u32 nr_hits)
-{
-	kvc_stats_add(&cache->stats, operations, nr_hits);
-	kvc_stats_add(&cache->stats, keyspace_hits, nr_hits);
-}
-
 /* A deadline as the caller's CLOCK_BOOTTIME will show it. One too far off to fit is cut short. */
 static s64 callers_deadline_ns(u64 deadline_ms)
 {
@@ -66,7 +60,7 @@ long kvc_ioctl_get_copy(const struct kvc_call *call)
 	arg.deadline_ns = mark.index ? callers_deadline_ns(deadline_ms) : 0;
 	if (kvc_call_reply(call, &arg, sizeof(arg)))
 		return -EFAULT;
-	add_hits(call->cache, arg.hits);
+	kvc_stats_add_hits(&call->cache->stats, arg.hits);
 	return ret;
 }
 
@@ -81,7 +75,7 @@ long kvc_ioctl_add_hits(const struct kvc_call *call)
 		return -EINVAL;
 	if (arg.hits > KVCACHE_HITS_MAX)
 		return -ERANGE;
-	add_hits(call->cache, arg.hits);
+	kvc_stats_add_hits(&call->cache->stats, arg.hits);
 	return 0;
 }
 

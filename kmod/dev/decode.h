@@ -11,13 +11,18 @@
 #include "ops/op.h"
 
 /* A field that is added to the structure needs a test here, and a line in kvc_decode_op(). */
-static inline bool kvc_op_has_only(const struct kvcache_op *op, u32 fields)
+static __always_inline bool kvc_op_has_only(const struct kvcache_op *op, u32 fields)
 {
 	return !(op->reserved || ((op->key | op->key_len) && !(fields & KVC_KEY)) ||
 		 ((op->value | op->value_len) && !(fields & KVC_VALUE)) ||
 		 ((op->operand | op->operand_len) && !(fields & KVC_OPERAND)) ||
 		 (op->time_ms && !(fields & KVC_TIME)) || (op->number && !(fields & KVC_NUMBER)) ||
 		 (op->end && !(fields & KVC_END)) || (op->version && !(fields & KVC_VERSION)));
+}
+
+static __always_inline bool kvc_op_is_plain_get(const struct kvcache_op *op)
+{
+	return op->opcode == KVCACHE_OP_GET && !op->flags && kvc_op_has_only(op, KVC_KEY);
 }
 
 static inline bool kvc_several(u32 flags)
@@ -51,24 +56,29 @@ static inline const struct kvc_op_type *kvc_type_of(const struct kvcache_op *op)
 static __always_inline int kvc_check_op(const struct kvcache_op *op, u32 access, bool atomic)
 {
 	const struct kvc_op_type *type = kvc_type_of(op);
+	u32 fields = type->fields, needed = type->access;
 
 	if (!op->opcode || op->opcode >= KVC_NR_OP_TYPES)
 		return -EINVAL;
-	if (op->flags & ~type->flags || kvc_flags_conflict(op->flags) ||
-	    !kvc_op_has_only(op, type->fields | kvc_fields_for_flags(op->flags)))
-		return -EINVAL;
-	if ((type->needs_one_of && !(op->flags & type->needs_one_of)) ||
+	if (op->flags) {
+		if (op->flags & ~type->flags || kvc_flags_conflict(op->flags))
+			return -EINVAL;
+		fields |= kvc_fields_for_flags(op->flags);
+		needed |= kvc_access_for_flags(op->flags);
+	}
+	if (!kvc_op_has_only(op, fields) ||
+	    (type->needs_one_of && !(op->flags & type->needs_one_of)) ||
 	    (type->unsigned_number && op->number < 0) || (type->atomic_only && !atomic))
 		return -EINVAL;
-	if ((type->access | kvc_access_for_flags(op->flags)) & ~access)
+	if (needed & ~access)
 		return -EBADF;
 	return kvc_check_lengths(op);
 }
 
 /* @from has passed kvc_check_op(). */
-static __always_inline void kvc_decode_op(struct kvc_op *op, const struct kvcache_op *from)
+static __always_inline struct kvc_op kvc_decode_op(const struct kvcache_op *from)
 {
-	*op = (struct kvc_op){
+	return (struct kvc_op){
 		.type = kvc_type_of(from),
 		.flags = from->flags,
 		.key = kvc_iobuf_user(from->key, from->key_len),
@@ -82,8 +92,8 @@ static __always_inline void kvc_decode_op(struct kvc_op *op, const struct kvcach
 }
 
 /* Fills in the fields that describe the key. */
-static inline void kvc_encode_view(struct kvcache_result *to, const struct kvc_view *view,
-				   struct kvc_now *now)
+static __always_inline void kvc_encode_view(struct kvcache_result *to, const struct kvc_view *view,
+					    struct kvc_now *now)
 {
 	to->value_len = view->value_len;
 	to->version = view->version;

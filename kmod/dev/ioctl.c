@@ -94,7 +94,7 @@ noinline long kvc_any_ioctl(struct file *file, unsigned int command, void __user
 #define USUAL_GET_SIZE	UP_TO(get, buf_len)
 #define USUAL_GET	((KVCACHE_IOC_GET & ~IOCSIZE_MASK) | USUAL_GET_SIZE << _IOC_SIZESHIFT)
 
-static __always_inline long usual_get(struct file *file, const struct kvcache_get __user *get)
+static __always_inline long usual_get(struct kvcache *cache, const struct kvcache_get __user *get)
 {
 	u32 key_len, buf_len;
 	u64 key, buf;
@@ -106,8 +106,7 @@ static __always_inline long usual_get(struct file *file, const struct kvcache_ge
 	unsafe_get_user(key_len, &get->key_len, fault);
 	unsafe_get_user(buf_len, &get->buf_len, fault);
 	user_read_access_end();
-	return kvc_get(kvc_device_of(file->private_data)->cache, kvc_iobuf_user(key, key_len),
-		       kvc_iobuf_user(buf, buf_len));
+	return kvc_get(cache, kvc_iobuf_user(key, key_len), kvc_iobuf_user(buf, buf_len));
 fault:
 	user_read_access_end();
 	return -EFAULT;
@@ -115,8 +114,8 @@ fault:
 
 long kvc_ioctl(struct file *file, unsigned int command, unsigned long arg)
 {
-	if (command == USUAL_GET && file->f_mode & FMODE_READ)
-		return usual_get(file, (void __user *)arg);
+	if (likely(command == USUAL_GET && file->f_mode & FMODE_READ))
+		return usual_get(kvc_device_of(file->private_data)->cache, (void __user *)arg);
 	return kvc_any_ioctl(file, command, (void __user *)arg, kvc_device_of(file->private_data),
 			     NULL);
 }

@@ -21,14 +21,28 @@ long kvc_ioctl_get(const struct kvc_call *call)
 	return kvc_get(call->cache, key, buf);
 }
 
-long kvc_ioctl_set(const struct kvc_call *call)
+static __always_inline long run_set(const struct kvc_call *call, const struct kvcache_set *set)
 {
 	struct kvc_output output = {};
-	struct kvcache_set set;
-	struct kvc_op op;
+	struct kvc_op op = {
+		.type = &kvc_op_types[KVCACHE_OP_SET],
+		.flags = set->ttl_ms ? KVCACHE_F_TTL : 0,
+		.key = kvc_iobuf_user(set->key, set->key_len),
+		.value = kvc_iobuf_user(set->value, set->value_len),
+		.time_ms = set->ttl_ms,
+	};
 	struct kvc_request request = {
 		.ops = &op, .count = 1, .status_only = !call->open, .output = &output,
 	};
+	int err = call->open ? kvc_open_run(call->open, &request, false) :
+			       kvc_request_run(call->cache, &request);
+
+	return err < 0 ? err : request.result.status;
+}
+
+long kvc_ioctl_set(const struct kvc_call *call)
+{
+	struct kvcache_set set;
 	int err = kvc_call_read(call, &set, sizeof(set));
 
 	if (err)
@@ -37,16 +51,7 @@ long kvc_ioctl_set(const struct kvc_call *call)
 		return -EFBIG;
 	if (set.key_len > KVCACHE_KEY_MAX)
 		return -ENAMETOOLONG;
-	op = (struct kvc_op){
-		.type = &kvc_op_types[KVCACHE_OP_SET],
-		.flags = set.ttl_ms ? KVCACHE_F_TTL : 0,
-		.key = kvc_iobuf_user(set.key, set.key_len),
-		.value = kvc_iobuf_user(set.value, set.value_len),
-		.time_ms = set.ttl_ms,
-	};
-	err = call->open ? kvc_open_run(call->open, &request, false) :
-			   kvc_request_run(call->cache, &request);
-	return err < 0 ? err : request.result.status;
+	return run_set(call, &set);
 }
 
 long kvc_ioctl_scan(const struct kvc_call *call)

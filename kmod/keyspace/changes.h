@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
  * The change counters, by which a process tells whether its own copy of a value is still good.
- * Processes map them read-only: see struct kvcache_changes in uapi/kvcache.h.
+ * Processes map them read-only: see KVCACHE_IOC_CHANGES in uapi/kvcache.h.
  *
  * The top bits of a key's hash choose its counter. So all the keys of a counter are in one shard,
  * whose lock protects it. A counter works as a seqcount does. Whoever replaces a key, removes it or

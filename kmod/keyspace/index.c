@@ -3,10 +3,16 @@
 
 #include "keyspace/index.h"
 
+static void set_size(struct kvc_index *index, u32 nr_buckets)
+{
+	WRITE_ONCE(index->nr_buckets, nr_buckets);
+	WRITE_ONCE(index->mask, kvc_index_mask(nr_buckets));
+}
+
 void kvc_index_init(struct kvc_index *index, spinlock_t *lock)
 {
 	kvc_table_init(&index->table, lock);
-	index->nr_buckets = 1;
+	set_size(index, 1);
 }
 
 /* The bucket that @bucket was split from. */
@@ -23,7 +29,7 @@ u32 kvc_index_split(struct kvc_index *index, const siphash_key_t *secret)
 	struct kvc_link *tail = kvc_index_head(index, child);
 	struct kvc_entry *entry;
 
-	WRITE_ONCE(index->nr_buckets, child + 1);
+	set_size(index, child + 1);
 	while ((entry = kvc_index_at(index, link))) {
 		if (kvc_index_bucket(index, kvc_entry_hash(entry, secret)) == child) {
 			kvc_index_unlink(index, link);
@@ -47,7 +53,7 @@ void kvc_index_merge(struct kvc_index *index)
 		tail = &kvc_index_at(index, tail)->next;
 	rcu_assign_pointer(tail->to, kvc_index_at(index, head));
 	RCU_INIT_POINTER(head->to, NULL);
-	WRITE_ONCE(index->nr_buckets, child);
+	set_size(index, child);
 }
 
 /*
@@ -57,10 +63,10 @@ void kvc_index_merge(struct kvc_index *index)
 u64 kvc_index_scan_step(const struct kvc_index *index, u32 position, u32 *bucket)
 {
 	u32 bits = bitrev32(position);
-	u32 mask = kvc_index_mask(index->nr_buckets);
+	u32 mask = index->mask;
 
 	lockdep_assert_held(index->table.lock);
-	*bucket = kvc_bucket_of(bits, index->nr_buckets);
+	*bucket = kvc_bucket_of(index, bits);
 	/* A bucket that is not yet split is chosen by one bit fewer, so its range is double. */
 	if ((*bucket | (mask ^ mask >> 1)) >= index->nr_buckets)
 		mask >>= 1;

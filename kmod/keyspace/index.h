@@ -18,6 +18,7 @@
 
 struct kvc_index {
 	u32 nr_buckets;
+	u32 mask;		/* kvc_index_mask() of that, which each lookup needs */
 	struct kvc_table table;
 };
 
@@ -47,16 +48,17 @@ static inline u32 kvc_index_mask(u32 nr_buckets)
 	return (2U << __fls(nr_buckets)) - 1;
 }
 
-static inline u32 kvc_bucket_of(u32 bits, u32 nr_buckets)
+/* A reader may get a mask and a size of different moments. The shard's seqcount then tells it. */
+static inline u32 kvc_bucket_of(const struct kvc_index *index, u32 bits)
 {
-	u32 mask = kvc_index_mask(nr_buckets);
+	u32 mask = READ_ONCE(index->mask);
 
-	return (bits & mask) < nr_buckets ? bits & mask : bits & (mask >> 1);
+	return (bits & mask) < kvc_index_size(index) ? bits & mask : bits & (mask >> 1);
 }
 
 static inline u32 kvc_index_bucket(const struct kvc_index *index, u64 hash)
 {
-	return kvc_bucket_of(kvc_hash_bucket_bits(hash), kvc_index_size(index));
+	return kvc_bucket_of(index, kvc_hash_bucket_bits(hash));
 }
 
 static inline bool kvc_link_is_broken(const struct kvc_entry *entry)
@@ -66,9 +68,7 @@ static inline bool kvc_link_is_broken(const struct kvc_entry *entry)
 
 static inline struct kvc_entry *kvc_index_first_rcu(struct kvc_index *index, u32 bucket)
 {
-	union kvc_cell *cell = kvc_table_cell_rcu(&index->table, bucket);
-
-	return cell ? rcu_dereference(cell->bucket.to) : NULL;
+	return rcu_dereference(kvc_table_cell_rcu(&index->table, bucket)->bucket.to);
 }
 
 /* Ends with @entry NULL, or broken if the walk must start again. */

@@ -61,7 +61,11 @@ struct kvc_shard *kvc_keyspace_pick_volatile(struct kvc_keyspace *keyspace, stru
 
 static inline struct kvc_shard *kvc_keyspace_shard(struct kvc_keyspace *keyspace, u64 hash)
 {
-	return &keyspace->shards[kvc_hash_shard(hash)];
+	struct kvc_shard *shard = &keyspace->shards[kvc_hash_shard(hash)];
+
+	/* Otherwise GCC works out each field's address from the hash again. */
+	OPTIMIZER_HIDE_VAR(shard);
+	return shard;
 }
 
 /* For a caller that holds no shard's lock. */
@@ -85,7 +89,7 @@ static __always_inline void kvc_shard_begin_change(struct kvc_shard *shard, u64 
 		return;
 	counter = kvc_changes_counter(changes, hash);
 	WRITE_ONCE(*counter, *counter | 1);
-	/* Pairs with the acquire load of the counter that a process makes for each use of a copy. */
+	/* Pairs with a process's acquire load of the counter, at each use of a copy. */
 	smp_wmb();
 }
 

@@ -36,7 +36,7 @@ static bool wants_merge(const struct kvc_shard *shard)
 	return buckets_wanted(shard) < shard->index.nr_buckets / 2;
 }
 
-static void resize_index(struct kvc_shard *shard)
+static noinline void resize_index(struct kvc_shard *shard)
 {
 	write_seqcount_begin(&shard->seq);
 	while (wants_split(shard)) {
@@ -89,7 +89,8 @@ struct kvc_link *kvc_shard_find(struct kvc_shard *shard, const struct kvc_key *k
 
 	for (struct kvc_entry *entry; (entry = kvc_shard_at(shard, link)); link = &entry->next)
 		if (kvc_entry_has_key(entry, key))
-			return kvc_shard_remove_if_dead(shard, link, now) ? NULL : link;
+			return kvc_shard_is_dead(shard, entry, now) &&
+			       kvc_shard_remove_if_dead(shard, link, now) ? NULL : link;
 	return NULL;
 }
 
@@ -140,10 +141,10 @@ static __always_inline void track_deadline(struct kvc_shard *shard, struct kvc_e
 /* Whether processes have been told not to trust their copies of the entry: see changes.h. */
 static __maybe_unused bool is_changing(struct kvc_shard *shard, const struct kvc_entry *entry)
 {
-	struct kvc_keyspace *keyspace = shard->keyspace;
+	const siphash_key_t *secret = &shard->keyspace->secret;
+	struct kvc_changes *changes = shard->keyspace->changes;
 
-	return !keyspace->changes ||
-	       *kvc_changes_counter(keyspace->changes, kvc_entry_hash(entry, &keyspace->secret)) & 1;
+	return !changes || *kvc_changes_counter(changes, kvc_entry_hash(entry, secret)) & 1;
 }
 
 static struct kvc_entry *if_volatile(struct kvc_entry *entry)

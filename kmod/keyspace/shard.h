@@ -145,22 +145,23 @@ static __always_inline bool kvc_shard_is_dead(const struct kvc_shard *shard,
 static __always_inline struct kvc_entry *
 kvc_shard_lookup(struct kvc_shard *shard, const struct kvc_key *key, u64 *deadline_ms)
 {
-	struct kvc_entry *entry;
-	unsigned int seq;
+	for (;;) {
+		unsigned int seq = read_seqcount_begin(&shard->seq);
+		struct kvc_entry *entry;
 
-	do {
-		seq = read_seqcount_begin(&shard->seq);
 		kvc_index_for_each_rcu(entry, &shard->index,
-				       kvc_index_bucket(&shard->index, key->hash)) {
-			if (!kvc_entry_has_key(entry, key))
-				continue;
+				       kvc_index_bucket(&shard->index, key->hash))
+			if (kvc_entry_has_key(entry, key))
+				break;
+		if (unlikely(kvc_link_is_broken(entry)))
+			continue;
+		if (entry && unlikely(kvc_shard_is_stale(shard, entry)))
+			entry = NULL;
+		if (entry)
 			*deadline_ms = kvc_entry_deadline(entry);
-			if (kvc_shard_is_stale(shard, entry))
-				entry = NULL;
-			break;
-		}
-	} while (read_seqcount_retry(&shard->seq, seq) || kvc_link_is_broken(entry));
-	return entry;
+		if (likely(!read_seqcount_retry(&shard->seq, seq)))
+			return entry;
+	}
 }
 
 #endif

@@ -70,8 +70,10 @@ static inline union kvc_cell *kvc_table_cell(struct kvc_table *table, u32 index)
 	       index % KVC_SEGMENT_CELLS;
 }
 
-static inline union kvc_cell *kvc_table_cell_rcu(struct kvc_table *table, u32 index)
+/* A cell that is gone reads as zero. */
+static inline const union kvc_cell *kvc_table_cell_rcu(struct kvc_table *table, u32 index)
 {
+	static const union kvc_cell gone;
 	struct kvc_directory *directory;
 	union kvc_cell *segment;
 
@@ -81,9 +83,9 @@ static inline union kvc_cell *kvc_table_cell_rcu(struct kvc_table *table, u32 in
 	index -= KVC_INLINE_CELLS;
 	directory = rcu_dereference(table->directory);
 	if (unlikely(!directory || index / KVC_SEGMENT_CELLS >= directory->len))
-		return NULL;
+		return &gone;
 	segment = rcu_dereference(directory->segments[index / KVC_SEGMENT_CELLS]);
-	return likely(segment) ? segment + index % KVC_SEGMENT_CELLS : NULL;
+	return likely(segment) ? segment + index % KVC_SEGMENT_CELLS : &gone;
 }
 
 #endif

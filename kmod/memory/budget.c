@@ -304,18 +304,3 @@ size_t kvc_budget_free_pages(struct kvc_budget *budget, struct list_head *pages)
 	kvc_budget_uncharge(budget, bytes);
 	return bytes;
 }
-
-/*
- * Returns how far @more_bytes would take the live bytes past the limit, which is 0 or
- * less if they fit. It is an estimate. With @exact, a result so near to 0 that its sign
- * is in doubt is worked out from every lane's share.
- */
-s64 kvc_budget_excess(struct kvc_budget *budget, s64 more_bytes, bool exact)
-{
-	s64 room = kvc_budget_limit(budget) - more_bytes;
-	s64 excess = kvc_budget_live_roughly(budget) - room;
-
-	if (exact && abs(excess) <= (s64)READ_ONCE(budget->live_batch) * kvc_nr_lanes())
-		return kvc_budget_live(budget) - room;
-	return excess;
-}

@@ -87,7 +87,6 @@ int kvc_budget_alloc_pages(struct kvc_budget *budget, u32 nr_pages, struct list_
 void kvc_budget_free_page(struct kvc_budget *budget, struct page *page);
 size_t kvc_budget_free_pages(struct kvc_budget *budget, struct list_head *pages);
 s64 kvc_budget_live(struct kvc_budget *budget);
-s64 kvc_budget_excess(struct kvc_budget *budget, s64 more_bytes, bool exact);
 
 static inline void kvc_budget_add_live(struct kvc_budget *budget, s64 bytes)
 {
@@ -137,6 +136,21 @@ static inline s64 kvc_budget_max_credit(const struct kvc_budget *budget)
 static inline s64 kvc_budget_limit(const struct kvc_budget *budget)
 {
 	return kvc_budget_ceiling(budget) - kvc_budget_headroom(budget);
+}
+
+/*
+ * Returns how far @more_bytes would take the live bytes past the limit, which is 0 or
+ * less if they fit. It is an estimate. With @exact, a result so near to 0 that its sign
+ * is in doubt is worked out from every lane's share.
+ */
+static __always_inline s64 kvc_budget_excess(struct kvc_budget *budget, s64 more_bytes, bool exact)
+{
+	s64 room = kvc_budget_limit(budget) - more_bytes;
+	s64 excess = kvc_budget_live_roughly(budget) - room;
+
+	if (exact && abs(excess) <= (s64)READ_ONCE(budget->live_batch) * kvc_nr_lanes())
+		return kvc_budget_live(budget) - room;
+	return excess;
 }
 
 #endif

@@ -5,7 +5,7 @@
 #define WASTE_WORTH_A_PIECE 64
 
 /* How many of @bytes to put in one chunk, which must take at least @min_bytes. */
-static u32 cut(u32 bytes, u32 min_bytes)
+static __always_inline u32 cut(u32 bytes, u32 min_bytes)
 {
 	unsigned int class;
 
@@ -29,29 +29,40 @@ static void plan_pieces(struct kvc_layout *layout, u32 len)
 	}
 }
 
-/* Plans all of an entry but its blob. */
+static void plan_head(struct kvc_layout *layout, u64 shape, u32 header, u32 head, u32 value_len)
+{
+	layout->shape = shape | FIELD_PREP(KVC_ENTRY_HEAD_LEN, head - header);
+	layout->value_len = value_len;
+	layout->cost = kvc_chunk_cost(head);
+	layout->sizes[0] = head;
+	INIT_LIST_HEAD(&layout->pages);
+}
+
+static noinline void plan_extent(struct kvc_layout *layout, u64 shape, u32 key_len, u32 value_len)
+{
+	u32 header = kvc_key_offset(shape) + kvc_head_key_size(key_len);
+	u32 len = kvc_tail_len(value_len);
+	u32 head = cut(header + len, header);
+
+	plan_head(layout, shape, header, head, value_len);
+	if (key_len > KVC_HEAD_KEY_MAX) {
+		layout->nr_pages = 1;
+		layout->cost += PAGE_SIZE;
+	}
+	plan_pieces(layout, header + len - head);
+}
+
+/* Plans all of an entry but its blob. @layout starts zeroed. */
 void kvc_entry_plan(struct kvc_layout *layout, u32 key_len, u32 value_len, bool has_expiry)
 {
 	u64 shape = has_expiry ? KVC_ENTRY_HAS_EXPIRY : 0;
-	u32 header = kvc_key_offset(shape) + kvc_head_key_size(key_len);
-	u32 len = kvc_tail_len(value_len);
-	u32 head_len = min_t(u32, len, FIELD_MAX(KVC_ENTRY_HEAD_LEN));
-	u32 head = cut(header + head_len, header + sizeof(struct kvc_extent));
-	bool key_page = key_len > KVC_HEAD_KEY_MAX;
+	u32 header = kvc_key_offset(shape) + key_len, head = header + value_len;
 
-	if (head < header + value_len || key_page) {
-		shape |= KVC_ENTRY_HAS_EXTENT;
-		header += sizeof(struct kvc_extent);
-		head = cut(header + head_len, header);
-	}
-	memset(layout, 0, offsetof(struct kvc_layout, blob));
-	layout->shape = shape | FIELD_PREP(KVC_ENTRY_HEAD_LEN, head - header);
-	layout->value_len = value_len;
-	layout->nr_pages = key_page;
-	layout->cost = kvc_chunk_cost(head) + key_page * PAGE_SIZE;
-	layout->sizes[0] = head;
-	INIT_LIST_HEAD(&layout->pages);
-	plan_pieces(layout, header + len - head);
+	if (head <= KVC_FINE_MAX ||
+	    (key_len <= KVC_HEAD_KEY_MAX && cut(head, header + sizeof(struct kvc_extent)) == head))
+		plan_head(layout, shape, header, head, value_len);
+	else
+		plan_extent(layout, shape | KVC_ENTRY_HAS_EXTENT, key_len, value_len);
 }
 
 /*
@@ -95,7 +106,7 @@ static void assemble_key(struct kvc_layout *layout, u8 *to, const struct kvc_key
 	memcpy(to, key->bytes, key->len);
 }
 
-static void assemble_extent(struct kvc_layout *layout, struct kvc_extent *extent)
+static noinline void assemble_extent(struct kvc_layout *layout, struct kvc_extent *extent)
 {
 	extent->value_len = layout->value_len;
 	for (int i = 0; i < KVC_PIECES; i++) {
@@ -140,13 +151,6 @@ static u32 piece_cost(const struct kvc_extent *extent, int i)
 	return kvc_chunk_cost(sizeof(struct kvc_piece) + extent->piece_len[i]);
 }
 
-static u32 head_size(const struct kvc_entry *entry)
-{
-	struct kvc_span span = kvc_entry_head_span(entry);
-
-	return span.bytes + span.len - (const u8 *)entry;
-}
-
 void kvc_entry_value(const struct kvc_entry *entry, struct kvc_value *value)
 {
 	const struct kvc_extent *extent = kvc_entry_extent(entry);
@@ -160,14 +164,47 @@ void kvc_entry_value(const struct kvc_entry *entry, struct kvc_value *value)
 	value->blob = kvc_entry_blob(entry);
 }
 
-/* The RAM that the entry takes, counting a shared blob in full. */
-u32 kvc_entry_cost(const struct kvc_entry *entry)
+static noinline int fill_parts(struct kvc_entry *entry, u32 offset, struct kvc_iobuf from,
+			       const void *bytes)
+{
+	struct kvc_cursor cursor;
+	struct kvc_value value;
+
+	kvc_entry_value(entry, &value);
+	cursor = kvc_cursor_at(&value, offset);
+	if (!bytes)
+		return kvc_cursor_from_iobuf(&cursor, from);
+	kvc_cursor_write(&cursor, bytes, from.len);
+	return 0;
+}
+
+/*
+ * These two put bytes at @offset of the value of an entry that is not yet in the index. Most
+ * values lie in the head alone, and need no cursor.
+ */
+int kvc_entry_fill(struct kvc_entry *entry, u32 offset, struct kvc_iobuf from)
+{
+	struct kvc_span head = kvc_entry_head_span(entry);
+
+	if (kvc_entry_extent(entry) || from.len != head.len || !kvc_span_is_in_page(head))
+		return fill_parts(entry, offset, from, NULL);
+	return kvc_iobuf_read_bounded(head.bytes, from) ? -EFAULT : 0;
+}
+
+void kvc_entry_write(struct kvc_entry *entry, u32 offset, const void *bytes, u32 len)
+{
+	if (kvc_entry_extent(entry))
+		fill_parts(entry, offset, (struct kvc_iobuf){ .len = len }, bytes);
+	else
+		memcpy(kvc_entry_head_span(entry).bytes + offset, bytes, len);
+}
+
+/* The part of kvc_entry_cost() that lies outside the head. */
+u32 kvc_entry_extent_cost(const struct kvc_entry *entry)
 {
 	const struct kvc_extent *extent = kvc_entry_extent(entry);
-	u32 cost = kvc_chunk_cost(head_size(entry));
+	u32 cost = 0;
 
-	if (!extent)
-		return cost;
 	for (int i = 0; i < KVC_PIECES && extent->piece_len[i]; i++)
 		cost += piece_cost(extent, i);
 	if (kvc_entry_key_len(entry) > KVC_HEAD_KEY_MAX)
@@ -186,28 +223,24 @@ void kvc_entry_tag_pieces(struct kvc_entry *entry, u64 hash)
 }
 
 /*
- * Retires all parts of an entry, and returns their cost. The order matters. The caller
- * need not be a reader, so the head may be freed as soon as it is retired: the pieces and
- * the blob, which are found through it, go before it. Compaction reads the key of any
- * head that is not yet retired, so a long key's page goes after it.
+ * The order matters. The caller need not be a reader, so the head may be freed as soon as it is
+ * retired: the pieces and the blob, which are found through it, go before it. Compaction reads
+ * the key of any head that is not yet retired, so a long key's page goes after it.
  */
-u32 kvc_entry_retire(struct kvc_entry *entry, struct kvc_retire *retire)
+static noinline u32 retire_parts(struct kvc_entry *entry, u32 head_cost, struct kvc_retire *retire)
 {
 	const struct kvc_extent *extent = kvc_entry_extent(entry);
-	u32 head_cost = kvc_chunk_cost(head_size(entry));
 	struct page *key_page = NULL;
 	u32 bytes = head_cost;
 
-	if (extent) {
-		for (int i = 0; i < KVC_PIECES && extent->piece_len[i]; i++) {
-			bytes += piece_cost(extent, i);
-			kvc_retire_chunk(retire, piece_of(extent, i), piece_cost(extent, i));
-		}
-		if (extent->root.node)
-			bytes += kvc_blob_put(kvc_entry_blob(entry), retire);
-		if (kvc_entry_key_len(entry) > KVC_HEAD_KEY_MAX)
-			key_page = virt_to_page(kvc_entry_key(entry));
+	for (int i = 0; i < KVC_PIECES && extent->piece_len[i]; i++) {
+		bytes += piece_cost(extent, i);
+		kvc_retire_chunk(retire, piece_of(extent, i), piece_cost(extent, i));
 	}
+	if (extent->root.node)
+		bytes += kvc_blob_put(kvc_entry_blob(entry), retire);
+	if (kvc_entry_key_len(entry) > KVC_HEAD_KEY_MAX)
+		key_page = virt_to_page(kvc_entry_key(entry));
 	kvc_retire_chunk(retire, entry, head_cost);
 	if (!key_page)
 		return bytes;
@@ -215,12 +248,23 @@ u32 kvc_entry_retire(struct kvc_entry *entry, struct kvc_retire *retire)
 	return bytes + PAGE_SIZE;
 }
 
+/* Retires all parts of an entry, and returns their cost. */
+u32 kvc_entry_retire(struct kvc_entry *entry, struct kvc_retire *retire)
+{
+	u32 head_cost = kvc_chunk_cost(kvc_entry_head_size(entry));
+
+	if (kvc_entry_extent(entry))
+		return retire_parts(entry, head_cost, retire);
+	kvc_retire_chunk(retire, entry, head_cost);
+	return head_cost;
+}
+
 /* The copy takes over the pieces, the key's page and the blob. */
 void kvc_entry_copy_head(struct kvc_entry *to, const struct kvc_entry *from)
 {
 	to->identity = from->identity;
 	to->state = READ_ONCE(from->state);
-	memcpy(to + 1, from + 1, head_size(from) - sizeof(*from));
+	memcpy(to + 1, from + 1, kvc_entry_head_size(from) - sizeof(*from));
 }
 
 /* Gives the entry another tree of the same pages. The caller holds both, and the shard's lock. */

@@ -83,7 +83,7 @@ struct kvc_expiry {
 
 /*
  * A new entry takes three steps, which share this structure. kvc_entry_plan() works out
- * its parts, with kvc_entry_plan_blob() for a large value. kvc_room_alloc() allocates them, and
+ * its parts, with kvc_entry_plan_blob() for a large value. reclaim/room.h allocates them, and
  * kvc_entry_assemble() joins them.
  */
 struct kvc_layout {
@@ -105,7 +105,9 @@ unsigned long kvc_layout_classes(const struct kvc_layout *layout);
 struct kvc_entry *kvc_entry_assemble(struct kvc_layout *layout, const struct kvc_key *key,
 				     u64 version);
 void kvc_entry_value(const struct kvc_entry *entry, struct kvc_value *value);
-u32 kvc_entry_cost(const struct kvc_entry *entry);
+int kvc_entry_fill(struct kvc_entry *entry, u32 offset, struct kvc_iobuf from);
+void kvc_entry_write(struct kvc_entry *entry, u32 offset, const void *bytes, u32 len);
+u32 kvc_entry_extent_cost(const struct kvc_entry *entry);
 void kvc_entry_tag_pieces(struct kvc_entry *entry, u64 hash);
 u32 kvc_entry_retire(struct kvc_entry *entry, struct kvc_retire *retire);
 void kvc_entry_copy_head(struct kvc_entry *to, const struct kvc_entry *from);
@@ -144,9 +146,17 @@ static inline size_t kvc_expiry_offset(u64 shape)
 	       (shape & KVC_ENTRY_HAS_EXTENT ? sizeof(struct kvc_extent) : 0);
 }
 
+/* Each step of a lookup needs this, and a table is quicker than testing the two bits. */
 static inline size_t kvc_key_offset(u64 shape)
 {
-	return kvc_expiry_offset(shape) + (shape & KVC_ENTRY_HAS_EXPIRY ? KVC_EXPIRY_SIZE : 0);
+	static const u8 offsets[] = {
+		sizeof(struct kvc_entry),
+		sizeof(struct kvc_entry) + sizeof(struct kvc_extent),
+		sizeof(struct kvc_entry) + KVC_EXPIRY_SIZE,
+		sizeof(struct kvc_entry) + sizeof(struct kvc_extent) + KVC_EXPIRY_SIZE,
+	};
+
+	return offsets[FIELD_GET(KVC_ENTRY_HAS_EXTENT | KVC_ENTRY_HAS_EXPIRY, shape)];
 }
 
 static inline struct kvc_extent *kvc_entry_extent(const struct kvc_entry *entry)
@@ -165,14 +175,14 @@ static inline struct kvc_expiry *kvc_entry_expiry(const struct kvc_entry *entry)
 	return (void *)entry + kvc_expiry_offset(kvc_entry_shape(entry));
 }
 
-static inline u64 kvc_entry_deadline(const struct kvc_entry *entry)
+static __always_inline u64 kvc_entry_deadline(const struct kvc_entry *entry)
 {
 	if (!kvc_entry_has_expiry(entry))
 		return KVC_NEVER;
 	return READ_ONCE(kvc_entry_expiry(entry)->deadline_ms);
 }
 
-static inline const u8 *kvc_entry_key(const struct kvc_entry *entry)
+static __always_inline const u8 *kvc_entry_key(const struct kvc_entry *entry)
 {
 	const u8 *key = (const u8 *)entry + kvc_key_offset(kvc_entry_shape(entry));
 
@@ -193,20 +203,42 @@ static inline u32 kvc_head_key_size(u32 key_len)
 	return key_len > KVC_HEAD_KEY_MAX ? sizeof(void *) : key_len;
 }
 
-/* The part of the value that is in the head: all of it, unless there is an extent. */
-static inline struct kvc_span kvc_entry_head_span(const struct kvc_entry *entry)
+/* As kvc_entry_head_span(), for a caller that knows how many bytes of the head the key takes. */
+static __always_inline struct kvc_span kvc_entry_span_after(const struct kvc_entry *entry,
+							    u32 key_size)
 {
 	u64 shape = kvc_entry_shape(entry);
-	size_t offset = kvc_key_offset(shape) + kvc_head_key_size(kvc_entry_key_len(entry));
 
-	return (struct kvc_span){ (u8 *)entry + offset, FIELD_GET(KVC_ENTRY_HEAD_LEN, shape) };
+	return (struct kvc_span){ (u8 *)entry + kvc_key_offset(shape) + key_size,
+				  FIELD_GET(KVC_ENTRY_HEAD_LEN, shape) };
 }
 
-static inline u32 kvc_entry_value_len(const struct kvc_entry *entry)
+/* The part of the value that is in the head: all of it, unless there is an extent. */
+static __always_inline struct kvc_span kvc_entry_head_span(const struct kvc_entry *entry)
+{
+	return kvc_entry_span_after(entry, kvc_head_key_size(kvc_entry_key_len(entry)));
+}
+
+static __always_inline u32 kvc_entry_value_len(const struct kvc_entry *entry)
 {
 	const struct kvc_extent *extent = kvc_entry_extent(entry);
 
 	return extent ? extent->value_len : kvc_entry_head_span(entry).len;
+}
+
+static __always_inline u32 kvc_entry_head_size(const struct kvc_entry *entry)
+{
+	struct kvc_span span = kvc_entry_head_span(entry);
+
+	return span.bytes + span.len - (const u8 *)entry;
+}
+
+/* The RAM that the entry takes, counting a shared blob in full. */
+static __always_inline u32 kvc_entry_cost(const struct kvc_entry *entry)
+{
+	u32 cost = kvc_chunk_cost(kvc_entry_head_size(entry));
+
+	return kvc_entry_extent(entry) ? cost + kvc_entry_extent_cost(entry) : cost;
 }
 
 static inline struct kvc_blob kvc_entry_blob(const struct kvc_entry *entry)

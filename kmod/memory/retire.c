@@ -8,6 +8,7 @@
 
 #define LANE_BYTES_MAX	SZ_16K
 #define FREE_BATCH	32
+#define REUSE_BATCH	256
 /* The cleanup worker waits this long, so that busy writers free and reuse most memory first. */
 #define CLEANUP_DELAY_MS	20
 
@@ -58,7 +59,7 @@ static void advance(struct kvc_retire *retire)
 	}
 }
 
-static void stage_lane(struct kvc_retire *retire, struct kvc_retire_lane *lane)
+static noinline void stage_lane(struct kvc_retire *retire, struct kvc_retire_lane *lane)
 {
 	lockdep_assert_held(&lane->lock);
 	atomic_long_add(lane->bytes, &retire->staged_bytes);
@@ -174,6 +175,59 @@ size_t kvc_retire_free_batch(struct kvc_retire *retire)
 	bytes = free_batch(retire);
 	kvc_read_unlock(reader);
 	return bytes;
+}
+
+/* Makes the newest retired pages ready, if that takes no wait. */
+static void hurry_pages(struct kvc_retire *retire)
+{
+	LIST_HEAD(aside);
+
+	if (!mutex_trylock(&retire->sync_lock))
+		return;
+	spin_lock(&retire->lock);
+	list_splice_init(&retire->next.pages, &aside);
+	spin_unlock(&retire->lock);
+	if (!list_empty(&aside)) {
+		bool done = kvc_readers_are_done();
+
+		spin_lock(&retire->lock);
+		list_splice(&aside, done ? &retire->ready.pages : &retire->next.pages);
+		spin_unlock(&retire->lock);
+	}
+	mutex_unlock(&retire->sync_lock);
+}
+
+static u32 take_ready_pages(struct kvc_retire *retire, u32 nr_pages, struct list_head *pages)
+{
+	struct list_head *ready = &retire->ready.pages, *last = ready;
+	u32 count = 0;
+
+	spin_lock(&retire->lock);
+	for (; count < min_t(u32, nr_pages, REUSE_BATCH) && last->next != ready; count++)
+		last = last->next;
+	if (count)
+		list_bulk_move_tail(pages, ready->next, last);
+	spin_unlock(&retire->lock);
+	atomic_long_sub(count * PAGE_SIZE, &retire->staged_bytes);
+	return count;
+}
+
+/*
+ * Adds to a list some retired pages that no reader has, up to @nr_pages, and returns how many. They
+ * are then as those from kvc_budget_alloc_pages(), but for their old contents.
+ */
+u32 kvc_retire_reuse_pages(struct kvc_retire *retire, u32 nr_pages, struct list_head *pages)
+{
+	u32 count;
+
+	if (atomic_long_read(&retire->staged_bytes) < PAGE_SIZE)
+		return 0;
+	count = take_ready_pages(retire, nr_pages, pages);
+	/* Looking at one CPU's readers costs less than one new page does. */
+	if (count || nr_pages < num_possible_cpus())
+		return count;
+	hurry_pages(retire);
+	return take_ready_pages(retire, nr_pages, pages);
 }
 
 /*

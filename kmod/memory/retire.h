@@ -18,6 +18,9 @@
  * writer that is out of memory calls kvc_retire_make_ready(), which waits for this
  * module's readers alone: see base/readers.h.
  *
+ * A new page from the kernel costs more than filling it does, as most kernels zero it first. So a
+ * large write takes whole pages from these lists, while they are still the cache's.
+ *
  * Memory leaves the budget's live bytes when it is retired, and is then called pending. A
  * chunk that is freed becomes slack, for any entry of its size to reuse. The used bytes fall
  * only when a whole page is free.
@@ -58,7 +61,7 @@ struct kvc_retire {
 	struct kvc_retire_stage next, waiting, ready;
 	unsigned long cookie;	/* names the grace period that @waiting waits for */
 	atomic_long_t staged_bytes;	/* pending, and no longer in a lane */
-	struct mutex sync_lock;	/* held while expedite() has memory off the stages */
+	struct mutex sync_lock;	/* held while memory is off the stages, to be hurried */
 	unsigned long nr_syncs;	/* begun so far; written under @sync_lock */
 };
 
@@ -71,6 +74,7 @@ void kvc_retire_page(struct kvc_retire *retire, struct page *page);
 void kvc_retire_queue_cleanup(struct kvc_retire *retire);
 void kvc_retire_collect(struct kvc_retire *retire);
 size_t kvc_retire_free_batch(struct kvc_retire *retire);
+u32 kvc_retire_reuse_pages(struct kvc_retire *retire, u32 nr_pages, struct list_head *pages);
 void kvc_retire_make_ready(struct kvc_retire *retire);
 void kvc_retire_free_all(struct kvc_retire *retire, struct kvc_pace *pace);
 size_t kvc_retire_pending(struct kvc_retire *retire);

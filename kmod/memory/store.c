@@ -125,7 +125,8 @@ static void take_from_page(struct kvc_store *store, struct kvc_store_lane *lane,
 }
 
 /* Fills the fullest page first, so that sparse ones get the chance to empty. */
-static bool refill(struct kvc_store *store, struct kvc_store_lane *lane, unsigned int index)
+static noinline bool refill(struct kvc_store *store, struct kvc_store_lane *lane,
+			    unsigned int index)
 {
 	struct kvc_class *class = &store->classes[index];
 	struct page *page = NULL;

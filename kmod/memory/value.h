@@ -13,6 +13,15 @@ struct kvc_span {
 	u32 len;
 };
 
+/*
+ * A chunk never leaves its page. That is a tighter check than hardened usercopy makes, which sets
+ * no bounds for memory outside slabs, so a span that passes it may take the bounded copies.
+ */
+static inline bool kvc_span_is_in_page(struct kvc_span span)
+{
+	return !WARN_ON_ONCE(offset_in_page(span.bytes) + span.len > PAGE_SIZE);
+}
+
 /* The blob, if there is one, and then the tail: the spans in order. */
 struct kvc_value {
 	struct kvc_blob blob;

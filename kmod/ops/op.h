@@ -67,6 +67,7 @@ static inline bool kvc_op_overwrites(const struct kvc_op *op)
 	return op->type == &kvc_op_types[KVCACHE_OP_SET] && !(op->flags & ~KVC_F_TIMES);
 }
 
+int kvc_op_write_deadline(const struct kvc_op *op, struct kvc_now *now, u64 *deadline_ms);
 int kvc_step_return_value(struct kvc_step *step);
 
 #endif

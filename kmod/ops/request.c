@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
+#include "ops/put.h"
 #include "ops/rehearsal.h"
 #include "ops/step.h"
 #include "reclaim/permit.h"
@@ -28,18 +29,10 @@ static bool only_reads(const struct kvc_request *request)
 	return true;
 }
 
-/* What a request keeps from one attempt to the next. */
-struct attempts {
-	struct kvc_retry retry;
-	struct kvc_permit permit;
-};
-
 /* Call when an attempt has failed with EAGAIN. Returns 0 if the request is to try again. */
 static noinline int prepare_again(struct kvcache *cache, const struct kvc_request *request,
-				  struct attempts *attempts)
+				  struct kvc_retry *retry, struct kvc_permit *permit)
 {
-	struct kvc_permit *permit = &attempts->permit;
-
 	if (permit->postponed) {
 		int err = 0;
 
@@ -53,44 +46,54 @@ static noinline int prepare_again(struct kvcache *cache, const struct kvc_reques
 	*permit = (struct kvc_permit){
 		.ticket = permit->ticket, .several = permit->several, .evicted = permit->evicted,
 	};
-	return kvc_retry_count_conflict(&attempts->retry) ?:
-	       kvc_retry_prepare(&cache->turn, &attempts->retry, only_reads(request));
+	return kvc_retry_count_conflict(retry) ?:
+	       kvc_retry_prepare(&cache->turn, retry, only_reads(request));
+}
+
+static noinline int run_transactions(struct kvcache *cache, struct kvc_request *request,
+				     struct kvc_permit *permit)
+{
+	struct kvc_output *output = request->output;
+	u64 output_start = output->used;
+	struct kvc_retry retry = {};
+	struct kvc_step step;
+	struct kvc_txn txn;
+	int err = permit->postponed ? kvc_permit_resume(cache, permit) : 0;
+
+	while (!err) {
+		step = (struct kvc_step){ &txn, .output = output, .result = &request->result };
+		output->used = output_start;
+		kvc_txn_start(&txn, cache, permit);
+		err = run_steps(request, &step);
+		if (!err && output->used > output->len)
+			err = -ENOBUFS;
+		err = err ?: kvc_commit(&txn, &retry);
+		kvc_txn_finish(&txn);
+		if (likely(err != -EAGAIN))
+			break;
+		err = prepare_again(cache, request, &retry, permit);
+	}
+	kvc_rehearsal_forget(permit);
+	kvc_permit_end(cache, permit);
+	kvc_retry_done(&cache->turn, &retry);
+	if (!err && step.frees_now)
+		kvc_cleanup_now(cache);
+	return err;
 }
 
 /* After an error no operation has taken effect, whatever the results say. */
 int kvc_request_run(struct kvcache *cache, struct kvc_request *request)
 {
-	struct attempts attempts = { .permit.several = request->count > 1 };
-	struct kvc_output *output = request->output;
-	u64 output_start = output->used;
-	struct kvc_step step;
-	struct kvc_txn txn;
-	int err;
+	struct kvc_permit permit = { .several = request->count > 1 };
+	int err = kvc_put_serves(request) ? kvc_put(cache, request, &permit) : -EAGAIN;
 
-	for (;;) {
-		step = (struct kvc_step){ &txn, .output = output, .result = &request->result };
-		output->used = output_start;
-		kvc_txn_start(&txn, cache, &attempts.permit);
-		err = run_steps(request, &step);
-		if (!err && output->used > output->len)
-			err = -ENOBUFS;
-		err = err ?: kvc_commit(&txn, &attempts.retry);
-		kvc_txn_finish(&txn);
-		if (likely(err != -EAGAIN))
-			break;
-		err = prepare_again(cache, request, &attempts);
-		if (err)
-			break;
-	}
-	kvc_rehearsal_forget(&attempts.permit);
-	kvc_permit_end(cache, &attempts.permit);
-	kvc_retry_done(&cache->turn, &attempts.retry);
-
+	if (err == -EAGAIN)
+		err = run_transactions(cache, request, &permit);
+	else
+		kvc_permit_end(cache, &permit);
 	if (err != -ENOBUFS)
 		kvc_stats_add(&cache->stats, operations, request->count);
 	if (unlikely(err) && (err == -ENOSPC || err == -ENOMEM) && !only_reads(request))
 		kvc_stats_add(&cache->stats, rejected_writes, 1);
-	if (!err && step.frees_now)
-		kvc_cleanup_now(cache);
 	return err;
 }

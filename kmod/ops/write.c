@@ -28,7 +28,7 @@ static int named_deadline(const struct kvc_op *op, struct kvc_now *now, u64 *dea
 }
 
 /* Unlike EXPIRE, an operation that stores a value needs a time above 0. */
-static int write_deadline(const struct kvc_op *op, struct kvc_now *now, u64 *deadline_ms)
+int kvc_op_write_deadline(const struct kvc_op *op, struct kvc_now *now, u64 *deadline_ms)
 {
 	if (op->flags & KVC_F_TIMES && op->time_ms <= 0)
 		return -ERANGE;
@@ -47,7 +47,7 @@ static int begin_write(struct kvc_step *step, u64 *deadline_ms)
 	if (op->value.len >= PROBE_BYTES && kvc_iobuf_fault_in_readable(op->value))
 		return -EFAULT;
 	if (deadline_ms)
-		err = write_deadline(op, &step->txn->now, deadline_ms);
+		err = kvc_op_write_deadline(op, &step->txn->now, deadline_ms);
 	return err ?: kvc_room_check_ceiling(step->txn->cache, &step->txn->now);
 }
 
@@ -204,8 +204,8 @@ static int read_number(struct kvc_step *step, s64 *number)
 
 int kvc_op_incr(struct kvc_step *step)
 {
-	char text[KVC_DECIMAL_MAX + 1];
-	struct kvc_write write = { .text = text };
+	char text[KVC_DECIMAL_MAX];
+	struct kvc_write write = {};
 	s64 number;
 	int err = begin_write(step, &write.deadline_ms) ?: read_number(step, &number);
 
@@ -220,7 +220,8 @@ int kvc_op_incr(struct kvc_step *step)
 		kvc_txn_delete(step->txn, step->slot);
 		return mark_applied(step, 0);
 	}
-	write.value_len = scnprintf(text, sizeof(text), "%lld", step->result->number);
+	write.text = kvc_format_decimal(text, step->result->number);
+	write.value_len = text + sizeof(text) - write.text;
 	write.data.len = write.value_len;
 	return mark_applied(step, kvc_txn_write(step->txn, step->slot, &write));
 }

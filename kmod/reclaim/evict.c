@@ -26,6 +26,8 @@
 #define PRESAMPLE_MAX		512
 /* Buckets to try for each key wanted. Few are needed, unless the cache is nearly empty. */
 #define BUCKET_TRIES		32
+/* Knuth's, from MMIX. */
+#define MULTIPLIER		6364136223846793005ULL
 /* A victim that was hit after it was sampled is let off, but only this many times in a row. */
 #define LET_OFF_MAX		KVC_POOL_MAX
 
@@ -38,41 +40,46 @@ struct round {
 	unsigned int nr_samples;
 	unsigned int pool_max;
 	/* Once the pool is full: its lowest candidate, and the score needed to displace that. */
-	unsigned int worst;
+	struct kvc_candidate *worst;
 	u64 min_score;
 	bool random;
 };
 
-static u64 score_of(struct round *round, u64 access)
+static __always_inline u64 score_of(struct round *round, u64 access)
 {
 	if (round->random)
 		return (u32)kvc_now_random(round->now);
 	return kvc_policy_score(kvc_policy(round->cache), access, round->now);
 }
 
-static void find_worst(struct round *round)
+static __always_inline void find_worst(struct round *round)
 {
-	const struct kvc_candidate *candidates = round->pool->candidates;
+	struct kvc_candidate *worst = round->pool->candidates, *end = worst + round->pool->len;
+	u64 score = worst->score;
 
-	round->worst = 0;
-	for (unsigned int i = 1; i < round->pool->len; i++)
-		if (candidates[i].score < candidates[round->worst].score)
-			round->worst = i;
-	round->min_score = candidates[round->worst].score + 1;
+	for (struct kvc_candidate *candidate = worst + 1; candidate < end; candidate++) {
+		if (candidate->score < score) {
+			score = candidate->score;
+			worst = candidate;
+		}
+	}
+	round->worst = worst;
+	round->min_score = score + 1;
 }
 
 static struct kvc_candidate *add_to_pool(struct round *round, const struct kvc_shard *shard,
 					 u64 version, u64 access, u64 score)
 {
 	struct kvc_pool *pool = round->pool;
-	struct kvc_candidate *place = &pool->candidates[round->worst];
+	struct kvc_candidate *place = pool->candidates, *end = place + pool->len;
 
-	for (unsigned int i = 0; i < pool->len; i++)
-		if (pool->candidates[i].version == version &&
-		    pool->candidates[i].shard == shard->id)
+	for (; place < end; place++)
+		if (unlikely(place->version == version) && place->shard == shard->id)
 			return NULL;
 	if (pool->len < round->pool_max)
-		place = &pool->candidates[pool->len++];
+		pool->len++;
+	else
+		place = round->worst;
 	*place = (struct kvc_candidate){ score, access, version, .shard = shard->id };
 	if (pool->len == round->pool_max)
 		find_worst(round);
@@ -91,16 +98,21 @@ consider(struct round *round, const struct kvc_shard *shard, const struct kvc_en
 	return add_to_pool(round, shard, kvc_entry_version(entry), access, score);
 }
 
-/* Takes every key of each bucket, or a key that is alone in its bucket would be likelier. */
+/*
+ * Takes every key of each bucket, or a key that is alone in its bucket would be likelier. One
+ * random number seeds a multiplicative generator, which is cheaper, and whose high bits are good.
+ */
 static void sample_all(struct round *round)
 {
+	struct kvc_keyspace *keyspace = &round->cache->keyspace;
 	unsigned int tries = round->nr_samples * BUCKET_TRIES;
+	u64 random = kvc_now_random(round->now) | 1;
 	atomic_t *reader = kvc_read_lock();
 
-	for (unsigned int seen = 0; seen < round->nr_samples && tries; tries--) {
-		u64 random = kvc_now_random(round->now);
-		struct kvc_shard *shard = kvc_keyspace_shard(&round->cache->keyspace, random);
-		u32 bucket = reciprocal_scale(random, kvc_index_size(&shard->index));
+	for (int left = round->nr_samples; left > 0 && tries; tries--, random *= MULTIPLIER) {
+		struct kvc_shard *shard = kvc_keyspace_shard(keyspace, random);
+		u32 bucket = reciprocal_scale(random >> (32 - KVC_SHARD_BITS),
+					      kvc_index_size(&shard->index));
 		struct kvc_entry *entry;
 
 		kvc_index_for_each_rcu(entry, &shard->index, bucket) {
@@ -108,7 +120,7 @@ static void sample_all(struct round *round)
 
 			if (place)
 				place->bucket = bucket;
-			seen++;
+			left--;
 		}
 	}
 	kvc_read_unlock(reader);
@@ -159,8 +171,8 @@ static void start_round(struct round *round, enum kvc_policy_id id)
 		round->pool_max = KVC_POOL_MAX;
 	}
 	pool->len = min(pool->len, round->pool_max - 1);
-	for (unsigned int i = 0; i < pool->len; i++)
-		pool->candidates[i].score = score_of(round, pool->candidates[i].access);
+	for (struct kvc_candidate *at = pool->candidates, *end = at + pool->len; at < end; at++)
+		at->score = score_of(round, at->access);
 }
 
 static bool take_best(struct kvc_pool *pool, struct kvc_candidate *victim)
@@ -169,9 +181,9 @@ static bool take_best(struct kvc_pool *pool, struct kvc_candidate *victim)
 
 	if (!pool->len)
 		return false;
-	for (unsigned int i = 1; i < pool->len; i++)
-		if (pool->candidates[i].score > best->score)
-			best = &pool->candidates[i];
+	for (struct kvc_candidate *at = best + 1, *end = best + pool->len; at < end; at++)
+		if (at->score > best->score)
+			best = at;
 	*victim = *best;
 	*best = pool->candidates[--pool->len];
 	return true;
@@ -218,7 +230,7 @@ void kvc_evict_presample(struct kvcache *cache, s64 bytes, struct kvc_now *now)
 		sample(&round, id);
 	/* Drop the worst. Otherwise start_round() would drop the last, which may be the best. */
 	if (round.pool->len == round.pool_max)
-		round.pool->candidates[round.worst] = round.pool->candidates[--round.pool->len];
+		*round.worst = round.pool->candidates[--round.pool->len];
 	spin_unlock(&round.pool->lock);
 }
 

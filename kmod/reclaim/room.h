@@ -18,6 +18,28 @@ int kvc_room_grow_heap(struct kvcache *cache, struct kvc_claim *claim, struct kv
 void kvc_room_grow_table(struct kvcache *cache, struct kvc_table *table);
 
 /*
+ * Most writes need one small chunk, for which there is plainly room, and which the store has at
+ * hand. This then does all that kvc_room_alloc() would, and returns true.
+ */
+static __always_inline bool kvc_room_try(struct kvcache *cache, struct kvc_layout *layout,
+					 s64 built_bytes, s64 credit_bytes)
+{
+	bool exact = kvc_policy_id(kvc_policy(cache)) == KVC_NOEVICTION;
+	struct kvc_budget *budget = &cache->budget;
+	u32 size = layout->sizes[0];
+
+	if (layout->shape & KVC_ENTRY_HAS_EXTENT ||
+	    kvc_needs_ticket(budget, built_bytes + layout->cost) ||
+	    kvc_budget_excess(budget, layout->cost - credit_bytes, exact) > 0)
+		return false;
+	layout->chunks[0] = kvc_store_alloc(&cache->store, kvc_class_of(size), size);
+	if (unlikely(!layout->chunks[0]))
+		return false;
+	kvc_budget_add_live(budget, layout->cost);
+	return true;
+}
+
+/*
  * Adds a page to the shard's index or ghosts, if one needs it and there is room. This never
  * evicts, stalls or fails: without the page, chains are longer until a later write gets it.
  */

@@ -182,10 +182,27 @@ static int try_pages(struct kvcache *cache, void *arg)
 	return err;
 }
 
+/* A cache that is above its ceiling has to free its retired pages instead. */
+static void reuse_pages(struct kvcache *cache, struct page_request *request)
+{
+	while (request->nr_missing &&
+	       kvc_budget_used(&cache->budget) <= kvc_budget_ceiling(&cache->budget)) {
+		u32 nr_pages = kvc_retire_reuse_pages(&cache->retire, request->nr_missing,
+						      request->pages);
+
+		if (!nr_pages)
+			break;
+		request->nr_missing -= nr_pages;
+	}
+}
+
 static int obtain_pages(const struct kvc_writer *writer, struct kvc_layout *layout)
 {
 	struct page_request request = { layout->nr_pages, &layout->pages };
 
+	reuse_pages(writer->cache, &request);
+	if (!request.nr_missing)
+		return 0;
 	for (;;) {
 		int err = obtain(writer, try_pages, &request);
 

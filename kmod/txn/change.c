@@ -53,8 +53,6 @@ static __always_inline void plan(struct kvc_txn *txn, struct kvc_slot *slot,
 
 	kvc_entry_plan(layout, slot->copy.key.len, write->value_len,
 		       write->deadline_ms != KVC_NEVER);
-	draft->new_blob_bytes = 0;
-	draft->shared_bytes = 0;
 	if (nr_pages) {
 		draft->new_blob_bytes = kvc_entry_plan_blob(layout, old, write->offset,
 							    write->offset + write->data.len);
@@ -115,31 +113,21 @@ static noinline void fill_around_data(const struct kvc_entry *entry, const struc
 	carry_over(&value, old, max(tail_start, data_end), write->value_len);
 }
 
-static noinline int fill_data(const struct kvc_entry *entry, const struct kvc_write *write)
-{
-	struct kvc_cursor cursor;
-	struct kvc_value value;
-
-	kvc_entry_value(entry, &value);
-	cursor = kvc_cursor_at(&value, write->offset);
-	if (!write->text)
-		return kvc_cursor_from_iobuf(&cursor, write->data);
-	kvc_cursor_write(&cursor, write->text, write->data.len);
-	return 0;
-}
-
 /* Allocates the entry, and fills in all but the write's data. */
 static __always_inline struct kvc_entry *build(struct kvc_txn *txn, struct kvc_slot *slot,
 					       const struct kvc_write *write,
 					       const struct kvc_value *old, struct draft *draft)
 {
 	struct kvc_entry *entry;
-	int err;
 
 	plan(txn, slot, write, &old->blob, draft);
-	err = kvc_room_alloc(txn->cache, &txn->claim, &draft->demand, &txn->now);
-	if (err)
-		return ERR_PTR(err);
+	if (!kvc_room_try(txn->cache, &draft->layout, txn->claim.built_bytes,
+			  draft->demand.credit_bytes)) {
+		int err = kvc_room_alloc(txn->cache, &txn->claim, &draft->demand, &txn->now);
+
+		if (err)
+			return ERR_PTR(err);
+	}
 	entry = kvc_entry_assemble(&draft->layout, &slot->copy.key,
 				   write->version ?: kvc_shard_new_version(slot->shard));
 	if (write->data.len != write->value_len)
@@ -219,8 +207,7 @@ int kvc_txn_write(struct kvc_txn *txn, struct kvc_slot *slot, const struct kvc_w
 {
 	static const struct kvc_value empty;
 	struct kvc_entry *entry;
-	struct draft draft;
-	u8 *to;
+	struct draft draft = {};
 
 	if (unlikely(txn->forecast)) {
 		rehearse(txn, slot, write, &draft);
@@ -235,11 +222,10 @@ int kvc_txn_write(struct kvc_txn *txn, struct kvc_slot *slot, const struct kvc_w
 	show_write(txn, slot, write, &draft, kvc_entry_version(entry));
 	slot->new_entry = entry;
 
-	if (kvc_entry_extent(entry) || write->text)
-		return fill_data(entry, write);
-	/* Most values lie in the head alone, and need no cursor. */
-	to = kvc_entry_head_span(entry).bytes + write->offset;
-	return kvc_iobuf_read(to, write->data, 0, write->data.len) ? -EFAULT : 0;
+	if (!write->text)
+		return kvc_entry_fill(entry, write->offset, write->data);
+	kvc_entry_write(entry, write->offset, write->text, write->data.len);
+	return 0;
 }
 
 static void forget(struct kvc_txn *txn, struct kvc_slot *slot)

@@ -212,7 +212,8 @@ static void apply_slot(struct kvc_txn *txn, struct kvc_slot *slot)
 /* Whether the commit ends or changes an entry, of which processes may have copies. */
 static bool changes_stored(const struct kvc_slot *slot)
 {
-	return slot->stored && (slot->replaced || slot->view.deadline_ms != slot->before.deadline_ms);
+	return slot->stored &&
+	       (slot->replaced || slot->view.deadline_ms != slot->before.deadline_ms);
 }
 
 static void begin_changes(struct kvc_txn *txn)

@@ -26,6 +26,7 @@ static void scan_steps_visit_each_bucket_once(struct kunit *test)
 	for (index.nr_buckets = 1; index.nr_buckets <= 300; index.nr_buckets++) {
 		u32 steps = 0, strays = 0, bucket, last_bucket;
 
+		index.mask = kvc_index_mask(index.nr_buckets);
 		bitmap_zero(seen, 300);
 		kvc_shard_lock(shard);
 		for (u64 at = 0; at < BIT_ULL(32); steps++) {

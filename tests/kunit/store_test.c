@@ -21,10 +21,9 @@ static void each_size_has_the_smallest_class_that_holds_it(struct kunit *test)
 
 static void no_value_size_wastes_much(struct kunit *test)
 {
-	struct kvc_layout layout;
-
 	for (u32 len = 0; len < 5 * PAGE_SIZE; len++) {
 		u32 needed = sizeof(struct kvc_entry) + 16 + len;
+		struct kvc_layout layout = {};
 
 		kvc_entry_plan(&layout, 16, len, false);
 		if (kvc_blob_pages_for(len))
