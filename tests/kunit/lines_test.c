@@ -10,7 +10,7 @@ struct field {
 #define FIELD(path) { #path, offsetof(struct kvcache, path), sizeof_field(struct kvcache, path) }
 
 static const struct field read_mostly[] = {
-	FIELD(config), FIELD(stats.counters), FIELD(keyspace.secret),
+	FIELD(config), FIELD(stats.counters), FIELD(keyspace.secret), FIELD(keyspace.changes),
 	FIELD(keyspace.events.watchers), FIELD(keyspace.policy.id), FIELD(keyspace.policy.scheme),
 	FIELD(keyspace.shards[1].seq), FIELD(keyspace.shards[1].flushed_version),
 	FIELD(keyspace.shards[1].index.table.directory), FIELD(budget.ceiling_bytes),

@@ -4,9 +4,6 @@
 #include "ops/request.h"
 #include "rig.h"
 
-#define TEXT(string) kvc_iobuf_kernel((char []){ string }, sizeof(string) - 1)
-#define OP(opcode, ...) { .type = &kvc_op_types[KVCACHE_OP_##opcode], __VA_ARGS__ }
-
 static int run(struct rig *rig, const struct kvc_op *ops, u32 count, char *text, u32 size)
 {
 	struct kvc_output output = { .start = kvc_iobuf_kernel(text, size), .len = size };

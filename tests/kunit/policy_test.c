@@ -42,6 +42,26 @@ static void lfu_counts_logarithmically(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, frequency(rig, after_hits(rig, access, 300)), 255);
 }
 
+static void lfu_counts_hits_that_come_together_as_it_does_single_ones(struct kunit *test)
+{
+	static const unsigned int counts[] = { 1, 7, 40, 1024 };
+	struct rig *rig = rig_create(test, "policy allkeys-lfu");
+	struct kvc_policy *policy = kvc_policy(rig->cache);
+	u64 fresh = kvc_policy_new_access(policy, &rig->now);
+	const int keys = 400;
+
+	for (size_t i = 0; i < ARRAY_SIZE(counts); i++) {
+		s64 gap = 0;
+
+		for (int key = 0; key < keys; key++)
+			gap += frequency(rig, after_hits(rig, fresh, counts[i])) -
+			       frequency(rig, kvc_lfu_accessed(policy, fresh, counts[i],
+							       rig->now.local_ns,
+							       kvc_now_random(&rig->now)));
+		KUNIT_EXPECT_LT_MSG(test, abs(gap), keys * 2 / 3, "%u hits", counts[i]);
+	}
+}
+
 static void lfu_decays_by_whole_periods(struct kunit *test)
 {
 	struct rig *rig = rig_create(test, "policy allkeys-lfu lfu-log-factor 0");
@@ -108,6 +128,7 @@ static void a_ghost_restores_a_frequency_once_and_not_for_ever(struct kunit *tes
 static struct kunit_case cases[] = {
 	KUNIT_CASE(idle_time_is_right_across_the_stamps_wrap),
 	KUNIT_CASE(lfu_counts_logarithmically),
+	KUNIT_CASE(lfu_counts_hits_that_come_together_as_it_does_single_ones),
 	KUNIT_CASE(lfu_decays_by_whole_periods),
 	KUNIT_CASE(another_schemes_word_counts_as_new),
 	KUNIT_CASE(adaptive_counts_one_hit_a_tick),

@@ -12,6 +12,9 @@
 /* So far ahead of the real clock that background expiry never sees a key as due. */
 #define RIG_EPOCH_MS BIT_ULL(50)
 
+#define TEXT(string) kvc_iobuf_kernel((char []){ string }, sizeof(string) - 1)
+#define OP(opcode, ...) { .type = &kvc_op_types[KVCACHE_OP_##opcode], __VA_ARGS__ }
+
 struct rig {
 	struct kunit *test;
 	struct kvcache *cache;

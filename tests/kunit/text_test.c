@@ -7,6 +7,7 @@
 #include "base/config.h"
 #include "base/decimal.h"
 #include "base/glob.h"
+#include "base/key.h"
 
 static void settings_take_good_values(struct kunit *test)
 {
@@ -142,6 +143,30 @@ static void only_canonical_decimals_parse(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, number, S64_MAX);
 }
 
+static void decimals_print_as_printf_does(struct kunit *test)
+{
+	static const s64 numbers[] = { 0, 9, 10, -1, -10, 1234567890123, S64_MAX, S64_MIN };
+	char text[KVC_DECIMAL_MAX + 1] = "", wanted[KVC_DECIMAL_MAX + 1];
+
+	for (size_t i = 0; i < ARRAY_SIZE(numbers); i++) {
+		snprintf(wanted, sizeof(wanted), "%lld", numbers[i]);
+		KUNIT_EXPECT_STREQ(test, kvc_format_decimal(text, numbers[i]), wanted);
+	}
+}
+
+static void keys_that_differ_in_any_one_byte_are_unequal(struct kunit *test)
+{
+	u8 a[41] = {}, b[41] = {};
+
+	for (size_t len = 0; len < sizeof(a); len++) {
+		for (size_t at = 0; at <= len; at++) {
+			b[at] = 1;
+			KUNIT_EXPECT_EQ(test, kvc_bytes_equal(a, b, len), at == len);
+			b[at] = 0;
+		}
+	}
+}
+
 static void globs_match_as_in_redis(struct kunit *test)
 {
 	static const struct {
@@ -167,6 +192,8 @@ static struct kunit_case cases[] = {
 	KUNIT_CASE(pairs_name_the_one_at_fault),
 	KUNIT_CASE(damaged_settings_are_refused_or_read_back),
 	KUNIT_CASE(only_canonical_decimals_parse),
+	KUNIT_CASE(decimals_print_as_printf_does),
+	KUNIT_CASE(keys_that_differ_in_any_one_byte_are_unequal),
 	KUNIT_CASE(globs_match_as_in_redis),
 	{}
 };

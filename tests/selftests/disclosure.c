@@ -114,3 +114,20 @@ TEST(padding_shows_no_earlier_value)
 		RUN(fd, DEL, KEY("padded:0"));
 	}
 }
+
+/* A large write takes the pages that were just retired, and the kernel has not zeroed those. */
+TEST(padding_shows_nothing_of_a_reused_page)
+{
+	int fd = fresh_cache("");
+
+	for (size_t len = 2 * PAGE + 1; len < MB; len *= 3) {
+		fill(fd, "secret", 8, len, 0);
+		ASSERT_EQ(8, delete_prefix(fd, "secret"));
+		RUN(fd, SETRANGE, KEY("padded"), VALUE("x"), .number = len / 2);
+		RUN(fd, SETRANGE, KEY("padded"), VALUE("x"), .number = len - 1);
+		ASSERT_EQ(len, get(fd, "padded", returned(), MB));
+		EXPECT_TRUE(is_filled_with(returned(), len / 2, 0));
+		EXPECT_TRUE(is_filled_with(returned() + len / 2 + 1, len - len / 2 - 2, 0));
+		RUN(fd, DEL, KEY("padded"));
+	}
+}
