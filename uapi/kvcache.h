@@ -99,7 +99,8 @@ struct kvcache_get {
  * one is still good. For that it maps the cache's descriptor, from offset 0 and
  * with PROT_READ alone. The mapping is an array of __u32. The first is the
  * epoch, and the others are counters, each of which serves many keys. It holds
- * no keys or values, cannot be made writable, and keeps the cache open.
+ * no keys or values, cannot be made writable, and keeps the cache open. Until it
+ * is unmapped, close() is not the descriptor's last, so ends no lease.
  *
  * The first call makes the counters, and until then mmap() fails with ENXIO.
  * They count against the cap until the cache is destroyed. The call evicts

@@ -9,6 +9,7 @@
 #include <linux/mm_types.h>
 #include <linux/shrinker.h>
 #include <linux/slab.h>
+#include <linux/timer.h>
 #include <linux/uaccess.h>
 #include <linux/version.h>
 
@@ -49,6 +50,11 @@ static inline void kvc_shrinker_destroy(struct shrinker *shrinker)
 {
 	shrinker_free(shrinker);
 }
+#endif
+
+/* From 6.2 this has a new name, which only later releases of 6.1 know. */
+#if LINUX_VERSION_CODE < KERNEL_VERSION(6, 2, 0)
+#define timer_delete_sync del_timer_sync
 #endif
 
 /* From 6.3 a mapping's flags change only through helpers. */

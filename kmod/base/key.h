@@ -2,8 +2,8 @@
 /*
  * A key in kernel memory, with its hash. Separate bits of the hash choose the shard,
  * choose the bucket, and identify an evicted key (see keyspace/ghosts.h). The lowest
- * three are free for the tags of memory/store.h. Up to 14 of the highest also choose a change
- * counter (keyspace/changes.h).
+ * three are free for the tags of memory/store.h. Up to 14 of the highest, none of which is the
+ * bucket's, also choose a change counter (keyspace/changes.h).
  *
  *   63    60     51         40 39          8     2     0
  *   [ shard ] .. [fingerprint] [  bucket   ] ..  [unused]

@@ -4,7 +4,7 @@
 #include "base/readers.h"
 
 /* The longest read, of 64 KiB, should take no more. */
-#define GLANCE_US	10
+#define GLANCE_NS	(10 * NSEC_PER_USEC)
 /* A CPU whose readers take longer than this has one that is not running. */
 #define SPIN_US		100
 /* Only that task's next turn can end its read, so poll for about so long before turning to RCU. */
@@ -25,19 +25,20 @@ static bool falls_to_zero(atomic_t *nr_readers)
 	       !read_poll_timeout(atomic_read, count, !count, SPIN_US, POLL_US, false, nr_readers);
 }
 
-/* As kvc_readers_wait(), but it never sleeps, and gives up on a reader that is slow. */
+/* As kvc_readers_wait(), but it never sleeps, and soon gives up. */
 bool kvc_readers_are_done(void)
 {
-	int cpu, count;
+	u64 give_up_ns = ktime_get_ns() + GLANCE_NS;
+	int cpu;
 
 	/* Pairs with kvc_read_lock(). */
 	smp_mb();
 	for_each_possible_cpu(cpu) {
-		atomic_t *nr_readers = per_cpu_ptr(&kvc_nr_readers, cpu);
-
-		if (atomic_read(nr_readers) &&
-		    read_poll_timeout(atomic_read, count, !count, 0, GLANCE_US, false, nr_readers))
-			return false;
+		while (atomic_read(per_cpu_ptr(&kvc_nr_readers, cpu))) {
+			if (ktime_get_ns() > give_up_ns)
+				return false;
+			cpu_relax();
+		}
 	}
 	/* Pairs with kvc_read_unlock(). */
 	smp_mb();

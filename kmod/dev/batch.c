@@ -11,7 +11,7 @@
 #include "ops/open.h"
 
 #define ELEMENT_SIZE_MAX PAGE_SIZE
-/* So many GETs in a row share the policy's clock, whose unit is longer than they take. */
+/* So many GETs in a row share one reading of the policy's clock, which needs only to be rough. */
 #define GETS_PER_STAMP 8
 
 struct batch {

@@ -106,7 +106,8 @@ int kvc_mmap(struct file *file, struct vm_area_struct *vma)
 		return -ENXIO;
 	if (vma->vm_pgoff || vma_pages(vma) > changes->nr_pages)
 		return -EINVAL;
-	vm_flags_mod(vma, VM_PFNMAP | VM_DONTEXPAND | VM_DONTDUMP, VM_MAYWRITE);
+	vm_flags_mod(vma, VM_PFNMAP | VM_DONTEXPAND | VM_DONTDUMP,
+		     VM_MAYWRITE | VM_EXEC | VM_MAYEXEC);
 	vma->vm_private_data = changes;
 	vma->vm_ops = &changes_vm_ops;
 	return 0;

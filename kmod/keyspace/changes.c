@@ -2,6 +2,7 @@
 #include <linux/log2.h>
 #include <linux/slab.h>
 
+#include "base/compat.h"
 #include "keyspace/changes.h"
 
 #define EPOCH_JIFFIES HZ

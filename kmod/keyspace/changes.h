@@ -12,7 +12,8 @@
  *
  * The epoch lapses all copies at once. It moves on for a flush. It also moves at each of the
  * policy's ticks and within a second of any copy, since the policy and the statistics hear of a
- * copy's hits only when it is renewed. That second is too short for a counter to wrap.
+ * copy's hits only when it is renewed. That second is too short for a counter to wrap. The epoch
+ * can wrap, but a copy would have to lie unread for exactly 2^32 of its moves.
  *
  * The counters are made when a process first asks, and last as long as the keyspace. Its pointer
  * to them is set once, with all the shards locked, so any one shard's lock keeps it steady.
@@ -34,7 +35,7 @@ struct kvc_changes {
 	unsigned int shift;	/* from a hash to its counter's number */
 	unsigned int nr_pages;
 	u32 *pages[1 + KVC_CHANGES_PAGES_MAX];	/* the epoch's, and then those of the counters */
-	struct timer_list timer;	/* moves the epoch on; pending only after a new copy */
+	struct timer_list timer;	/* moves the epoch on; pending only after a mark */
 };
 
 /* What a copy of a value is checked against. */

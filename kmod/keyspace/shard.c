@@ -73,6 +73,9 @@ void kvc_shard_update_tables(struct kvc_shard *shard)
 		trim(shard, &shard->deadlines.table, shard->deadlines.len);
 	if (keyspace->earliest_ms[shard->id] != earliest_ms)
 		WRITE_ONCE(keyspace->earliest_ms[shard->id], earliest_ms);
+	/* The writer's next read may be of a copy, which has no barrier as kvc_read_lock() has. */
+	if (keyspace->changes)
+		smp_mb();	/* pairs with itself, in another writer */
 }
 
 static __always_inline struct kvc_link *head_for(struct kvc_shard *shard, u64 hash)
@@ -303,14 +306,16 @@ static void count_insertion(struct kvc_shard *shard)
 u64 kvc_shard_new_access(struct kvc_shard *shard, u64 hash, struct kvc_now *now)
 {
 	struct kvc_policy *policy = &shard->keyspace->policy;
+	bool adaptive = kvc_policy_scheme(policy) == KVC_SCHEME_ADAPTIVE;
 	u64 access;
 
-	if (kvc_policy_scheme(policy) == KVC_SCHEME_ADAPTIVE)
+	if (adaptive)
 		access = kvc_ghosts_admit(&shard->ghosts, policy,
 					  kvc_index_bucket(&shard->index, hash), hash);
 	else
 		access = kvc_policy_new_access(policy, now);
-	count_insertion(shard);
+	if (adaptive || shard->keyspace->changes)
+		count_insertion(shard);
 	return access;
 }
 

@@ -164,18 +164,24 @@ void kvc_entry_value(const struct kvc_entry *entry, struct kvc_value *value)
 	value->blob = kvc_entry_blob(entry);
 }
 
-static noinline int fill_parts(struct kvc_entry *entry, u32 offset, struct kvc_iobuf from,
-			       const void *bytes)
+static noinline int fill_parts(struct kvc_entry *entry, u32 offset, struct kvc_iobuf from)
 {
 	struct kvc_cursor cursor;
 	struct kvc_value value;
 
 	kvc_entry_value(entry, &value);
 	cursor = kvc_cursor_at(&value, offset);
-	if (!bytes)
-		return kvc_cursor_from_iobuf(&cursor, from);
-	kvc_cursor_write(&cursor, bytes, from.len);
-	return 0;
+	return kvc_cursor_from_iobuf(&cursor, from);
+}
+
+static noinline void write_parts(struct kvc_entry *entry, u32 offset, const void *bytes, u32 len)
+{
+	struct kvc_cursor cursor;
+	struct kvc_value value;
+
+	kvc_entry_value(entry, &value);
+	cursor = kvc_cursor_at(&value, offset);
+	kvc_cursor_write(&cursor, bytes, len);
 }
 
 /*
@@ -186,15 +192,15 @@ int kvc_entry_fill(struct kvc_entry *entry, u32 offset, struct kvc_iobuf from)
 {
 	struct kvc_span head = kvc_entry_head_span(entry);
 
-	if (kvc_entry_extent(entry) || from.len != head.len || !kvc_span_is_in_page(head))
-		return fill_parts(entry, offset, from, NULL);
-	return kvc_iobuf_read_bounded(head.bytes, from) ? -EFAULT : 0;
+	if (kvc_entry_extent(entry) || from.len != head.len)
+		return fill_parts(entry, offset, from);
+	return !kvc_span_is_in_page(head) || kvc_iobuf_read_bounded(head.bytes, from) ? -EFAULT : 0;
 }
 
 void kvc_entry_write(struct kvc_entry *entry, u32 offset, const void *bytes, u32 len)
 {
 	if (kvc_entry_extent(entry))
-		fill_parts(entry, offset, (struct kvc_iobuf){ .len = len }, bytes);
+		write_parts(entry, offset, bytes, len);
 	else
 		memcpy(kvc_entry_head_span(entry).bytes + offset, bytes, len);
 }

@@ -223,7 +223,7 @@ u32 kvc_retire_reuse_pages(struct kvc_retire *retire, u32 nr_pages, struct list_
 	if (atomic_long_read(&retire->staged_bytes) < PAGE_SIZE)
 		return 0;
 	count = take_ready_pages(retire, nr_pages, pages);
-	/* Looking at one CPU's readers costs less than one new page does. */
+	/* Each CPU whose readers have to be looked at costs a part of what a page saves. */
 	if (count || nr_pages < num_possible_cpus())
 		return count;
 	hurry_pages(retire);

@@ -30,7 +30,7 @@ struct kvc_value {
 
 /*
  * A position in a value, which each call moves on. The caller must not go past the
- * value's end. A call may sleep if it goes into the blob.
+ * value's end. A call may sleep only if it goes from one node's pages to the next's.
  */
 struct kvc_cursor {
 	const struct kvc_value *value;

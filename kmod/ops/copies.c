@@ -5,13 +5,13 @@
 #include "ops/copies.h"
 #include "reclaim/compact.h"
 
-/* Writers may take the pages that compaction has freed, so it gets several tries. */
+/* Small writes may take the pages that compaction has freed, so it gets several tries. */
 #define ROOM_TRIES 8
 
-/* More counters mean fewer copies that lapse in vain. A small cache gives them 1/256 of its RAM. */
+/* More counters mean fewer copies that lapse in vain. A small cache gives them 1/512 of its RAM. */
 static unsigned int pages_wanted(const struct kvc_budget *budget)
 {
-	s64 nr_pages = kvc_budget_ceiling(budget) / 256 / PAGE_SIZE;
+	s64 nr_pages = kvc_budget_ceiling(budget) / 512 / PAGE_SIZE;
 
 	return 1 + rounddown_pow_of_two(clamp_t(s64, nr_pages, 1, KVC_CHANGES_PAGES_MAX));
 }
@@ -21,28 +21,54 @@ static size_t header_bytes(void)
 	return kmalloc_size_roundup(sizeof(struct kvc_changes));
 }
 
-/* A reader may ask for this, so it evicts nothing. In a full cache it borrows from the headroom. */
+static s64 cost_of(unsigned int nr_pages)
+{
+	return nr_pages * PAGE_SIZE + header_bytes();
+}
+
+/*
+ * A reader may ask for the counters, so they evict nothing. In a full cache they borrow from the
+ * headroom. What large writes are building does not count, as they will make room for it.
+ */
+static int try_alloc(struct kvcache *cache, const struct kvc_ticket *ticket, unsigned int nr_pages,
+		     struct list_head *pages)
+{
+	struct kvc_budget *budget = &cache->budget;
+	s64 credit_bytes = kvc_budget_max_credit(budget) + kvc_gate_others(&cache->gate, ticket);
+	int err;
+
+	if (kvc_budget_excess(budget, cost_of(nr_pages) - credit_bytes, true) > 0)
+		return -ENOSPC;
+	err = kvc_budget_charge(budget, header_bytes());
+	if (err)
+		return err;
+	err = kvc_budget_alloc_pages(budget, nr_pages, pages);
+	if (err)
+		kvc_budget_uncharge(budget, header_bytes());
+	return err;
+}
+
+/*
+ * Large writes take every page that comes free. So after the first try this waits its turn at the
+ * gate, which then holds them back.
+ */
 static int alloc_pages_and_header(struct kvcache *cache, unsigned int nr_pages,
 				  struct list_head *pages)
 {
 	struct kvc_budget *budget = &cache->budget;
-	s64 bytes = nr_pages * PAGE_SIZE + header_bytes();
+	struct kvc_ticket ticket = {};
+	int err = try_alloc(cache, &ticket, nr_pages, pages);
 
-	if (kvc_budget_excess(budget, bytes - kvc_budget_max_credit(budget), true) > 0)
-		return -ENOSPC;
-	for (int i = 0; i < ROOM_TRIES; i++) {
-		int err = kvc_budget_charge(budget, header_bytes());
-
-		if (!err) {
-			err = kvc_budget_alloc_pages(budget, nr_pages, pages);
-			if (err)
-				kvc_budget_uncharge(budget, header_bytes());
-		}
-		if (err != -ENOSPC)
-			return err;
-		kvc_compact_to(cache, kvc_budget_ceiling(budget) - 2 * bytes, NULL);
+	if (err != -ENOSPC)
+		return err;
+	if (kvc_gate_wait(&cache->gate, budget, &ticket, cost_of(nr_pages)))
+		return -EINTR;
+	for (int i = 0; i < ROOM_TRIES && err == -ENOSPC; i++) {
+		kvc_compact_to(cache, kvc_budget_ceiling(budget) - 2 * cost_of(nr_pages), NULL);
+		err = try_alloc(cache, &ticket, nr_pages, pages);
 	}
-	return -ENOSPC;
+	kvc_gate_leave(&cache->gate, &ticket);
+	return err;
 }
 
 static int install(struct kvcache *cache)
@@ -61,7 +87,7 @@ static int install(struct kvcache *cache)
 		err = -ENOMEM;
 		goto uncharge;
 	}
-	kvc_budget_add_fixed(budget, nr_pages * PAGE_SIZE + header_bytes());
+	kvc_budget_add_fixed(budget, cost_of(nr_pages));
 	kvc_keyspace_set_changes(&cache->keyspace, changes);
 	return 0;
 
@@ -94,7 +120,7 @@ void kvc_copies_destroy(struct kvcache *cache)
 
 	if (!changes)
 		return;
-	kvc_budget_add_fixed(budget, -(s64)(changes->nr_pages * PAGE_SIZE + header_bytes()));
+	kvc_budget_add_fixed(budget, -cost_of(changes->nr_pages));
 	kvc_keyspace_set_changes(&cache->keyspace, NULL);
 	kvc_changes_destroy(changes, &pages);
 	kvc_budget_free_pages(budget, &pages);

@@ -43,9 +43,8 @@ noinline long kvc_get_slowly(struct kvcache *cache, struct kvc_open_txn *open, s
 	return run_get(cache, open, &kvc_op_types[KVCACHE_OP_GET], key, buf);
 }
 
-/* The rest of kvc_get_quickly(). @now may be NULL. */
-int kvc_get_long(struct kvcache *cache, struct kvc_iobuf key, struct kvc_iobuf buf,
-		 struct kvc_now *now, struct kvc_view *view)
+static int get_any(struct kvcache *cache, struct kvc_iobuf key, struct kvc_iobuf buf,
+		   struct kvc_now *now, struct kvc_view *view, bool count_miss)
 {
 	struct kvc_key_copy copy;
 	struct kvc_now own = {};
@@ -54,10 +53,17 @@ int kvc_get_long(struct kvcache *cache, struct kvc_iobuf key, struct kvc_iobuf b
 	if (ret)
 		return ret;
 	ret = kvc_get_key(cache, &copy.key, buf, now ?: &own, view);
-	if (ret == -ENOENT)
+	if (ret == -ENOENT && count_miss)
 		kvc_get_count_miss(cache, &copy.key);
 	kvc_key_copy_free(&copy);
 	return ret;
+}
+
+/* The rest of kvc_get_quickly(). @now may be NULL. */
+int kvc_get_long(struct kvcache *cache, struct kvc_iobuf key, struct kvc_iobuf buf,
+		 struct kvc_now *now, struct kvc_view *view)
+{
+	return get_any(cache, key, buf, now, view, true);
 }
 
 static void report_hits(struct kvcache *cache, const struct kvc_key *key, u32 nr_hits,
@@ -114,14 +120,8 @@ long kvc_get_if_present(struct kvcache *cache, struct kvc_iobuf key, struct kvc_
 	static const struct kvc_op_type type = {
 		.run = op_get_if_present, .access = KVC_READS, .fields = KVC_KEY,
 	};
-	struct kvc_key_copy copy;
-	struct kvc_now now = {};
-	int ret = kvc_key_copy_init(&copy, cache, key);
+	int ret = get_any(cache, key, buf, NULL, NULL, false);
 
-	if (ret)
-		return ret;
-	ret = kvc_get_key(cache, &copy.key, buf, &now, NULL);
-	kvc_key_copy_free(&copy);
 	if (ret == -ENOENT)
 		kvc_stats_add(&cache->stats, operations, 1);
 	return ret == -EAGAIN ? run_get(cache, NULL, &type, key, buf) : ret;

@@ -114,6 +114,7 @@ static __always_inline int kvc_get_quickly(struct kvcache *cache, struct kvc_iob
 {
 	if (likely(key.len <= KVC_SHORT_KEY))
 		return kvc_get_short(cache, key, buf, now, view);
+	/* Only a caller that wants @view needs its time. Another can keep @now in registers. */
 	return kvc_get_long(cache, key, buf, view ? now : NULL, view);
 }
 

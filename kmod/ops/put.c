@@ -72,7 +72,6 @@ static __always_inline struct kvc_entry *build(struct put *put, struct kvc_permi
 		if (err)
 			return ERR_PTR(err);
 	}
-	kvc_permit_cover(put->cache, permit, put->old_cost);
 	view->version = kvc_shard_new_version(put->shard);
 	entry = kvc_entry_assemble(&layout, key, view->version);
 	if (has_expiry)
@@ -124,12 +123,14 @@ static struct kvc_entry *apply(struct put *put, struct kvc_entry *entry)
 	return old;
 }
 
-static int commit(struct put *put, struct kvc_entry *entry, u64 deadline_ms)
+static int commit(struct put *put, struct kvc_permit *permit, struct kvc_entry *entry,
+		  u64 deadline_ms)
 {
 	struct kvcache *cache = put->cache;
 	u64 start_ns = trace_kvcache_commit_enabled() ? ktime_get_ns() : 0;
 	struct kvc_entry *old;
 
+	kvc_permit_cover(cache, permit, put->old_cost);
 	kvc_shard_lock(put->shard);
 	old = apply(put, entry);
 	kvc_shard_unlock(put->shard);
@@ -184,7 +185,7 @@ static __always_inline int run(struct put *put, struct kvc_permit *permit)
 	if (!err && request->report)
 		err = request->report(request, 0, &put->now);
 	err = err ?: kvc_retry_await_turn(&put->cache->turn, &first_try) ?:
-	      commit(put, entry, view->deadline_ms);
+	      commit(put, permit, entry, view->deadline_ms);
 	if (err)
 		kvc_entry_retire(entry, &put->cache->retire);
 	return err;

@@ -149,7 +149,7 @@ static int take_ticket(struct kvcache *cache, struct kvc_claim *claim, s64 bytes
 	return kvc_claim_postpone(claim, bytes);
 }
 
-/* Adds the demand to the live bytes. */
+/* Adds the demand to the live bytes. kvc_room_try() has the same tests, for the usual write. */
 static int reserve(struct kvcache *cache, struct kvc_claim *claim, const struct kvc_demand *demand,
 		   struct kvc_now *now)
 {

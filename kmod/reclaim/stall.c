@@ -4,6 +4,7 @@
  * flow of writes, each reuses the chunk of an earlier write's victim, not that of its own. If there
  * is none, and the used bytes are at the ceiling, the writer stalls: it works to free what is
  * pending or slack. Other writers may take that first, so after many rounds it gets ENOSPC.
+ * A writer that needs whole pages likewise takes retired ones before new ones.
  */
 #include <linux/sched/signal.h>
 #include <linux/sizes.h>

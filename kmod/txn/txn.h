@@ -11,6 +11,9 @@
  * -EAGAIN, and the caller starts again (retry.h). So does a write that has to wait for room
  * (reclaim/claim.h).
  *
+ * ops/put.c takes the same steps for the usual write of one key. A change to the rules for credit,
+ * conflicts or the commit belongs there too.
+ *
  * A rehearsal is a transaction that builds nothing and is never committed. It only adds up the
  * memory that its writes would take. The values that it has written have lengths, but no bytes.
  * The rehearsal of a batch in an open transaction (ops/open.h) has that one as its parent, and

@@ -259,7 +259,7 @@ TEST(the_mapping_shows_no_keys_or_values)
 
 TEST(the_counters_count_against_the_cap_once)
 {
-	static const char *const caps[] = { "maxmemory=256kb", "maxmemory=4mb", "maxmemory=0" };
+	static const char *const caps[] = { "maxmemory=256kb", "maxmemory=8mb", "maxmemory=0" };
 	static const size_t lengths[] = { 2 * PAGE, 5 * PAGE, COUNTERS_MAX_BYTES };
 	int fd = fresh_cache("");
 
@@ -285,6 +285,34 @@ TEST(a_full_cache_makes_its_counters_without_evicting)
 	make_counters(open_cache(DEVICE "-t", O_RDONLY));
 	EXPECT_EQ(before.keys, stats(fd).keys);
 	EXPECT_LE(stats(fd).used_memory_peak, 2 * MB);
+}
+
+static void write_large_values(int fd)
+{
+	static char value[MB];
+
+	for (unsigned int i = 0;; i++)
+		require(!RUN(fd, SET, KEY(key_of("large", i)), BYTES(value, sizeof(value))).status);
+}
+
+TEST(large_writes_do_not_keep_a_full_cache_from_making_its_counters)
+{
+	int fd = fresh_cache("");
+
+	for (int round = 0; round < 12; round++) {
+		int tenant = new_tenant(fd, "t", "maxmemory=8mb policy=allkeys-lru");
+		pid_t writers[2];
+
+		fill(tenant, "k", 2000, 4000, 0);
+		for (size_t i = 0; i < ARRAY_SIZE(writers); i++)
+			writers[i] = in_child(write_large_values(tenant));
+		ASSERT_TRUE(eventually(stats(tenant).evicted_keys > 100U * round));
+		EXPECT_EQ(0, call(tenant, KVCACHE_IOC_CHANGES, &(struct kvcache_changes){}));
+		for (size_t i = 0; i < ARRAY_SIZE(writers); i++)
+			kill_child(writers[i]);
+		close(tenant);
+		ASSERT_EQ(0, destroy_cache(fd, "t"));
+	}
 }
 
 TEST(a_cache_that_is_past_its_cap_makes_no_counters)

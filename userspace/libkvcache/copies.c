@@ -13,8 +13,6 @@
 #include "internal.h"
 
 #define NSEC_PER_SEC	INT64_C(1000000000)
-/* With pages of 4 KiB, the module allows no copy of a longer value either. */
-#define VALUE_LEN_MAX	4095
 
 static void report_hits(struct kvcache *c, uint32_t hits)
 {
@@ -117,7 +115,7 @@ static void store(struct table *table, uint32_t hash, const void *key, const voi
 		  ssize_t len, const struct kvcache_get_copy *reply)
 {
 	struct record *record = table_find(table, hash, key, reply->key_len);
-	bool may_keep = len >= 0 && len <= VALUE_LEN_MAX && reply->index;
+	bool may_keep = len >= 0 && len <= KVCACHE_COPY_VALUE_MAX && reply->index;
 	bool had_record = record;
 
 	if (record && (!may_keep || record->value_len != len)) {

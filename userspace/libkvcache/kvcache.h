@@ -43,13 +43,14 @@ int kvcache_fd(const struct kvcache *c);
 /* Stores the module's KVCACHE_FEATURE_* bits. */
 int kvcache_features(struct kvcache *c, uint64_t *features);
 
-#define KVCACHE_COPIES_MIN 65536	/* bytes */
+#define KVCACHE_COPIES_MIN	65536	/* bytes */
+#define KVCACHE_COPY_VALUE_MAX	4095	/* bytes of a value that is kept */
 
 /*
  * Lets kvcache_get() answer from copies of hot values, with no system call. A copy is never
- * stale. The copies and their table take at most @bytes of this process's memory, and only values
- * of up to 4095 bytes are kept. @bytes is at least KVCACHE_COPIES_MIN, or 0 to keep no copies, as
- * a new handle does. The call drops the copies so far, unless it fails.
+ * stale. The copies and their table take at most @bytes of this process's memory. @bytes is at
+ * least KVCACHE_COPIES_MIN, or 0 to keep no copies, as a new handle does. The call drops the
+ * copies so far, unless it fails.
  *
  * No other thread may use the handle during this call. Call it again after
  * setns(CLONE_NEWTIME). A transaction's handle and an older module give -ENOTTY.

@@ -5,9 +5,6 @@
 #include "kvctl/cli.h"
 #include "resp/number.h"
 
-/* kvcache_keep_copies() keeps no longer value. */
-#define COPIED_VALUE_BYTES_MAX 4095
-
 uint64_t copies_parse(const char *text)
 {
 	uint64_t bytes;
@@ -20,9 +17,9 @@ uint64_t copies_parse(const char *text)
 
 void copies_check_value_size(uint64_t value_size)
 {
-	if (value_size > COPIED_VALUE_BYTES_MAX)
+	if (value_size > KVCACHE_COPY_VALUE_MAX)
 		usage_error("only values of up to %d bytes are copied: lower --value-size, or leave out --copies",
-			    COPIED_VALUE_BYTES_MAX);
+			    KVCACHE_COPY_VALUE_MAX);
 }
 
 int copies_keep(struct kvcache *cache, uint64_t bytes)
