@@ -75,19 +75,25 @@ static inline struct kvc_changes *kvc_keyspace_changes(const struct kvc_keyspace
 	return smp_load_acquire(&keyspace->changes);
 }
 
+/* Returns the change counter for @hash, or NULL if the cache has none. */
+static __always_inline u32 *kvc_shard_counter(struct kvc_shard *shard, u64 hash)
+{
+	struct kvc_changes *changes = shard->keyspace->changes;
+
+	lockdep_assert_held(&shard->lock);
+	return changes ? kvc_changes_counter(changes, hash) : NULL;
+}
+
 /*
  * These two go around a change to a key that exists: see changes.h. Several keys may share a
  * counter, so each may be called again for the same one.
  */
 static __always_inline void kvc_shard_begin_change(struct kvc_shard *shard, u64 hash)
 {
-	struct kvc_changes *changes = shard->keyspace->changes;
-	u32 *counter;
+	u32 *counter = kvc_shard_counter(shard, hash);
 
-	lockdep_assert_held(&shard->lock);
-	if (!changes)
+	if (!counter)
 		return;
-	counter = kvc_changes_counter(changes, hash);
 	WRITE_ONCE(*counter, *counter | 1);
 	/* Pairs with a process's acquire load of the counter, at each use of a copy. */
 	smp_wmb();
@@ -95,13 +101,10 @@ static __always_inline void kvc_shard_begin_change(struct kvc_shard *shard, u64 
 
 static __always_inline void kvc_shard_end_change(struct kvc_shard *shard, u64 hash)
 {
-	struct kvc_changes *changes = shard->keyspace->changes;
-	u32 *counter;
+	u32 *counter = kvc_shard_counter(shard, hash);
 
-	lockdep_assert_held(&shard->lock);
-	if (!changes)
+	if (!counter)
 		return;
-	counter = kvc_changes_counter(changes, hash);
 	/* Pairs with kvc_changes_mark(). */
 	smp_store_release(counter, (*counter + 1) & ~1U);
 }
