@@ -161,11 +161,12 @@ static __always_inline int run(struct put *put, struct kvc_permit *permit)
 
 	*result = (struct kvc_result){ .applied = true, .view.value_len = op->value.len };
 	view->deadline_ms = KVC_NEVER;
-	if (op->flags && (kvc_op_write_deadline(op, &put->now, &view->deadline_ms) ||
-			  kvc_is_due(view->deadline_ms, &put->now)))
-		return -EAGAIN;
+	/* The clock is read after the lookup, or the key could seem to have too long to live. */
 	if (!observe(put, &result->number) ||
 	    check_add_overflow(result->number, op->number, &result->number))
+		return -EAGAIN;
+	if (op->flags && (kvc_op_write_deadline(op, &put->now, &view->deadline_ms) ||
+			  kvc_is_due(view->deadline_ms, &put->now)))
 		return -EAGAIN;
 	result->found = put->old_version;
 	if (put->counts) {
