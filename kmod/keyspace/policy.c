@@ -102,16 +102,6 @@ u64 kvc_policy_new_access(const struct kvc_policy *policy, struct kvc_now *now)
 	}
 }
 
-/* Records hits that a process has served from its copy. Only LFU cares how many they were. */
-void kvc_policy_touch_often(const struct kvc_policy *policy, struct kvc_entry *entry, u32 nr_hits,
-			    struct kvc_now *now)
-{
-	if (kvc_policy_scheme(policy) == KVC_SCHEME_LFU)
-		kvc_entry_set_access(entry, kvc_lfu_accessed(policy, kvc_entry_access(entry),
-							     nr_hits, kvc_now_local_ns(now),
-							     kvc_now_random(now)));
-}
-
 /*
  * Many keys have the same counter. Random low bits settle such ties, which would otherwise
  * always go against the key that is first in its bucket.

@@ -52,8 +52,6 @@ struct kvc_policy {
 
 void kvc_policy_update(struct kvc_policy *policy, struct kvc_now *now);
 u64 kvc_policy_new_access(const struct kvc_policy *policy, struct kvc_now *now);
-void kvc_policy_touch_often(const struct kvc_policy *policy, struct kvc_entry *entry, u32 nr_hits,
-			    struct kvc_now *now);
 u64 kvc_lfu_accessed(const struct kvc_policy *policy, u64 access, u32 nr_hits, u64 now_ns,
 		     u64 random);
 u64 kvc_lfu_score(const struct kvc_policy *policy, u64 access, struct kvc_now *now);

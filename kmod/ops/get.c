@@ -66,17 +66,24 @@ int kvc_get_long(struct kvcache *cache, struct kvc_iobuf key, struct kvc_iobuf b
 	return get_any(cache, key, buf, now, view, true);
 }
 
+/* Only LFU cares how many hits a copy has served. For the others, the GET that follows will do. */
 static void report_hits(struct kvcache *cache, const struct kvc_key *key, u32 nr_hits,
 			struct kvc_now *now)
 {
-	struct kvc_shard *shard = kvc_keyspace_shard(&cache->keyspace, key->hash);
-	atomic_t *reader = kvc_read_lock();
+	struct kvc_policy *policy = kvc_policy(cache);
 	struct kvc_entry *entry;
+	atomic_t *reader;
 	u64 deadline_ms;
 
-	entry = kvc_shard_lookup(shard, key, &deadline_ms);
+	if (!nr_hits || kvc_policy_scheme(policy) != KVC_SCHEME_LFU)
+		return;
+	reader = kvc_read_lock();
+	entry = kvc_shard_lookup(kvc_keyspace_shard(&cache->keyspace, key->hash), key,
+				 &deadline_ms);
 	if (entry)
-		kvc_policy_touch_often(kvc_policy(cache), entry, nr_hits, now);
+		kvc_entry_set_access(entry, kvc_lfu_accessed(policy, kvc_entry_access(entry),
+							     nr_hits, kvc_now_local_ns(now),
+							     kvc_now_random(now)));
 	kvc_read_unlock(reader);
 }
 
@@ -95,8 +102,7 @@ long kvc_get_copy(struct kvcache *cache, struct kvc_iobuf key, struct kvc_iobuf 
 
 	if (ret)
 		return ret;
-	if (nr_hits)
-		report_hits(cache, &copy.key, nr_hits, &now);
+	report_hits(cache, &copy.key, nr_hits, &now);
 	*mark = kvc_changes_mark(changes, copy.key.hash);
 	ret = kvc_get_key(cache, &copy.key, buf, &now, &view);
 	if (ret == -ENOENT)
