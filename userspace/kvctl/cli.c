@@ -146,7 +146,7 @@ int64_t parse_seconds(const char *option, const char *text, int64_t max_ms)
 
 static void explain_open(const char *device, int err)
 {
-	if (err == -ENOENT && device && !strchr(device, '/'))
+	if (err == -ENODEV && device && !strchr(device, '/'))
 		fail("%s: does not exist: -d takes a path, such as " KVCACHE_DEVICE "-%s",
 		     device, device);
 	else

@@ -4,6 +4,7 @@
 #include <strings.h>
 
 #include "internal.h"
+#include "statistics.h"
 
 int kvcache_stats_sized(struct kvcache *c, struct kvcache_stats *stats,
 			size_t stats_size)
@@ -16,6 +17,15 @@ int kvcache_stats_sized(struct kvcache *c, struct kvcache_stats *stats,
 			       _IOC_NR(KVCACHE_IOC_STATS), stats_size), stats);
 }
 
+#define NAME_AT_INDEX(field, ...) [offsetof(struct kvcache_stats, field) / sizeof(__u64)] = #field,
+
+const char *kvcache_stat_name(size_t index)
+{
+	static const char *const names[] = { KVCACHE_STATISTICS(NAME_AT_INDEX) };
+
+	return index < ARRAY_SIZE(names) ? names[index] : NULL;
+}
+
 int kvcache_reset_stats(struct kvcache *c)
 {
 	return request(c, KVCACHE_IOC_RESET_STATS, NULL);
@@ -25,7 +35,7 @@ ssize_t kvcache_config_list(struct kvcache *c, char *buf, size_t buf_len)
 {
 	struct kvcache_config arg = {
 		.settings = kvcache_ptr(buf),
-		.settings_len = len32(buf_len),
+		.settings_len = kvcache_len(buf_len),
 	};
 
 	return request(c, KVCACHE_IOC_CONFIG_GET, &arg);

@@ -148,7 +148,7 @@ static __attribute__((noinline)) ssize_t fetch(struct kvcache *c, const void *ke
 		.key = kvcache_ptr(own_key),
 		.buf = kvcache_ptr(buf),
 		.key_len = (uint32_t)key_len,
-		.buf_len = len32(buf_len),
+		.buf_len = kvcache_len(buf_len),
 		.key_hits = key_hits,
 		.hits = table->state->hits,
 	};

@@ -4,8 +4,6 @@
 
 #include "internal.h"
 
-#define ARRAY_SIZE(array) (sizeof(array) / sizeof((array)[0]))
-
 static const char *const request_errors[] = {
 	[E2BIG] = "too many operations, keys or settings for one request or transaction: split it",
 	[EAGAIN] = "another writer has changed a key of the transaction: run all of it again",
@@ -21,7 +19,7 @@ static const char *const request_errors[] = {
 	[EINVAL] = "an argument is invalid: check the flags, names, sizes, prefix and settings against libkvcache(3)",
 	[ENAMETOOLONG] = "too long: keep a key or prefix to 4096 bytes, a pattern to 1024 and a cache's name to 32",
 	[ENOBUFS] = "the buffer is too small: retry with the size that was reported",
-	[ENODEV] = "no such cache: `kvctl list` shows those that exist",
+	[ENODEV] = "no such cache: load the module with `modprobe kvcache`; `kvctl list` shows the caches that exist",
 	[ENOENT] = "no such key or setting: check the name; a key may have expired or been evicted",
 	[ENOLCK] = "the cache has 4096 leases out: retry when some have ended",
 	[ENOMEM] = "the host is out of memory: free some and retry",
@@ -38,18 +36,14 @@ static const char *const request_errors[] = {
 	[EUSERS] = "the limit on named caches (32), a cache's watchers (64) or waits for leases (16384 a queue, 65536 a cache) is reached: end one first",
 };
 
-#define NO_CACHE \
-	"has no cache behind it: load the module with `modprobe kvcache`, or make the node again"
 #define NO_DEVICE "is not a kvcache device: give /dev/kvcache or /dev/kvcache-NAME"
 
 static const char *const open_errors[] = {
 	[EACCES] = "permission denied: join the group that owns the device, or ask root to change its mode",
 	[EINVAL] = "bad flags: open it with O_RDONLY, O_WRONLY or O_RDWR",
 	[EISDIR] = NO_DEVICE,
-	[ENODEV] = NO_CACHE,
-	[ENOENT] = "does not exist: load the module with `modprobe kvcache`; make a named cache with `kvctl create`",
+	[ENODEV] = "does not exist, or has no cache behind it: load the module with `modprobe kvcache`; make a named cache with `kvctl create`",
 	[ENOTTY] = NO_DEVICE,
-	[ENXIO] = NO_CACHE,
 	[EPERM] = "not permitted: allow the device in the container's or the service's device policy",
 };
 

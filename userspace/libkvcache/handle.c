@@ -5,6 +5,13 @@
 
 #include "internal.h"
 
+const char *kvcache_default_device(void)
+{
+	const char *path = secure_getenv("KVCACHE_DEVICE");
+
+	return path && *path ? path : KVCACHE_DEVICE;
+}
+
 int kvcache_open(struct kvcache **out, const char *path, int flags)
 {
 	struct kvcache *c;
@@ -17,17 +24,16 @@ int kvcache_open(struct kvcache **out, const char *path, int flags)
 		return -EINVAL;
 
 	/* A wrong path may name a FIFO or a terminal: do not block on it, or adopt it. */
-	fd = open(path ? path : KVCACHE_DEVICE,
-		  flags | O_CLOEXEC | O_NOCTTY | O_NONBLOCK);
+	fd = open(path ? path : kvcache_default_device(), flags | O_CLOEXEC | O_NOCTTY | O_NONBLOCK);
 	if (fd < 0)
-		return -errno;
+		return errno == ENOENT || errno == ENXIO ? -ENODEV : -errno;
 
 	c = malloc(sizeof(*c));
 	if (!c) {
 		close(fd);
 		return -ENOMEM;
 	}
-	*c = (struct kvcache){ .fd = fd };
+	*c = (struct kvcache){ .fd = fd, .is_read_only = flags == O_RDONLY };
 
 	/* Check that this is kvcache. Other drivers refuse the ioctl with assorted errors. */
 	err = kvcache_features(c, &features);

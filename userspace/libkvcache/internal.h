@@ -10,6 +10,8 @@
 #include "kvcache.h"
 #include "table.h"
 
+#define ARRAY_SIZE(array) (sizeof(array) / sizeof((array)[0]))
+
 struct copies {
 	_Atomic uint32_t *counters;	/* the cache's, mapped; NULL if no copies are kept */
 	size_t counters_bytes;
@@ -19,12 +21,32 @@ struct copies {
 struct kvcache {
 	int fd;
 	bool is_txn;
+	bool is_read_only;
 	struct copies copies;
 };
 
 ssize_t kvcache_get_with_copies(struct kvcache *c, const void *key, size_t key_len, void *buf,
 				size_t buf_len);
 void kvcache_drop_copies(struct kvcache *c);
+
+/* Makes a caller's buffer hold @len bytes and a NUL. Keeps its contents, even if this fails. */
+int kvcache_grow(char **buf, size_t *size, size_t len);
+
+static inline int reserve(char **buf, size_t *size, size_t len)
+{
+	return *buf && len < *size ? 0 : kvcache_grow(buf, size, len);
+}
+
+/*
+ * Takes the result of a read into the buffer, whose last byte was kept back for the NUL. Returns
+ * whether the value did not fit, so that the read must be made again.
+ */
+static inline bool must_read_again(char *buf, size_t size, ssize_t len)
+{
+	if (len >= 0 && (size_t)len < size)
+		buf[len] = '\0';
+	return len >= 0 && (size_t)len >= size;
+}
 
 static inline int request(struct kvcache *c, unsigned long number, void *arg)
 {
@@ -33,13 +55,13 @@ static inline int request(struct kvcache *c, unsigned long number, void *arg)
 	return ret < 0 ? -errno : ret;
 }
 
-/*
- * Narrows a length to a 32-bit field. One that is too large must not wrap round to a
- * valid one, so it becomes UINT32_MAX, which is past every limit of the module.
- */
-static inline uint32_t len32(size_t len)
+/* Runs one operation that returns no bytes. */
+static inline int run_op(struct kvcache *c, const struct kvcache_op *op,
+			 struct kvcache_result *result)
 {
-	return len > UINT32_MAX ? UINT32_MAX : (uint32_t)len;
+	int ret = kvcache_batch(c, op, result, 1, 0, NULL, 0, NULL);
+
+	return ret < 0 ? ret : result->status;
 }
 
 static inline ssize_t get_from_kernel(struct kvcache *c, const void *key, size_t key_len,
@@ -48,8 +70,8 @@ static inline ssize_t get_from_kernel(struct kvcache *c, const void *key, size_t
 	struct kvcache_get arg = {
 		.key = kvcache_ptr(key),
 		.buf = kvcache_ptr(buf),
-		.key_len = len32(key_len),
-		.buf_len = len32(buf_len),
+		.key_len = kvcache_len(key_len),
+		.buf_len = kvcache_len(buf_len),
 	};
 
 	return request(c, KVCACHE_IOC_GET, &arg);

@@ -16,116 +16,101 @@ int kvcache_set(struct kvcache *c, const void *key, size_t key_len,
 	struct kvcache_set arg = {
 		.key = kvcache_ptr(key),
 		.value = kvcache_ptr(value),
-		.key_len = len32(key_len),
-		.value_len = len32(value_len),
+		.key_len = kvcache_len(key_len),
+		.value_len = kvcache_len(value_len),
 		.ttl_ms = ttl_ms,
 	};
 
 	return request(c, KVCACHE_IOC_SET, &arg);
 }
 
-static struct kvcache_op key_op(enum kvcache_opcode opcode, const void *key,
-				size_t key_len)
-{
-	return (struct kvcache_op){
-		.opcode = opcode,
-		.key = kvcache_ptr(key),
-		.key_len = len32(key_len),
-	};
-}
-
-static int add_ttl(struct kvcache_op *op, int64_t ttl_ms)
-{
-	if (ttl_ms < 0)
-		return -ERANGE;
-	if (ttl_ms)
-		op->flags |= KVCACHE_F_TTL;
-	op->time_ms = ttl_ms;
-	return 0;
-}
-
-static int run(struct kvcache *c, const struct kvcache_op *op,
-	       struct kvcache_result *result)
-{
-	int ret = kvcache_batch(c, op, result, 1, 0, NULL, 0, NULL);
-
-	return ret < 0 ? ret : result->status;
-}
-
-/* Returns whether the key existed. */
-static int run_found(struct kvcache *c, const struct kvcache_op *op)
+/* Returns whether the operation's result has the KVCACHE_R_* @flag. */
+static int run_for_flag(struct kvcache *c, const struct kvcache_op *op, uint32_t flag)
 {
 	struct kvcache_result result = { 0 };
-	int err = run(c, op, &result);
+	int err = run_op(c, op, &result);
 
-	return err ? err : !!(result.flags & KVCACHE_R_FOUND);
+	return err ? err : !!(result.flags & flag);
 }
 
-/* Stores a value under the condition in @op, or returns @unmet. */
-static int set_if(struct kvcache *c, struct kvcache_op *op, const void *value,
-		  size_t value_len, int64_t ttl_ms, int unmet)
+/* Runs a SET under a @condition, and returns @unmet if that does not hold. */
+static int set_if(struct kvcache *c, struct kvcache_op *op, uint32_t condition, uint64_t version,
+		  int unmet)
 {
-	struct kvcache_result result = { 0 };
-	int err = add_ttl(op, ttl_ms);
+	int applied;
 
-	if (err)
-		return err;
-	op->value = kvcache_ptr(value);
-	op->value_len = len32(value_len);
-	err = run(c, op, &result);
-	if (err)
-		return err;
-	return result.flags & KVCACHE_R_APPLIED ? 0 : unmet;
+	op->flags |= condition;
+	op->version = version;
+	applied = run_for_flag(c, op, KVCACHE_R_APPLIED);
+	if (applied < 0)
+		return applied;
+	return applied ? 0 : unmet;
 }
 
 int kvcache_add(struct kvcache *c, const void *key, size_t key_len,
 		const void *value, size_t value_len, int64_t ttl_ms)
 {
-	struct kvcache_op op = key_op(KVCACHE_OP_SET, key, key_len);
+	struct kvcache_op op;
 
-	op.flags = KVCACHE_F_NX;
-	return set_if(c, &op, value, value_len, ttl_ms, -EEXIST);
+	kvcache_prep_set(&op, key, key_len, value, value_len, ttl_ms);
+	return set_if(c, &op, KVCACHE_F_NX, 0, -EEXIST);
 }
 
 int kvcache_exists(struct kvcache *c, const void *key, size_t key_len)
 {
-	struct kvcache_op op = key_op(KVCACHE_OP_STAT, key, key_len);
+	struct kvcache_op op;
 
-	return run_found(c, &op);
+	kvcache_prep(&op, KVCACHE_OP_STAT, key, key_len);
+	return run_for_flag(c, &op, KVCACHE_R_FOUND);
 }
 
 int kvcache_del(struct kvcache *c, const void *key, size_t key_len)
 {
-	struct kvcache_op op = key_op(KVCACHE_OP_DEL, key, key_len);
+	struct kvcache_op op;
 
-	return run_found(c, &op);
+	kvcache_prep(&op, KVCACHE_OP_DEL, key, key_len);
+	return run_for_flag(c, &op, KVCACHE_R_FOUND);
+}
+
+int kvcache_del_if_equal(struct kvcache *c, const void *key, size_t key_len,
+			 const void *value, size_t value_len)
+{
+	struct kvcache_op op;
+
+	kvcache_prep(&op, KVCACHE_OP_DEL, key, key_len);
+	op.flags = KVCACHE_F_IF_EQUAL;
+	op.operand = kvcache_ptr(value);
+	op.operand_len = kvcache_len(value_len);
+	return run_for_flag(c, &op, KVCACHE_R_APPLIED);
 }
 
 int kvcache_persist(struct kvcache *c, const void *key, size_t key_len)
 {
-	struct kvcache_op op = key_op(KVCACHE_OP_EXPIRE, key, key_len);
+	struct kvcache_op op;
 
+	kvcache_prep(&op, KVCACHE_OP_EXPIRE, key, key_len);
 	op.flags = KVCACHE_F_PERSIST;
-	return run_found(c, &op);
+	return run_for_flag(c, &op, KVCACHE_R_FOUND);
 }
 
 int kvcache_expire(struct kvcache *c, const void *key, size_t key_len,
 		   int64_t ttl_ms)
 {
-	struct kvcache_op op = key_op(KVCACHE_OP_EXPIRE, key, key_len);
+	struct kvcache_op op;
 
-	op.flags = KVCACHE_F_TTL;
-	op.time_ms = ttl_ms;
-	return run_found(c, &op);
+	kvcache_prep_expire(&op, key, key_len, ttl_ms);
+	return run_for_flag(c, &op, KVCACHE_R_FOUND);
 }
 
 int kvcache_ttl(struct kvcache *c, const void *key, size_t key_len,
 		int64_t *ttl_ms)
 {
-	struct kvcache_op op = key_op(KVCACHE_OP_STAT, key, key_len);
 	struct kvcache_result result = { 0 };
-	int err = run(c, &op, &result);
+	struct kvcache_op op;
+	int err;
 
+	kvcache_prep(&op, KVCACHE_OP_STAT, key, key_len);
+	err = run_op(c, &op, &result);
 	if (err)
 		return err;
 	*ttl_ms = result.ttl_ms;
@@ -135,14 +120,12 @@ int kvcache_ttl(struct kvcache *c, const void *key, size_t key_len,
 int kvcache_incr(struct kvcache *c, const void *key, size_t key_len,
 		 int64_t delta, int64_t ttl_ms, int64_t *sum)
 {
-	struct kvcache_op op = key_op(KVCACHE_OP_INCR, key, key_len);
 	struct kvcache_result result = { 0 };
-	int err = add_ttl(&op, ttl_ms);
+	struct kvcache_op op;
+	int err;
 
-	if (err)
-		return err;
-	op.number = delta;
-	err = run(c, &op, &result);
+	kvcache_prep_incr(&op, key, key_len, delta, ttl_ms);
+	err = run_op(c, &op, &result);
 	if (!err && sum)
 		*sum = result.number;
 	return err;
@@ -152,11 +135,13 @@ ssize_t kvcache_get_versioned(struct kvcache *c, const void *key,
 			      size_t key_len, void *buf, size_t buf_len,
 			      uint64_t *version)
 {
-	struct kvcache_op op = key_op(KVCACHE_OP_GET, key, key_len);
 	struct kvcache_result result = { 0 };
+	struct kvcache_op op;
 	size_t needed = 0;
-	int ret = kvcache_batch(c, &op, &result, 1, 0, buf, buf_len, &needed);
+	int ret;
 
+	kvcache_prep(&op, KVCACHE_OP_GET, key, key_len);
+	ret = kvcache_batch(c, &op, &result, 1, 0, buf, buf_len, &needed);
 	*version = 0;
 	if (ret == -ENOBUFS)
 		return (ssize_t)needed;
@@ -174,11 +159,10 @@ int kvcache_cas(struct kvcache *c, const void *key, size_t key_len,
 		const void *value, size_t value_len, int64_t ttl_ms,
 		uint64_t version)
 {
-	struct kvcache_op op = key_op(KVCACHE_OP_SET, key, key_len);
+	struct kvcache_op op;
 
-	op.flags = KVCACHE_F_IF_VERSION;
-	op.version = version;
-	return set_if(c, &op, value, value_len, ttl_ms, -ESTALE);
+	kvcache_prep_set(&op, key, key_len, value, value_len, ttl_ms);
+	return set_if(c, &op, KVCACHE_F_IF_VERSION, version, -ESTALE);
 }
 
 ssize_t kvcache_lease(struct kvcache *c, const void *key, size_t key_len,
@@ -188,8 +172,8 @@ ssize_t kvcache_lease(struct kvcache *c, const void *key, size_t key_len,
 	struct kvcache_lease arg = {
 		.key = kvcache_ptr(key),
 		.buf = kvcache_ptr(buf),
-		.key_len = len32(key_len),
-		.buf_len = len32(buf_len),
+		.key_len = kvcache_len(key_len),
+		.buf_len = kvcache_len(buf_len),
 		.wait_ms = wait_ms,
 		.lease_ms = lease_ms,
 	};
@@ -203,11 +187,10 @@ int kvcache_fill(struct kvcache *c, const void *key, size_t key_len,
 		 const void *value, size_t value_len, int64_t ttl_ms,
 		 uint64_t token)
 {
-	struct kvcache_op op = key_op(KVCACHE_OP_SET, key, key_len);
+	struct kvcache_op op;
 
-	op.flags = KVCACHE_F_IF_LEASE;
-	op.version = token;
-	return set_if(c, &op, value, value_len, ttl_ms, -ESTALE);
+	kvcache_prep_set(&op, key, key_len, value, value_len, ttl_ms);
+	return set_if(c, &op, KVCACHE_F_IF_LEASE, token, -ESTALE);
 }
 
 int kvcache_unlease(struct kvcache *c, const void *key, size_t key_len,
@@ -216,7 +199,7 @@ int kvcache_unlease(struct kvcache *c, const void *key, size_t key_len,
 	struct kvcache_lease arg = {
 		.key = kvcache_ptr(key),
 		.token = token,
-		.key_len = len32(key_len),
+		.key_len = kvcache_len(key_len),
 	};
 
 	return request(c, KVCACHE_IOC_UNLEASE, &arg);

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-/* Requests on many keys: batches, scans, bulk deletion and events. */
+/* Batches, scans, bulk deletion and events. */
 #include <string.h>
 
 #include "internal.h"
@@ -14,10 +14,10 @@ int kvcache_batch_sized(struct kvcache *c, const struct kvcache_op *ops,
 		.results = kvcache_ptr(results),
 		.buf = kvcache_ptr(buf),
 		.buf_len = buf_len,
-		.count = len32(count),
+		.count = kvcache_len(count),
 		.flags = flags,
-		.op_size = len32(op_size),
-		.result_size = len32(result_size),
+		.op_size = kvcache_len(op_size),
+		.result_size = kvcache_len(result_size),
 	};
 	int ret = request(c, KVCACHE_IOC_BATCH, &arg);
 
@@ -34,8 +34,8 @@ int kvcache_scan(struct kvcache *c, uint64_t *cursor, const void *pattern,
 		.cursor = *cursor,
 		.pattern = kvcache_ptr(pattern),
 		.buf = kvcache_ptr(buf),
-		.pattern_len = len32(pattern_len),
-		.buf_len = len32(buf_len),
+		.pattern_len = kvcache_len(pattern_len),
+		.buf_len = kvcache_len(buf_len),
 		.count = count,
 		.flags = pattern ? KVCACHE_SCAN_MATCH : 0,
 	};
@@ -64,7 +64,7 @@ int kvcache_delprefix(struct kvcache *c, const void *prefix, size_t prefix_len,
 {
 	struct kvcache_delprefix arg = {
 		.prefix = kvcache_ptr(prefix),
-		.prefix_len = len32(prefix_len),
+		.prefix_len = kvcache_len(prefix_len),
 	};
 	/* An empty prefix is more often an unset variable than a wish to flush. */
 	int err = prefix_len ? request(c, KVCACHE_IOC_DELPREFIX, &arg) : -EINVAL;
@@ -78,9 +78,8 @@ int kvcache_flush(struct kvcache *c, unsigned int flags)
 {
 	struct kvcache_op op = { .opcode = KVCACHE_OP_FLUSH, .flags = flags };
 	struct kvcache_result result = { 0 };
-	int ret = kvcache_batch(c, &op, &result, 1, 0, NULL, 0, NULL);
 
-	return ret < 0 ? ret : result.status;
+	return run_op(c, &op, &result);
 }
 
 int kvcache_watch(struct kvcache *c, const void *prefix, size_t prefix_len,
@@ -88,9 +87,9 @@ int kvcache_watch(struct kvcache *c, const void *prefix, size_t prefix_len,
 {
 	struct kvcache_watch arg = {
 		.prefix = kvcache_ptr(prefix),
-		.prefix_len = len32(prefix_len),
+		.prefix_len = kvcache_len(prefix_len),
 		.kinds = kinds,
-		.buf_len = len32(queue_len),
+		.buf_len = kvcache_len(queue_len),
 		.flags = flags,
 	};
 

@@ -4,8 +4,8 @@
  *
  * A function that fails returns a negative errno value; <linux/kvcache.h> says
  * what each means, and kvcache_strerror() puts it in words. Keys and values are
- * bytes, with no terminator. Only kvcache_open(), kvcache_begin() and
- * kvcache_keep_copies() allocate memory.
+ * bytes, with no terminator. Only kvcache_open(), kvcache_begin(),
+ * kvcache_keep_copies() and the functions that grow a buffer allocate memory.
  *
  * A handle may be shared by threads and inherited across fork(), but one handle
  * a thread is faster.
@@ -16,7 +16,9 @@
 #include <fcntl.h>
 #include <stddef.h>
 #include <stdint.h>
+#include <string.h>
 #include <sys/types.h>
+#include <sys/uio.h>
 
 #include <linux/kvcache.h>
 
@@ -24,16 +26,30 @@
 extern "C" {
 #endif
 
+/* A binding that compiles these sources in defines KVCACHE_BUNDLED, and so exports none of them. */
+#ifdef KVCACHE_BUNDLED
+#pragma GCC visibility push(hidden)
+#else
 #pragma GCC visibility push(default)
+#endif
 
-/* The default cache. A named one is KVCACHE_DEVICE "-NAME". */
+/* The cache that comes with the module. A named one is KVCACHE_DEVICE "-NAME". */
 #define KVCACHE_DEVICE "/dev/kvcache"
 
 struct kvcache;
 
 /* Handles */
 
-/* @path is NULL for KVCACHE_DEVICE; @flags is O_RDONLY, O_WRONLY or O_RDWR. */
+/*
+ * Returns the path in the environment variable KVCACHE_DEVICE. If that is unset or empty, or
+ * the program is setuid, setgid or has file capabilities, it returns KVCACHE_DEVICE.
+ */
+const char *kvcache_default_device(void);
+
+/*
+ * @path is NULL for kvcache_default_device(); @flags is O_RDONLY, O_WRONLY or O_RDWR. A missing
+ * module or cache gives -ENODEV, and never -ENOENT, which stands for a missing key.
+ */
 int kvcache_open(struct kvcache **out, const char *path, int flags);
 void kvcache_close(struct kvcache *c);
 
@@ -86,6 +102,10 @@ int kvcache_persist(struct kvcache *c, const void *key, size_t key_len);
 int kvcache_expire(struct kvcache *c, const void *key, size_t key_len,
 		   int64_t ttl_ms);
 
+/* Returns 1 if the key had this value and is deleted, and 0 if not. */
+int kvcache_del_if_equal(struct kvcache *c, const void *key, size_t key_len,
+			 const void *value, size_t value_len);
+
 /* Stores the time left or KVCACHE_NO_DEADLINE, or returns -ENOENT. */
 int kvcache_ttl(struct kvcache *c, const void *key, size_t key_len,
 		int64_t *ttl_ms);
@@ -103,6 +123,57 @@ ssize_t kvcache_get_versioned(struct kvcache *c, const void *key,
 int kvcache_cas(struct kvcache *c, const void *key, size_t key_len,
 		const void *value, size_t value_len, int64_t ttl_ms,
 		uint64_t version);
+
+/*
+ * Values of any length
+ *
+ * A function that takes @buf and @size grows the buffer as getline() does. Start with NULL and 0,
+ * pass the same pair to any number of calls, and free() the buffer at the end, even after a
+ * failure. A single value is followed by a NUL, which its length does not count.
+ */
+
+/* These return the value's length, or -ENOENT. */
+ssize_t kvcache_get_alloc(struct kvcache *c, const void *key, size_t key_len,
+			  char **buf, size_t *size);
+ssize_t kvcache_get_versioned_alloc(struct kvcache *c, const void *key, size_t key_len,
+				    char **buf, size_t *size, uint64_t *version);
+
+/* Get or compute */
+
+/*
+ * Returns the length of the key's value. If there is none, one caller runs @compute and stores
+ * the result, while the others sleep. One of them takes over if that caller fails, dies or takes
+ * longer than @lease_ms (0: KVCACHE_LEASE_DEFAULT_MS).
+ *
+ * @compute puts the value in the buffer, which it may grow with realloc(), and returns the length.
+ * A negative number is passed on, and nothing is stored. A value that the cache cannot take is
+ * returned all the same.
+ */
+ssize_t kvcache_get_or_compute(struct kvcache *c, const void *key, size_t key_len,
+			       char **buf, size_t *size, int64_t ttl_ms, uint32_t lease_ms,
+			       ssize_t (*compute)(char **buf, size_t *size, void *arg), void *arg);
+
+/*
+ * The first half of kvcache_get_or_compute(), for a caller that cannot compute in a callback.
+ * Returns the value's length, or -ENOENT if the caller is to compute it and then call
+ * kvcache_settle() with @token. That is 0 if the handle may only read, or the cache has no lease to
+ * spare. Waits for another caller as kvcache_lease() does; UINT32_MAX is 49 days.
+ */
+ssize_t kvcache_claim(struct kvcache *c, const void *key, size_t key_len,
+		      char **buf, size_t *size, uint32_t wait_ms, uint32_t lease_ms,
+		      uint64_t *token);
+
+/* As kvcache_claim(), but it waits as kvcache_lease_async() does. */
+ssize_t kvcache_claim_async(struct kvcache *c, const void *key, size_t key_len,
+			    char **buf, size_t *size, int queue, uint64_t id, uint32_t lease_ms,
+			    uint64_t *token);
+
+/*
+ * The second half. Stores @value, which is NULL if it could not be computed, and ends the lease
+ * whatever happens. Most callers can ignore its errors, which say why nothing was stored.
+ */
+int kvcache_settle(struct kvcache *c, const void *key, size_t key_len,
+		   const void *value, size_t value_len, int64_t ttl_ms, uint64_t token);
 
 /* Leases */
 
@@ -143,12 +214,76 @@ int kvcache_cancel_wait(struct kvcache *c, int queue, uint64_t id);
 
 /* Many keys */
 
+/*
+ * Gets any number of keys, each at its own instant, and returns how many it found. @values then
+ * point into the buffer. A missing key's iov_base is NULL.
+ */
+ssize_t kvcache_get_many(struct kvcache *c, const struct iovec *keys, struct iovec *values,
+			 size_t count, char **buf, size_t *size);
+
+/*
+ * Stores any number of values, each at its own instant. One that fails does not stop the rest.
+ * Returns 0 or the first error. @errors, unless NULL, gets 0 or an error for every key.
+ */
+int kvcache_set_many(struct kvcache *c, const struct iovec *keys, const struct iovec *values,
+		     size_t count, int64_t ttl_ms, int *errors);
+
+/* Deletes any number of keys, each at its own instant, and returns how many existed. */
+ssize_t kvcache_del_many(struct kvcache *c, const struct iovec *keys, size_t count);
+
 /* An address, as the fields of struct kvcache_op take it. */
 static inline uint64_t kvcache_ptr(const void *p)
 {
 	return (uintptr_t)p;
 }
 
+/*
+ * A length, as the fields of struct kvcache_op take it. One that is too large must not wrap round
+ * to a valid one, so it becomes UINT32_MAX, which is past every limit of the module.
+ */
+static inline uint32_t kvcache_len(size_t len)
+{
+	return len > UINT32_MAX ? UINT32_MAX : (uint32_t)len;
+}
+
+/* Each of these fills all of @op. Add any other flags and fields afterwards. */
+static inline void kvcache_prep(struct kvcache_op *op, enum kvcache_opcode opcode,
+				const void *key, size_t key_len)
+{
+	memset(op, 0, sizeof(*op));
+	op->opcode = opcode;
+	op->key = kvcache_ptr(key);
+	op->key_len = kvcache_len(key_len);
+}
+
+static inline void kvcache_prep_set(struct kvcache_op *op, const void *key, size_t key_len,
+				    const void *value, size_t value_len, int64_t ttl_ms)
+{
+	kvcache_prep(op, KVCACHE_OP_SET, key, key_len);
+	op->flags = ttl_ms ? KVCACHE_F_TTL : 0;
+	op->time_ms = ttl_ms;
+	op->value = kvcache_ptr(value);
+	op->value_len = kvcache_len(value_len);
+}
+
+static inline void kvcache_prep_incr(struct kvcache_op *op, const void *key, size_t key_len,
+				     int64_t delta, int64_t ttl_ms)
+{
+	kvcache_prep(op, KVCACHE_OP_INCR, key, key_len);
+	op->flags = ttl_ms ? KVCACHE_F_TTL : 0;
+	op->time_ms = ttl_ms;
+	op->number = delta;
+}
+
+static inline void kvcache_prep_expire(struct kvcache_op *op, const void *key, size_t key_len,
+				       int64_t ttl_ms)
+{
+	kvcache_prep(op, KVCACHE_OP_EXPIRE, key, key_len);
+	op->flags = KVCACHE_F_TTL;
+	op->time_ms = ttl_ms;
+}
+
+/* What kvcache_batch() calls. Other languages call it with the sizes of their own structures. */
 int kvcache_batch_sized(struct kvcache *c, const struct kvcache_op *ops,
 			struct kvcache_result *results, size_t count,
 			unsigned int flags, void *buf, size_t buf_len,
@@ -179,6 +314,10 @@ static inline int kvcache_batch(struct kvcache *c, const struct kvcache_op *ops,
 int kvcache_scan(struct kvcache *c, uint64_t *cursor, const void *pattern,
 		 size_t pattern_len, unsigned int count, void *buf,
 		 size_t buf_len, size_t *buf_used);
+
+/* As kvcache_scan(), but it grows the buffer. */
+int kvcache_scan_alloc(struct kvcache *c, uint64_t *cursor, const void *pattern,
+		       size_t pattern_len, unsigned int count, char **buf, size_t *size);
 
 /* Returns the key at @pos, which starts as kvcache_scan()'s @buf, and steps on. */
 const void *kvcache_scan_key(const void **pos, size_t *key_len);
@@ -247,6 +386,9 @@ static inline int kvcache_stats(struct kvcache *c, struct kvcache_stats *stats)
 {
 	return kvcache_stats_sized(c, stats, sizeof(*stats));
 }
+
+/* Returns the name of the field at @index in struct kvcache_stats, or NULL past the last. */
+const char *kvcache_stat_name(size_t index);
 
 int kvcache_reset_stats(struct kvcache *c);
 
