@@ -2,6 +2,7 @@
 # docs/contributing.md describes the targets and what a build.mk may declare.
 
 VERSION := 1.0.0
+BINDINGS := python php node
 
 B := build
 KDIR ?= /lib/modules/$(shell uname -r)/build

@@ -9,7 +9,7 @@ with_first_line = $(shell awk 'FNR == 1 && /$1/ { print FILENAME }' $(LINT_FILES
 SHELL_FILES = $(sort $(filter %.sh %.bash,$(LINT_FILES)) $(call with_first_line,^\043!.*sh$$))
 PYTHON_FILES = $(sort $(filter %.py,$(LINT_FILES)) $(call with_first_line,^\043!.*python))
 PHP_FILES = $(filter %.php,$(LINT_FILES))
-JS_FILES = $(filter %.js %.mjs,$(LINT_FILES))
+JS_FILES = $(filter %.js %.mjs %.cjs,$(LINT_FILES))
 MAN_FILES = $(filter %.1 %.3 %.5 %.7 %.8,$(LINT_FILES))
 
 CHECKPATCH := $(LINUX_SOURCE)/scripts/checkpatch.pl --no-tree --strict --terse --show-types --file
@@ -61,6 +61,7 @@ ifeq ($(MAKECMDGOALS),lint-all)
 lint-all: $(if $(filter kmod/% tests/kunit/%,$(KERNEL_C)),lint-module) \
 	$(if $(SHELL_FILES),lint-shell) $(if $(PYTHON_FILES),lint-python) \
 	$(if $(PHP_FILES),lint-php) $(if $(JS_FILES),lint-js) $(if $(MAN_FILES),lint-man) \
+	$(foreach b,$(BINDINGS),$(if $(filter userspace/$b/%,$(LINT_FILES)),lint-$b-binding)) \
 	$(KERNEL_C:%=$(B)/lint/%.kernel-style) $(USER_C:%=$(B)/lint/%.style) \
 	$(patsubst %,$(B)/lint/%.tidy,$(filter %.c,$(USER_C)))
 endif
@@ -69,8 +70,9 @@ $(B)/lint/%.kernel-style: % scripts/lint.mk
 	$(CHECKPATCH) $(call exceptions,$<) $<
 	@mkdir -p $(@D) && touch $@
 
+# A folder that uses another project's types lists them in a file of its own.
 $(B)/lint/%.style: % scripts/lint.mk scripts/typedefs
-	$(CHECKPATCH) --typedefsfile scripts/typedefs \
+	$(CHECKPATCH) --typedefsfile $(or $(wildcard $(dir $<)typedefs),scripts/typedefs) \
 		$(addprefix --ignore ,$(KERNEL_ONLY)) $(call exceptions,$<) $<
 	@mkdir -p $(@D) && touch $@
 

@@ -21,7 +21,8 @@ class Job:
     store: str
     arguments: str
     seconds: float  # a rough guess at its time under emulation
-    file: Path | None = None
+    files: tuple[Path, ...] = ()  # to copy into the guest
+    programs: tuple[str, ...] = ()  # likewise, from $PATH
 
     @property
     def command(self) -> str:
@@ -44,8 +45,10 @@ def boot(jobs: list[Job], options: list[str], console: Path) -> Iterator[tuple[K
                "--append", "transparent_hugepage=never", "--console", str(console)]
     for server in {stores.server_of(job.store) for job in jobs}:
         command += ["--program", server] if server else []
-    for file in {job.file for job in jobs}:
-        command += ["--file", str(file)] if file else []
+    for program in {program for job in jobs for program in job.programs}:
+        command += ["--program", program]
+    for file in {file for job in jobs for file in job.files}:
+        command += ["--file", str(file)]
     command += [job.command for job in jobs]
 
     with subprocess.Popen(command, stdout=subprocess.PIPE, text=True, errors="replace",

@@ -13,7 +13,7 @@ TEST_PROGRAMS += $(KVBENCH)
 BENCH_PYTHON := PYTHONPATH=tests /usr/bin/python3 -B
 
 .PHONY: bench bench-docs
-bench: setup-bench $(KVBENCH)
+bench: setup-bench $(KVBENCH) $(addprefix bench-client-,$(filter $(or $(SECTION),%),$(BINDINGS)))
 	@$(BENCH_PYTHON) -m bench run $(addprefix --section ,$(SECTION)) \
 		$(addprefix --store ,$(STORE)) $(if $(TRACES),--traces '$(TRACES)')
 

@@ -78,7 +78,7 @@ class Traces(Section):
                     ratio = known.get(policy) or 100 * play(trace.requests, capacity) / count
                     self.figures.add(run, (policy, f"{trace.name}.{capacity}.hits"), [float(ratio)])
                 jobs += [Job(store, f"replay {trace.name} {path} {capacity} {COPIES_BYTES}",
-                             2 + count / 35_000, path) for store in POLICIES]
+                             2 + count / 35_000, (path,)) for store in POLICIES]
         yield jobs
 
     def rows(self) -> list[str]:
@@ -147,9 +147,9 @@ class EqualRam(Section):
                for trace in traces.load(folder)]
         paths = {trace.name.removesuffix("-start"): trace.write() for trace in cut}
         yield [Job(peer, f"equal-ram {name} {path} {trace.capacities()[-1] * self.value_bytes}",
-                   12, path)
+                   12, (path,))
                for trace, (name, path) in zip(cut, paths.items()) for peer in self.peers]
-        yield [Job(store, f"equal-ram {name} {path} {ram:.0f}", 4, path)
+        yield [Job(store, f"equal-ram {name} {path} {ram:.0f}", 4, (path,))
                for name, path in paths.items() if (ram := self.ram(name)) for store in POLICIES]
 
     def ram(self, trace: str) -> float:

@@ -10,6 +10,7 @@ struct key;
 
 void run_costs(char **args);
 void run_copies(char **args);
+void run_client(char **args);
 void run_large_values(char **args);
 void run_patches(char **args);
 void run_multi(char **args);

@@ -14,6 +14,7 @@ static const struct experiment {
 } experiments[] = {
 	{ "costs", run_costs, 1, "OPERATION..." },
 	{ "copies", run_copies, 1, "COPIES-BYTES" },
+	{ "client", run_client, 3, "LABEL OPERATION[,OPERATION...] PROGRAM [ARGUMENT...]" },
 	{ "large-values", run_large_values, 1, "BYTES..." },
 	{ "patches", run_patches, 1, "BYTES..." },
 	{ "multi", run_multi, 0, "KEYS..." },
