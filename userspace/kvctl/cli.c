@@ -146,11 +146,13 @@ int64_t parse_seconds(const char *option, const char *text, int64_t max_ms)
 
 static void explain_open(const char *device, int err)
 {
-	if (err == -ENODEV && device && !strchr(device, '/'))
-		fail("%s: does not exist: -d takes a path, such as " KVCACHE_DEVICE "-%s",
-		     device, device);
+	const char *path = device ?: kvcache_default_device();
+
+	if (err == -ENODEV && !strchr(path, '/'))
+		fail("%s: does not exist: %s takes a path, such as " KVCACHE_DEVICE "-%s",
+		     path, device ? "-d" : "KVCACHE_DEVICE", path);
 	else
-		fail("%s: %s", device ?: KVCACHE_DEVICE, kvcache_open_strerror(err));
+		fail("%s: %s", path, kvcache_open_strerror(err));
 }
 
 struct kvcache *open_cache(const char *device, int flags)

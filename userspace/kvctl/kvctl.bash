@@ -80,7 +80,7 @@ _kvctl_command_argument()
 
 _kvctl()
 {
-	local cur prev words cword kvctl=$1 device=/dev/kvcache first i
+	local cur prev words cword kvctl=$1 device=${KVCACHE_DEVICE:-/dev/kvcache} first i
 
 	_init_completion || return
 	for ((first = 1; first < cword; first++)); do

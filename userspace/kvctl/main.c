@@ -16,7 +16,7 @@ static const char usage[] =
 	"       kvctl [-d DEVICE] TOOL [ARGUMENT...]\n"
 	"\n"
 	"Options, which go before the command:\n"
-	"  -d, --device DEVICE       the cache (default: " KVCACHE_DEVICE ")\n"
+	"  -d, --device DEVICE       the cache (default: $KVCACHE_DEVICE, or " KVCACHE_DEVICE ")\n"
 	"  -x                        read the command's last argument from stdin\n"
 	"  -e                        stop at the first failed command on stdin\n"
 	"      --raw                 print bare replies (the default into a pipe or file)\n"
@@ -187,7 +187,7 @@ static int run_client(struct invocation *call, int argc, char **argv)
 	else if (argc)
 		status = run_arguments(client, argc, argv, call->last_from_stdin);
 	else if (isatty(STDIN_FILENO) && client->style.terminal)
-		status = run_prompt(client, call->device ?: KVCACHE_DEVICE);
+		status = run_prompt(client, call->device ?: kvcache_default_device());
 	else
 		status = run_stdin(client);
 	if (!argc && session_in_transaction(client->session))

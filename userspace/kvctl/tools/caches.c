@@ -29,6 +29,12 @@ static const char *take_name(int argc, char **argv)
 	return name;
 }
 
+/* Only the module's own cache makes and removes others, whichever one is the user's default. */
+static struct kvcache *open_control(const char *device)
+{
+	return open_cache_as_allowed(device ?: KVCACHE_DEVICE);
+}
+
 static int explain(const char *verb, const char *name, int err)
 {
 	struct label label = quoted(slice_of(name));
@@ -92,7 +98,7 @@ static int create_main(const char *device, int argc, char **argv)
 	const char *name = take_name(argc, argv);
 	size_t count = argc - optind;
 	const char **settings = split_settings(argv + optind, count);
-	struct kvcache *cache = open_cache_as_allowed(device);
+	struct kvcache *cache = open_control(device);
 	int status = cache ? create(cache, name, settings, count) : EXIT_FAILURE;
 
 	kvcache_close(cache);
@@ -107,7 +113,7 @@ static int destroy_main(const char *device, int argc, char **argv)
 	int err;
 
 	expect_no_operands(argc, argv);
-	cache = open_cache_as_allowed(device);
+	cache = open_control(device);
 	if (!cache)
 		return EXIT_FAILURE;
 	err = kvcache_destroy(cache, name);

@@ -118,7 +118,7 @@ int take_samples(struct samples *samples, const char *device)
 	globfree(&found);
 	/* A container may have the node but no sysfs. If it has neither, this reports why. */
 	if (!status && !samples->count)
-		return sample_device(samples, KVCACHE_DEVICE);
+		return sample_device(samples, kvcache_default_device());
 	samples->has_all = true;
 	return status;
 }

@@ -97,7 +97,7 @@ static int follow(const char *device, const char *prefix, unsigned int bits, uin
 		status = fail("cannot watch: %s", kvcache_strerror(fd));
 	} else {
 		if (isatty(STDOUT_FILENO))
-			notice("watching %s; Ctrl-C stops", device ?: KVCACHE_DEVICE);
+			notice("watching %s; Ctrl-C stops", device ?: kvcache_default_device());
 		status = print_events(fd, count);
 		close(fd);
 	}

@@ -181,7 +181,7 @@ int replay_sizes(const char *device, const struct sweep *sweep, const struct tra
 
 	if (status)
 		return status;
-	scratch.control = open_cache(NULL, O_RDWR);
+	scratch.control = open_cache(KVCACHE_DEVICE, O_RDWR);
 	if (!scratch.control)
 		return EXIT_FAILURE;
 	snprintf(scratch.name, sizeof(scratch.name), "replay-%08x", arc4random());

@@ -102,7 +102,7 @@ static int set_access(const struct declaration *cache)
 int declarations_apply(struct declarations *all)
 {
 	struct declaration *cache, *end = all->caches + all->count;
-	struct kvcache *control = open_cache(NULL, O_RDWR);
+	struct kvcache *control = open_cache(KVCACHE_DEVICE, O_RDWR);
 	int status = EXIT_SUCCESS;
 
 	for (cache = all->caches; cache < end; cache++)
