@@ -12,3 +12,13 @@ $(B)/tests/docs/long-page: docs/library.md $(B)/lib/libkvcache.a
 
 docs-lease.run := 'tests/docs/lease $(B)/tests/docs/long-page'
 docs-lease.files := $(B)/tests/docs/long-page
+
+# The manual's example of calling the library through ctypes.
+$(B)/tests/docs/ffi.py: docs/library.md
+	@mkdir -p $(@D)
+	sed -n '/^```python$$/,/^```$$/p' $< | sed '1d; $$d' >$@
+
+SUITES += docs-ffi
+docs-ffi.run := 'tests/docs/ffi $(B)/tests/docs/ffi.py'
+docs-ffi.files := $(B)/tests/docs/ffi.py $(B)/lib/libkvcache.so.1 /usr/bin/python3 \
+	$(wildcard $(addprefix /usr/lib/python3.*/,os.py stat.py struct.py types.py ctypes encodings lib-dynload/_ctypes.*))

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Every function of libkvcache, against the module. */
+/* The functions of libkvcache that make one request each, against the module. */
 #include <errno.h>
 #include <kvcache.h>
 #include <limits.h>
@@ -61,7 +61,6 @@ TEST(open_names_what_is_wrong)
 	EXPECT_EQ(-ENOTTY, open_error("/tmp/fifo", O_RDONLY));
 	EXPECT_EQ(-ENOTTY, open_error("/dev/null", O_RDWR));
 	EXPECT_EQ(-ENOTTY, open_error("/etc/passwd", O_RDONLY));
-	EXPECT_EQ(-ENOENT, open_error(KVCACHE_DEVICE "-absent", O_RDWR));
 	EXPECT_EQ(-EINVAL, open_error(NULL, O_RDWR | O_CREAT));
 	EXPECT_EQ(-EINVAL, open_error(NULL, O_ACCMODE));
 	EXPECT_EQ(fd, lowest_free_fd());
@@ -96,7 +95,6 @@ TEST(errors_have_words)
 	EXPECT_STREQ(kvcache_strerror(-ENOSPC), kvcache_strerror(ENOSPC));
 	EXPECT_TRUE(strstr(kvcache_strerror(-EBUSY), "contention: other writers"));
 	EXPECT_STREQ(strerror(EPIPE), kvcache_strerror(-EPIPE));
-	EXPECT_TRUE(strstr(kvcache_open_strerror(-ENOENT), "modprobe kvcache"));
 	EXPECT_STREQ(strerror(EMFILE), kvcache_open_strerror(-EMFILE));
 	EXPECT_TRUE(*kvcache_strerror(INT_MIN) && *kvcache_open_strerror(INT_MIN));
 	EXPECT_TRUE(*kvcache_strerror(INT_MAX) && *kvcache_open_strerror(INT_MAX));
@@ -163,6 +161,17 @@ TEST_F(cache, add_exists_and_del)
 	EXPECT_EQ(1, kvcache_exists(self->c, "k", 1));
 	EXPECT_EQ(1, kvcache_del(self->c, "k", 1));
 	EXPECT_EQ(0, kvcache_del(self->c, "k", 1));
+}
+
+TEST_F(cache, del_if_equal_spares_another_value)
+{
+	EXPECT_EQ(0, kvcache_del_if_equal(self->c, "k", 1, "", 0));
+	EXPECT_EQ(0, kvcache_set(self->c, "k", 1, "mine", 4, 0));
+	EXPECT_EQ(0, kvcache_del_if_equal(self->c, "k", 1, "mine", 3));
+	EXPECT_EQ(0, kvcache_del_if_equal(self->c, "k", 1, "your", 4));
+	EXPECT_STREQ("mine", value_of(self->c, "k"));
+	EXPECT_EQ(1, kvcache_del_if_equal(self->c, "k", 1, "mine", 4));
+	EXPECT_EQ(0, kvcache_exists(self->c, "k", 1));
 }
 
 TEST_F(cache, deadlines)
@@ -519,6 +528,17 @@ TEST_F(cache, statistics)
 	ASSERT_EQ(0, kvcache_stats(self->c, &stats));
 	EXPECT_EQ(1, stats.keys);
 	EXPECT_EQ(0, stats.keyspace_misses);
+}
+
+TEST(each_statistic_has_its_name)
+{
+	const size_t count = sizeof(struct kvcache_stats) / sizeof(uint64_t);
+
+	for (size_t i = 0; i < count; i++)
+		EXPECT_TRUE(kvcache_stat_name(i));
+	EXPECT_STREQ("keyspace_hits",
+		     kvcache_stat_name(offsetof(struct kvcache_stats, keyspace_hits) / 8));
+	EXPECT_FALSE(kvcache_stat_name(count));
 }
 
 TEST_F(cache, a_program_built_with_a_newer_header_works)

@@ -17,13 +17,15 @@ int kvcache_stats_sized(struct kvcache *c, struct kvcache_stats *stats,
 			       _IOC_NR(KVCACHE_IOC_STATS), stats_size), stats);
 }
 
-#define NAME_AT_INDEX(field, ...) [offsetof(struct kvcache_stats, field) / sizeof(__u64)] = #field,
+#define STATISTICS (sizeof(struct kvcache_stats) / sizeof(__u64))
+#define NAME_AT_INDEX(field, ...) \
+	[offsetof(struct kvcache_stats, field) / sizeof(__u64)] = #field,
 
 const char *kvcache_stat_name(size_t index)
 {
-	static const char *const names[] = { KVCACHE_STATISTICS(NAME_AT_INDEX) };
+	static const char *const names[STATISTICS] = { KVCACHE_STATISTICS(NAME_AT_INDEX) };
 
-	return index < ARRAY_SIZE(names) ? names[index] : NULL;
+	return index < STATISTICS ? names[index] : NULL;
 }
 
 int kvcache_reset_stats(struct kvcache *c)

@@ -37,7 +37,8 @@ static ssize_t run_claim(struct kvcache *c, const void *key, size_t key_len, cha
 
 	len = 0;
 	do {
-		len = reserve(buf, size, len) ?: lease(c, key, key_len, *buf, *size - 1, claim, token);
+		len = reserve(buf, size, len) ?:
+		      lease(c, key, key_len, *buf, *size - 1, claim, token);
 	} while (must_read_again(*buf, *size, len));
 	return *token || len == -ENOLCK ? -ENOENT : len;
 }

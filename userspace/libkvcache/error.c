@@ -4,6 +4,8 @@
 
 #include "internal.h"
 
+#define ARRAY_SIZE(array) (sizeof(array) / sizeof((array)[0]))
+
 static const char *const request_errors[] = {
 	[E2BIG] = "too many operations, keys or settings for one request or transaction: split it",
 	[EAGAIN] = "another writer has changed a key of the transaction: run all of it again",

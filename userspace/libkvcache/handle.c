@@ -24,7 +24,8 @@ int kvcache_open(struct kvcache **out, const char *path, int flags)
 		return -EINVAL;
 
 	/* A wrong path may name a FIFO or a terminal: do not block on it, or adopt it. */
-	fd = open(path ? path : kvcache_default_device(), flags | O_CLOEXEC | O_NOCTTY | O_NONBLOCK);
+	fd = open(path ? path : kvcache_default_device(),
+		  flags | O_CLOEXEC | O_NOCTTY | O_NONBLOCK);
 	if (fd < 0)
 		return errno == ENOENT || errno == ENXIO ? -ENODEV : -errno;
 

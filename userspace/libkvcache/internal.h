@@ -10,8 +10,6 @@
 #include "kvcache.h"
 #include "table.h"
 
-#define ARRAY_SIZE(array) (sizeof(array) / sizeof((array)[0]))
-
 struct copies {
 	_Atomic uint32_t *counters;	/* the cache's, mapped; NULL if no copies are kept */
 	size_t counters_bytes;

@@ -17,7 +17,8 @@ static size_t chunk_len(size_t left)
 
 /* Runs one operation on each of the first few @keys, and returns as kvcache_batch() does. */
 static int run_chunk(struct kvcache *c, struct chunk *chunk, enum kvcache_opcode opcode,
-		     const struct iovec *keys, size_t left, char *buf, size_t buf_len, size_t *needed)
+		     const struct iovec *keys, size_t left, char *buf, size_t buf_len,
+		     size_t *needed)
 {
 	size_t count = chunk_len(left);
 
@@ -48,10 +49,12 @@ ssize_t kvcache_get_many(struct kvcache *c, const struct iovec *keys, struct iov
 	struct chunk chunk;
 
 	while (done < count) {
-		int ran = reserve(buf, size, used + needed) ?:
-			  run_chunk(c, &chunk, KVCACHE_OP_GET, keys + done, count - done, *buf + used,
-				    *size - used, &needed);
+		int ran;
 
+		if (reserve(buf, size, used + needed))
+			return -ENOMEM;
+		ran = run_chunk(c, &chunk, KVCACHE_OP_GET, keys + done, count - done, *buf + used,
+				*size - used, &needed);
 		if (ran == -ENOBUFS)
 			continue;
 		if (ran < 0)
@@ -102,7 +105,8 @@ ssize_t kvcache_del_many(struct kvcache *c, const struct iovec *keys, size_t cou
 	struct chunk chunk;
 
 	for (size_t done = 0; done < count;) {
-		int ran = run_chunk(c, &chunk, KVCACHE_OP_DEL, keys + done, count - done, NULL, 0, NULL);
+		int ran = run_chunk(c, &chunk, KVCACHE_OP_DEL, keys + done, count - done, NULL, 0,
+				    NULL);
 
 		if (ran < 0)
 			return ran;
