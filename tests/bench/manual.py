@@ -9,7 +9,7 @@ import re
 from collections.abc import Mapping
 from pathlib import Path
 
-from . import hits, stores
+from . import hits, node, php, python, stores
 from .report import markdown, number
 from .section import Section
 from .stores import KVCACHE, TITLES
@@ -20,6 +20,13 @@ BLOCK = re.compile(r"(<!-- bench:(\S+) -->\n).*?(<!-- /bench -->)", re.DOTALL)
 # The pages describe and credit these, so figures from other traces would make them untrue.
 TRACES = {"multi2", "orm-busy", "sprite", "w106", "web07"}
 HEADLINE_PEERS = ["redis", "memcached"]
+# A row's title and section, the binding, and the Redis client that it replaces.
+HEADLINE_LANGUAGES = [
+    ("Python, against redis-py", "python", python.BINDING, python.REDIS_PY),
+    ("Django, against django-redis", "python", python.DJANGO, python.DJANGO_REDIS),
+    ("PHP, against phpredis", "php", php.BINDING, php.PHPREDIS),
+    ("Node, against ioredis", "node", node.BINDING, node.IOREDIS),
+]
 
 # By name.
 Sections = Mapping[str, Section]
@@ -84,8 +91,21 @@ def headline(sections: Sections, versions: Mapping[str, str]) -> str:
          best_hit_ratio(equal_ram, hits.EqualRam.peers), ""]])
 
 
+def languages(sections: Sections) -> str:
+    """The README's second table."""
+    rows = [["instructions", "GET", "times cheaper", "SET", "times cheaper"]]
+    for title, section, binding, peer in HEADLINE_LANGUAGES:
+        rows.append([title])
+        for operation in ("get", "set"):
+            own, other = (needed(sections[section], *client.key(operation))
+                          for client in (binding, peer))
+            rows[-1] += [number(own), number(other / own, 1)]
+    return markdown(rows)
+
+
 def blocks_of(sections: Sections, versions: Mapping[str, str]) -> dict[str, str]:
-    blocks = {"headline": headline(sections, versions), "peers": stores.peers_line(versions)}
+    blocks = {"headline": headline(sections, versions), "languages": languages(sections),
+              "peers": stores.peers_line(versions)}
     for section in sections.values():
         blocks |= section.report().tables
     return blocks

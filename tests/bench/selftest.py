@@ -161,6 +161,10 @@ def made_up_run(folder: Path) -> dict[str, Section]:
                                ("density", "bytes.100.plain", 10), ("cap", "shift.2000.ram", 0.5)]:
         for times, store in enumerate((KVCACHE, "redis", "memcached"), 1):
             sections[name].figures.add("1", (store, figure), [times * unit])
+    for _, name, binding, peer in manual.HEADLINE_LANGUAGES:
+        for operation, cost in {"get": 2000, "set": 4000}.items():
+            sections[name].figures.add("1", binding.key(operation), [cost])
+            sections[name].figures.add("1", peer.key(operation), [50_000])
     for trace in manual.TRACES:
         sections["traces"].figures.add("1", ("exact_lru", f"{trace}.10.hits"), [50])
         for store in hits.POLICIES:
@@ -185,6 +189,11 @@ def refusal(sections: dict[str, Section], folder: Path) -> str:
         assert pages_in(folder) == before and not (folder / manual.CHARTS).exists()
         return str(error)
     raise AssertionError("the pages were filled")
+
+
+def test_the_readme_compares_each_binding_with_its_redis_client(folder: Path) -> None:
+    _, _, *rows = cells_of(manual.languages(made_up_run(folder)))
+    assert rows == [["2,000", "25.0", "4,000", "12.5"]] * 4
 
 
 def test_the_readme_gets_the_headline_figures(folder: Path) -> None:
