@@ -1,6 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0-only
 """What a call costs from Python, and from Django's cache."""
 
+from pathlib import Path
+
 from .language import Client, Language
 from .stores import KVCACHE
 
@@ -11,12 +13,21 @@ GATEWAY = Client("redis-py to the gateway", "gateway", "redis-py", 40)
 DJANGO = Client("Django with kvcache", KVCACHE, "django-kvcache", 30)
 DJANGO_REDIS = Client("Django with django-redis", "redis", "django-redis", 60)
 LOCMEM = Client("Django with LocMemCache", "floor", "django-locmem", 30)
+# The rows above call caches["default"]. django.core.cache.cache looks that up again at each call.
+PROXIED = [Client(f"{client.title}, through the `cache` proxy", client.store,
+                  f"{client.label}-proxy", client.seconds)
+           for client in (DJANGO, DJANGO_REDIS, LOCMEM)]
+
+PYTHON = Path("build/tests/python/debian")
+PACKAGE = Path("build/python/package")
+PROGRAM = Path("tests/bench/clients/python.py")
 
 
 class Python(Language):
     name = "python"
-    command = "python3 tests/bench/clients/python.py"
-    clients = [BINDING, COPIES, REDIS_PY, GATEWAY, DJANGO, DJANGO_REDIS, LOCMEM]
+    command = f"env PYTHONPATH={PACKAGE} {PYTHON}/bin/python3 {PROGRAM}"
+    files = (PYTHON, PACKAGE, PROGRAM, Path("/usr/share/zoneinfo"))  # Django needs time zones
+    clients = [BINDING, COPIES, REDIS_PY, GATEWAY, DJANGO, DJANGO_REDIS, LOCMEM, *PROXIED]
     targets = [
         BINDING.cheaper_than(REDIS_PY, "get", 40), BINDING.cheaper_than(REDIS_PY, "set", 20),
         DJANGO.cheaper_than(DJANGO_REDIS, "get", 15), DJANGO.cheaper_than(DJANGO_REDIS, "set", 12),
