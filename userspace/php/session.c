@@ -12,8 +12,9 @@
  */
 #include "extension.h"
 
-#include <ext/session/php_session.h>
+#include <ext/hash/php_hash.h>
 #include <ext/hash/php_hash_sha.h>
+#include <ext/session/php_session.h>
 #include <time.h>
 
 #define DATA_PREFIX		"php-session:"
