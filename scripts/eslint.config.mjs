@@ -2,4 +2,8 @@
 import js from "@eslint/js";
 import globals from "globals";
 
-export default [js.configs.recommended, { languageOptions: { globals: globals.nodeBuiltin } }];
+export default [
+  js.configs.recommended,
+  { languageOptions: { globals: globals.nodeBuiltin } },
+  { files: ["**/*.js"], languageOptions: { sourceType: "commonjs", globals: globals.node } },
+];
