@@ -1,0 +1,1 @@
+mod build/debian/php/kvcache.ini
