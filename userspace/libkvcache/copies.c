@@ -145,7 +145,6 @@ static __attribute__((noinline)) ssize_t fetch(struct kvcache *c, const void *ke
 	/* The value may overwrite the caller's key. */
 	unsigned char own_key[KVCACHE_KEY_MAX];
 	struct kvcache_get_copy arg = {
-		.key = kvcache_ptr(own_key),
 		.buf = kvcache_ptr(buf),
 		.key_len = (uint32_t)key_len,
 		.buf_len = kvcache_len(buf_len),
@@ -156,7 +155,7 @@ static __attribute__((noinline)) ssize_t fetch(struct kvcache *c, const void *ke
 
 	table->state->hits = 0;
 	table_unlock(table);
-	memcpy(own_key, key, key_len);
+	arg.key = kvcache_ptr(memcpy(own_key, key, key_len));
 	len = request(c, KVCACHE_IOC_GET_COPY, &arg);
 	if (len < 0 && len != -ENOENT) {
 		/* A call that fails so has counted none of them. */
