@@ -120,6 +120,12 @@ class Api(CacheTest):
             for backend in by_prefix, by_function, Tenanted("", {}):
                 self.assertTrue(backend.add("k", 1))
 
+    def test_the_default_version(self):
+        backend = KVCache("", {"VERSION": 5})
+        backend.set("k", "old")
+        backend.version += 1
+        self.assertEqual((backend.get("k"), cache.get("k", version=5)), (None, "old"))
+
     def test_back_ends_share_one_handle(self):
         path, before = named_cache(), len(descriptors())
         backends = [KVCache(path, {"OPTIONS": {"COPIES": 1 << 20}}) for _ in range(5)]

@@ -38,6 +38,7 @@ class KVCache(BaseCache):  # type: ignore[misc]
     """LOCATION is the cache's device, and OPTIONS["COPIES"] the bytes for local copies."""
 
     def __init__(self, location: str, params: dict[str, Any]) -> None:
+        self._key_prefix, self._version = "", 1
         super().__init__(params)
         self._path = location or None
         self._copies = params.get("OPTIONS", {}).get("COPIES", 0)
@@ -54,14 +55,28 @@ class KVCache(BaseCache):  # type: ignore[misc]
 
     @key_prefix.setter
     def key_prefix(self, prefix: str) -> None:
-        self._namespace = namespace("django", str(prefix))
         self._key_prefix = prefix
+        self._prepare_keys()
+
+    @property
+    def version(self) -> int:
+        return self._version
+
+    @version.setter
+    def version(self, version: int) -> None:
+        self._version = version
+        self._prepare_keys()
+
+    def _prepare_keys(self) -> None:
+        """Work out the start of a key once, and again if a site changes tenant or version."""
+        self._namespace = namespace("django", str(self._key_prefix))
+        self._usual_start = f"{self._namespace}{self._version}:"
 
     def _key(self, key: Any, version: int | None) -> str:
         """Every key starts with the namespace, whatever KEY_FUNCTION does. clear() relies on it."""
         if self.key_func is not default_key_func or self._has_own_make_key:
             return fit(f"{self._namespace}{self.make_key(key, version)}")
-        name = f"{self._namespace}{self.version if version is None else version}:{key!s}"
+        name = (self._usual_start if version is None else f"{self._namespace}{version}:") + str(key)
         return name if len(name) <= KEY_CHARACTERS else fit(name)
 
     def get_backend_timeout(self, timeout: Any = DEFAULT_TIMEOUT) -> Any:
@@ -73,7 +88,8 @@ class KVCache(BaseCache):  # type: ignore[misc]
 
     def set(self, key: Any, value: Any, timeout: Any = DEFAULT_TIMEOUT,
             version: int | None = None) -> None:
-        self._store.set(self._key(key, version), dumps(value), self.get_backend_timeout(timeout))
+        ttl = self.default_timeout if timeout is DEFAULT_TIMEOUT else timeout
+        self._store.set(self._key(key, version), dumps(value), ttl)
 
     def add(self, key: Any, value: Any, timeout: Any = DEFAULT_TIMEOUT,
             version: int | None = None) -> bool:
