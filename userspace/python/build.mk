@@ -17,8 +17,9 @@ PYTHONDIR ?= $(strip $(if $(filter /usr,$(PREFIX)),/usr/lib/python3/dist-package
 define build_python_package
 	rm -rf $@ $@.wheel && mkdir -p $@.wheel
 	cd userspace/python && CC='$(CC)' CFLAGS='$(CFLAGS) -Wextra' CPPFLAGS='$(CPPFLAGS)' \
-		LDFLAGS='$(LDFLAGS)' PYTHONDONTWRITEBYTECODE= $1 -W ignore -c 'import setuptools.build_meta; \
-		setuptools.build_meta.build_wheel("$(abspath $@.wheel)")' >$(abspath $@.log)
+		LDFLAGS='$(LDFLAGS)' PYTHONDONTWRITEBYTECODE= $1 -W ignore -c \
+		'from setuptools.build_meta import build_wheel; build_wheel("$(abspath $@.wheel)")' \
+		>$(abspath $@.log)
 	$1 -m zipfile -e $@.wheel/*.whl $@
 endef
 
@@ -28,8 +29,8 @@ $(PYTHON_PACKAGE): $(PYTHON_SOURCES)
 python-binding: $(PYTHON_PACKAGE)
 
 install-python: $(PYTHON_PACKAGE)
-	cd $< && find . -type f ! -name '*.pyc' \
-		-exec install -Dm644 {} '$(abspath $(DESTDIR)$(PYTHONDIR))/{}' ';'
+	find $< -type f ! -name '*.pyc' -printf '%P\n' | \
+		xargs -I {} install -Dm644 $</{} '$(DESTDIR)$(PYTHONDIR)/{}'
 
 # The stub must say what the extension module does.
 lint-python-binding: $(PYTHON_PACKAGE)
