@@ -20,12 +20,12 @@ def _loads(data: bytes | None) -> Any:
         return None
 
 
-class KVCache(BaseCache):  # type: ignore[misc]
+class KVCache(BaseCache):
     """CACHE_OPTIONS may hold "path", the cache's device, and "copies", bytes for local copies."""
 
     def __init__(self, path: str | None = None, *, default_timeout: float = 300,
                  key_prefix: str | None = None, copies: int = 0) -> None:
-        super().__init__(default_timeout)
+        super().__init__(default_timeout)  # type: ignore[no-untyped-call]
         self._path = path
         self._copies = copies
         self._namespace = namespace("flask", key_prefix or "")
@@ -45,7 +45,7 @@ class KVCache(BaseCache):  # type: ignore[misc]
 
     def _ttl(self, timeout: float | None) -> float | None:
         """To Flask-Caching, None is the default timeout, and 0 is for ever."""
-        return self._normalize_timeout(timeout) or None
+        return (self.default_timeout if timeout is None else timeout) or None
 
     def get(self, key: str) -> Any:
         return _loads(self._store.cache.get(self._key(key)))
