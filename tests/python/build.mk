@@ -20,15 +20,19 @@ $(PYTHON_RECENT_PACKAGE): $(PYTHON_SOURCES)
 
 PYTHON_TESTS := $(sort $(basename $(notdir $(wildcard tests/python/test_*.py))))
 
+# Freed memory is overwritten, so that a use of it shows.
+PYTHON_POISON := --env PYTHONMALLOC=debug --env MALLOC_PERTURB_=165
+
 BINDING_SUITES += python python-recent python-install
 python.setup := python
 python.run := 'python3 tests/python/run.py $(PYTHON_TESTS)'
 python.files := $(PYTHON_DEBIAN) $(PYTHON_PACKAGE) tests/python docs/python.md /usr/share/zoneinfo
 python.options = --program $(PYTHON_DEBIAN)/bin/python3 --timeout 600 \
-	--env PYTHONPATH=$(abspath $(PYTHON_PACKAGE))
+	--env PYTHONPATH=$(abspath $(PYTHON_PACKAGE)) $(PYTHON_POISON)
 
 python-recent.setup := python libraries
-python-recent.run := 'python3 tests/python/run.py $(addprefix test_,asyncio cache django flask limits memoize)'
+python-recent.run := 'python3 tests/python/run.py \
+	$(addprefix test_,asyncio cache django flask limits memoize)'
 python-recent.files := $(PYTHON_RECENT) $(PYTHON_RECENT_PACKAGE) tests/python
 python-recent.options = --program $(PYTHON_RECENT)/bin/python3 --timeout 600 \
 	--env PYTHONPATH=$(abspath $(PYTHON_RECENT_PACKAGE))

@@ -62,8 +62,9 @@ def main():
         operation, keys = operations[name]
         operation(client, itertools.islice(keys, int(count)))
         print("done", flush=True)
-    if client.get(KEYS[0]) != VALUE:
-        sys.exit("a value came back changed")
+    # Django does not report a write that fails.
+    if any(client.get(key) != VALUE for key in KEYS[::50]):
+        sys.exit("a value was lost or changed")
 
 
 main()
