@@ -108,13 +108,18 @@ class Limits(CacheTest):
         self.assertRaises(errors.ConfigurationError, storage_from_string, "kvcache://dev/kvcache")
 
     @unittest.skipUnless(importlib.util.find_spec("flask_limiter"), "Debian has no Flask-Limiter")
-    def test_flask_limiter(self):
+    def test_flask_limiter_limits_and_falls_back_from_a_full_cache(self):
         import flask
         import flask_limiter
 
-        app = flask.Flask(__name__)
-        app.config["RATELIMIT_STORAGE_URI"] = "kvcache://"
-        limiter = flask_limiter.Limiter(lambda: "ann", app=app)
-        app.route("/")(limiter.limit("2/hour")(lambda: "hello"))
-        self.assertEqual([app.test_client().get("/").status_code for _ in "123"], [200, 200, 429])
+        full = small_cache()
+        overfill(full)
+        for path in "", full:
+            app = flask.Flask(__name__)
+            app.config.update(RATELIMIT_STORAGE_URI=f"kvcache://{path}",
+                              RATELIMIT_IN_MEMORY_FALLBACK_ENABLED=True)
+            limiter = flask_limiter.Limiter(lambda: "ann", app=app)
+            app.route("/")(limiter.limit("2/hour")(lambda: "hello"))
+            client = app.test_client()
+            self.assertEqual([client.get("/").status_code for _ in "123"], [200, 200, 429])
         self.assertEqual(len(list(self.cache.scan("limits:*"))), 1)
