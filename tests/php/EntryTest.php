@@ -70,6 +70,51 @@ final class EntryTest extends CacheTestCase
         $this->assertSame('mine', kvcache_fetch('key'));
     }
 
+    /**
+     * No callback returns until all three run, so the test fails if the waiters take turns.
+     *
+     * @testWith [false]
+     *           [true]
+     */
+    public function testWaitersDoNotTakeTurnsForAValueThatIsRefused(bool $onStream): void
+    {
+        $cache = new Cache(self::newCache('maxmemory=2mb'));
+        self::fillUp($cache);
+        $wait = $onStream ? fn ($stream) => self::becomesReadable($stream, 30) : null;
+        $ask = fn (int $count) => new Child(fn () => strlen($cache->entry('key', function () use ($count): string {
+            kvcache_inc('started');
+            self::eventually(fn () => kvcache_fetch('started') >= $count);
+            return str_repeat('v', 500000);
+        }, wait: $wait)));
+        $children = [$ask(2)];
+        self::await('started');
+        foreach (range(1, 3) as $index) {
+            $children[] = $ask(5);
+            self::awaitSleep($children[$index]->pid);
+        }
+        kvcache_inc('started');
+        $this->assertSame(array_fill(0, 4, 500000), array_map(fn (Child $child) => $child->result(), $children));
+    }
+
+    public function testOnlyOneWaiterTakesOverAfterAnEarlierRefusal(): void
+    {
+        $cache = new Cache(self::newCache('maxmemory=2mb'));
+        $this->assertFalse($cache->store('large', str_repeat('v', 3 << 20)));
+        $ask = fn () => new Child(fn () => $cache->entry('key', function (): int {
+            $fills = kvcache_inc('fills');
+            self::await('go');
+            return $fills;
+        }));
+        $holder = $ask();
+        self::await('fills');
+        $waiters = [$ask(), $ask()];
+        array_map(fn (Child $waiter) => self::awaitSleep($waiter->pid), $waiters);
+        $holder->kill();
+        self::eventually(fn () => kvcache_fetch('fills') > 1);
+        kvcache_store('go', true);
+        $this->assertSame([2, 2], array_map(fn (Child $waiter) => $waiter->result(), $waiters));
+    }
+
     public function testADeletionDuringTheCallbackStands(): void
     {
         $this->assertSame([false], kvcache_entry('key', fn () => [kvcache_delete('key')]));

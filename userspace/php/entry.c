@@ -7,6 +7,7 @@
  */
 #include "extension.h"
 
+#include <poll.h>
 #include <unistd.h>
 #include <zend_exceptions.h>
 
@@ -42,18 +43,19 @@ static uint32_t lease_ms(void)
 	return G(lease_s) * MS_PER_S;
 }
 
-static ssize_t claim(struct lease *lease, uint32_t wait_ms)
+/* Gives -ETIMEDOUT if another caller has the lease. */
+static ssize_t claim_at_once(struct lease *lease)
 {
-	for (;;) {
-		ssize_t len = kvcache_claim(lease->cache, lease->key, lease->key_len, &G(buf),
-					    &G(buf_size), wait_ms, lease_ms(), &lease->token);
+	return kvcache_claim(lease->cache, lease->key, lease->key_len, &G(buf), &G(buf_size), 0,
+			     lease_ms(), &lease->token);
+}
 
-		if (len != -EINTR)
-			return len;
-		handle_signals();
-		if (EG(exception))
-			return THROWN;
-	}
+/* Closes @queue before it handles signals, since the time limit's fatal error does not return. */
+static void sleep_on(int queue)
+{
+	poll(&(struct pollfd){ .fd = queue, .events = POLLIN }, 1, -1);
+	close(queue);
+	handle_signals();
 }
 
 /* Hands @queue to the script's @wait as a stream, which closes it once the script lets go. */
@@ -68,12 +70,28 @@ static void wait_in_script(int queue, struct callback *wait)
 	zval_ptr_dtor(&argument);
 }
 
-/* Each wait has a queue of its own, since the script may close or keep the stream. */
-static ssize_t claim_without_sleeping(struct lease *lease, struct callback *wait)
+static uint64_t rejected_writes(struct kvcache *cache)
 {
-	while (!EG(exception)) {
+	struct kvcache_stats stats;
+
+	return kvcache_stats(cache, &stats) ? 0 : stats.rejected_writes;
+}
+
+/*
+ * A full cache refuses each holder's value, so waiters would only get their turns to compute it,
+ * one after another, until a hot key had every worker in its queue. So once a wait is over, a
+ * caller waits again only if the cache has refused no write meanwhile. The count is of all keys:
+ * a refusal of another one can at worst make several callers compute this one.
+ *
+ * Each wait has a queue of its own, since the script may close or keep the stream.
+ */
+static ssize_t wait_and_claim(struct lease *lease, struct callback *wait)
+{
+	uint64_t rejected_before = rejected_writes(lease->cache);
+	ssize_t len;
+
+	do {
 		int queue = kvcache_wait_queue(lease->cache);
-		ssize_t len;
 
 		if (queue < 0)
 			return queue;
@@ -81,28 +99,35 @@ static ssize_t claim_without_sleeping(struct lease *lease, struct callback *wait
 					  &G(buf_size), queue, 0, lease_ms(), &lease->token);
 		if (len != -EINPROGRESS) {
 			close(queue);
-			return len;
+			return len == -EUSERS ? -ENOENT : len;
 		}
-		wait_in_script(queue, wait);
-	}
-	return THROWN;
+		if (wait)
+			wait_in_script(queue, wait);
+		else
+			sleep_on(queue);
+		if (EG(exception))
+			return THROWN;
+	} while (rejected_writes(lease->cache) == rejected_before);
+	len = claim_at_once(lease);
+	return len == -ETIMEDOUT ? -ENOENT : len;
 }
 
 /* @wait is NULL to sleep while another caller computes the value. */
 static ssize_t ask(struct lease *lease, struct callback *wait)
 {
-	const struct lease *rival = lease_find_rival(lease);
-	ssize_t len = claim(lease, rival || wait ? 0 : UINT32_MAX);
+	ssize_t len = claim_at_once(lease);
+	const struct lease *rival;
 
 	if (len != -ETIMEDOUT)
 		return len;
+	rival = lease_find_rival(lease);
 	if (rival && rival->fiber == EG(active_fiber)) {
 		zend_throw_exception(exception_class, "the callback asked for the key that it is computing: compute the value without that key",
 				     EDEADLK);
 		return THROWN;
 	}
 	/* Sleeping would also stop the fiber that has the lease, so this one computes too. */
-	return wait ? claim_without_sleeping(lease, wait) : -ENOENT;
+	return rival && !wait ? -ENOENT : wait_and_claim(lease, wait);
 }
 
 /* A damaged value is a miss. It is deleted, since a key that has a value cannot be leased. */

@@ -67,10 +67,11 @@ abstract class CacheTestCase extends TestCase
         self::eventually(fn () => kvcache_exists($key));
     }
 
-    /** Waits until a process sleeps for a lease. */
+    /** Waits until a process sleeps for a lease: in the lease's own call, or on a wait queue. */
     protected static function awaitSleep(int $pid): void
     {
-        self::eventually(fn () => str_contains(file_get_contents("/proc/$pid/stack"), 'kvc_waitlist_sleep'));
+        $sleeps = '/kvc_waitlist_sleep|do_sys_poll|do_select/';
+        self::eventually(fn () => preg_match($sleeps, file_get_contents("/proc/$pid/stack")));
     }
 
     protected static function assertThrows(string $class, string $message, Closure $function): Throwable
