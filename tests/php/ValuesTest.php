@@ -111,6 +111,17 @@ final class ValuesTest extends CacheTestCase
         $this->assertEquals([new stdClass()], kvcache_fetch('inner'));
     }
 
+    public function testAHookMayOverwriteTheValueThatIsBeingStored(): void
+    {
+        $value = [new Hooked(), str_repeat('a', 300)];
+        Hooked::$onSleep = function () use (&$value): void {
+            $value = null;
+            $value = [null, str_repeat('b', 300)];
+        };
+        kvcache_store(['key' => &$value]);
+        $this->assertSame(str_repeat('a', 300), kvcache_fetch('key')[1]);
+    }
+
     /** An autoloader runs while the bytes are still being parsed. */
     public function testAnAutoloaderMayUseTheCache(): void
     {

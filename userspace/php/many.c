@@ -149,8 +149,13 @@ static void encode_all(HashTable *array, struct list *keys, struct list *values)
 	zval *value;
 
 	ZEND_HASH_FOREACH_KEY_VAL(array, index, key, value) {
-		zend_string *bytes = value_encode(value);
+		zend_string *bytes;
+		zval held;
 
+		/* Through a reference, __serialize() could free the value while it is read. */
+		ZVAL_COPY_DEREF(&held, value);
+		bytes = value_encode(&held);
+		zval_ptr_dtor(&held);
 		if (!bytes)
 			break;
 		list_add(keys, key ? zend_string_copy(key) : zend_long_to_str((zend_long)index));

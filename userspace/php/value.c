@@ -85,12 +85,11 @@ static bool unserialize(zval *value, const zend_string *bytes)
 	return true;
 }
 
-/* Returns a string to release, or throws and returns NULL. */
+/* @value is no reference. Returns a string to release, or throws and returns NULL. */
 zend_string *value_encode(zval *value)
 {
 	zend_long number;
 
-	ZVAL_DEREF(value);
 	switch (Z_TYPE_P(value)) {
 	case IS_STRING:
 		if (is_marked(Z_STR_P(value)) || parse_integer(Z_STR_P(value), &number))
