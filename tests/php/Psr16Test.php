@@ -34,6 +34,20 @@ final class Psr16Test extends CacheTestCase
         $this->assertSame(['null' => null, 'none' => 'default', 'false' => false], $values);
     }
 
+    /** The cache outlasts the code that filled it, whose classes may since have gone or changed. */
+    public function testAValueThatCannotBeRestoredIsAMiss(): void
+    {
+        $cache = new SimpleCache('shop');
+        $cache->set('sound', [1]);
+        $this->iniSet('unserialize_callback_func', 'strlen');
+        foreach (['O:4:"Gone":0:{}', 'a:1:{i:0;O:4:"Gone":0:{}}', 'O:9:"Exception":1:{s:4:"line";a:0:{}}'] as $bytes) {
+            self::output('kvctl', 'SET', 'psr16:shop:old', "\xffPHP$bytes");
+            $this->assertSame('default', $cache->get('old', 'default'));
+            $this->assertSame(['old' => null, 'sound' => [1]], $cache->getMultiple(['old', 'sound']));
+        }
+        $this->assertSame('strlen', ini_get('unserialize_callback_func'));
+    }
+
     public function testTheDefaultTtl(): void
     {
         $cache = new SimpleCache('shop', defaultTtl: new DateInterval('P1D'));

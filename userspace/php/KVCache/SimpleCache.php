@@ -9,6 +9,8 @@ namespace KVCache;
 use DateInterval;
 use DateTimeImmutable;
 use Psr\SimpleCache\CacheInterface;
+use Throwable;
+use UnexpectedValueException;
 
 /**
  * PSR-16 on a part of a cache: the keys that start with "psr16:NAMESPACE:". A namespace has no
@@ -44,11 +46,7 @@ final class SimpleCache implements CacheInterface
 
     public function get($key, $default = null): mixed
     {
-        try {
-            $value = $this->cache->fetch($this->fullKey($key), $found);
-        } catch (Exception $error) {
-            throw new SimpleCacheException($error);
-        }
+        $value = $this->fetch($this->fullKey($key), $found);
         return $found ? $value : $default;
     }
 
@@ -77,8 +75,16 @@ final class SimpleCache implements CacheInterface
     public function getMultiple($keys, $default = null): iterable
     {
         $fullKeys = $this->fullKeys($keys);
-        $found = $this->call('fetch', $fullKeys);
-        return array_map(fn ($fullKey) => array_key_exists($fullKey, $found) ? $found[$fullKey] : $default, $fullKeys);
+        $found = $this->fetch($fullKeys, $allRestored);
+        $result = [];
+        foreach ($fullKeys as $key => $fullKey) {
+            $result[$key] = match (true) {
+                !$allRestored => $this->get((string) $key, $default),
+                array_key_exists($fullKey, $found) => $found[$fullKey],
+                default => $default,
+            };
+        }
+        return $result;
     }
 
     public function setMultiple($values, $ttl = null): bool
@@ -95,6 +101,30 @@ final class SimpleCache implements CacheInterface
     {
         $this->call('delete', $this->fullKeys($keys));
         return true;
+    }
+
+    /** @internal PHP calls this in place of making a __PHP_Incomplete_Class. */
+    public static function refuseMissingClass(string $class): never
+    {
+        throw new UnexpectedValueException("The class $class no longer exists");
+    }
+
+    /**
+     * PSR-16 wants a miss for a value that cannot be given back as it was stored, as when its class
+     * has since been removed or changed. One such value makes $success false for a whole list.
+     */
+    private function fetch(string|array $fullKey, ?bool &$success): mixed
+    {
+        $previous = ini_set('unserialize_callback_func', self::class . '::refuseMissingClass');
+        try {
+            return $this->cache->fetch($fullKey, $success);
+        } catch (Exception $error) {
+            throw new SimpleCacheException($error);
+        } catch (Throwable) {
+            return $success = false;
+        } finally {
+            ini_set('unserialize_callback_func', $previous);
+        }
     }
 
     private function call(string $method, mixed ...$arguments): mixed
