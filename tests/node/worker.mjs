@@ -39,6 +39,22 @@ const jobs = {
     controller.abort();
     await value.catch(() => cache.increment("gave up"));
   },
+
+  async askAndThrow() {
+    process.on("uncaughtException", ({ message }) => cache.increment(`caught ${message}`));
+    for (const key of ["key", "next"]) {
+      const value = cache.getOrCompute(key, () => "");
+
+      cache.increment(`asked for ${key}`);
+      await value;
+      process.nextTick(() => { throw new Error(key); });
+    }
+  },
+
+  async exitOnceAnswered() {
+    await jobs.ask();
+    process.exit(7);
+  },
 };
 
 await jobs[process.argv[2]]();

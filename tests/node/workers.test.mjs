@@ -70,3 +70,25 @@ test("a process ends once it has given up its only wait", async (cache, t) => {
   assert.deepEqual(await statuses([inProcess("askAndGiveUp"), inThread("askAndGiveUp")]), [0, 0]);
   assert.equal(cache.get("gave up"), "2");
 });
+
+test("an exception that follows a wait is uncaught, as any other", async (cache, t) => {
+  const holders = ["key", "next"].map((key) => [key, holdLease(t, key, { leaseMs: HOUR_MS })]);
+  const workers = [inProcess("askAndThrow"), inThread("askAndThrow")];
+
+  t.after(() => workers.forEach((worker) => worker.kill()));
+  for (const [key, holder] of holders) {
+    await eventually(() => cache.get(`asked for ${key}`) === "2");
+    holder.fill("value");
+    await eventually(() => cache.get(`caught ${key}`) === "2");
+  }
+  assert.deepEqual(await statuses(workers), [0, 0]);
+});
+
+test("a thread or a process may exit as its wait ends", async (cache, t) => {
+  const holder = holdLease(t, "key", { leaseMs: HOUR_MS });
+  const workers = [inProcess("exitOnceAnswered"), inThread("exitOnceAnswered")];
+
+  await eventually(() => cache.get("asked") === "2");
+  holder.fill("value");
+  assert.deepEqual(await statuses(workers), [7, 7]);
+});

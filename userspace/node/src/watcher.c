@@ -52,6 +52,21 @@ static void on_thread_end(napi_async_cleanup_hook_handle hook, void *arg)
 		watcher_stop(watcher->handle);
 }
 
+/*
+ * The callback throws nothing, but the process.nextTick() callbacks that follow it run within
+ * napi_make_callback() too. Node-API would keep an exception of theirs, and throw it from the next
+ * call of the addon. If the thread is being terminated, this does nothing.
+ */
+static void report_uncaught(napi_env env)
+{
+	bool is_pending = false;
+	napi_value error;
+
+	napi_is_exception_pending(env, &is_pending);
+	if (is_pending && !napi_get_and_clear_last_exception(env, &error))
+		napi_fatal_exception(env, error);
+}
+
 static void on_readable(uv_poll_t *poll, int status, int events)
 {
 	struct watcher *watcher = poll->data;
@@ -63,10 +78,10 @@ static void on_readable(uv_poll_t *poll, int status, int events)
 	(void)events;
 	if (napi_open_handle_scope(env, &scope))
 		return;
-	/* The callback throws nothing, so this fails only if the thread is being terminated. */
 	if (!napi_get_reference_value(env, watcher->callback, &callback) &&
 	    !napi_get_global(env, &global))
 		napi_make_callback(env, NULL, global, callback, 0, NULL, NULL);
+	report_uncaught(env);
 	napi_close_handle_scope(env, scope);
 }
 
