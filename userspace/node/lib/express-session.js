@@ -5,6 +5,7 @@
 const { Store } = require("express-session");
 const { Area } = require("./area.js");
 const check = require("./arguments.js");
+const { isLackOfRoom } = require("./errors.js");
 
 /**
  * @import { SessionData } from "express-session"
@@ -55,10 +56,11 @@ class KVCacheStore extends Store {
   /** @type {Api["touch"]} */
   touch(id, session, callback) {
     answer(callback, () => {
+      const { cache, prefix } = this.#area;
       const ttlMs = this.#ttlOf(session);
 
-      if (ttlMs <= 0) this.#area.cache.delete(this.#area.prefix + id);
-      else this.#area.cache.expire(this.#area.prefix + id, ttlMs);
+      if (ttlMs <= 0) cache.delete(prefix + id);
+      else if (cache.expire(prefix + id, ttlMs)) this.#storeCookie(prefix + id, session, ttlMs);
     });
   }
 
@@ -81,6 +83,25 @@ class KVCacheStore extends Store {
   /** @type {Api["clear"]} */
   clear(callback) {
     answer(callback, () => void this.#area.cache.deletePrefix(this.#area.prefix));
+  }
+
+  /**
+   * The next request starts from the stored cookie. If that kept its first expiry, a call of
+   * save() past that time would end the session. Another request's write wins over this one.
+   * @type {(key: string, session: SessionData, ttlMs: number) => void}
+   */
+  #storeCookie(key, { cookie }, ttlMs) {
+    const stored = this.#area.cache.getVersioned(key);
+
+    if (!stored) return;
+    const json = JSON.stringify({ ...JSON.parse(stored.value), cookie });
+
+    try {
+      if (json !== stored.value) this.#area.cache.compareAndSet(key, json, stored.version, ttlMs);
+    } catch (error) {
+      // The key has its new TTL, so the session goes on.
+      if (!isLackOfRoom(error)) throw error;
+    }
   }
 
   /** @param {SessionData} session */
