@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 import assert from "node:assert/strict";
+import { setTimeout as sleep } from "node:timers/promises";
 import express from "express";
 import { rateLimit } from "express-rate-limit";
 import { KVCacheStore } from "kvcache/express-rate-limit";
@@ -108,4 +109,14 @@ test("hits counted in the process can be read, given back and reset", async (cac
   assert.equal((await store.get("ada")).totalHits, 1);
   await store.resetKey("ada");
   assert.equal(await store.get("ada"), undefined);
+});
+
+test("with a full cache, a window that is too long for a timer still limits", async (cache, t) => {
+  const store = storeWith(30 * 24 * HOUR_MS);
+
+  refuseWrites(t);
+  for (let hits = 1; hits <= 5; hits++) {
+    assert.equal((await store.increment("ada")).totalHits, hits);
+    for (let i = 0; i < 3; i++) await sleep(2);
+  }
 });

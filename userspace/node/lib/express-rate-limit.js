@@ -16,6 +16,9 @@ const { isLackOfRoom } = require("./errors.js");
  * @import { StoreOptions } from "../types/index.js"
  */
 
+/** MemoryStore forgets its counts on a timer, and Node runs a longer one every millisecond. */
+const LOCAL_WINDOW_MAX_MS = 2 ** 31 - 1;
+
 /** @type {(shared: Count, local: Count | undefined) => Count} */
 function sum(shared, local) {
   return { ...shared, totalHits: shared.totalHits + (local?.totalHits ?? 0) };
@@ -112,8 +115,10 @@ class KVCacheStore {
   /** @type {(key: string) => Promise<Count>} */
   async #incrementLocally(key) {
     if (!this.#local) {
+      const windowMs = Math.min(this.#windowMs, LOCAL_WINDOW_MAX_MS);
+
       this.#local = new MemoryStore();
-      this.#local.init(/** @type {Options} */ ({ windowMs: this.#windowMs }));
+      this.#local.init(/** @type {Options} */ ({ windowMs }));
     }
     const { totalHits, resetTime } = await this.#local.increment(key);
     const sharedHits = Number(this.#area.cache.get(this.prefix + key) ?? 0);
