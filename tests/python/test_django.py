@@ -5,11 +5,15 @@ import asyncio
 import logging
 import math
 from decimal import Decimal
+from unittest import mock
 
 import django
 from django.conf import settings
+from django.contrib.sessions.middleware import SessionMiddleware
 from django.core.cache import cache, caches
 from django.core.cache.backends.locmem import LocMemCache
+from django.core.signals import request_finished
+from django.http import HttpRequest, HttpResponse
 from django.utils.asyncio import async_unsafe
 
 from kvcache import Cache
@@ -18,7 +22,8 @@ from support import (CacheTest, descriptors, in_thread, named_cache, never, over
                      wait_queues, wait_until)
 
 settings.configure(CACHES={"default": {"BACKEND": "kvcache.django.KVCache"}}, SECRET_KEY="test",
-                   USE_I18N=False, USE_TZ=False)
+                   USE_I18N=False, USE_TZ=False,
+                   SESSION_ENGINE="django.contrib.sessions.backends.cache")
 django.setup()
 logging.getLogger("kvcache").addHandler(logging.NullHandler())
 
@@ -197,7 +202,41 @@ class FailedWrites(CacheTest):
         self.assertEqual(len(logs.output), 1)
         self.assertIn("raise maxmemory", logs.output[0])
 
-    def test_so_does_a_value_that_is_too_long(self):
+    def visit(self, cookie=None, log_in=False):
+        """Return the number of visits that the session has seen, and its cookie."""
+        def view(request):
+            if log_in:
+                request.session.cycle_key()
+            request.session["visits"] = request.session.get("visits", 0) + 1
+            return HttpResponse(request.session["visits"])
+
+        request = HttpRequest()
+        request.COOKIES["sessionid"] = cookie
+        response = SessionMiddleware(view)(request)
+        request_finished.send(None)
+        return int(response.content), response.cookies["sessionid"].value
+
+    def test_a_full_cache_forgets_sessions_and_serves_their_requests(self):
+        self.addCleanup(caches.__setitem__, "default", caches["default"])
+        caches["default"] = self.backend
+        _, cookie = self.visit()
+        overfill(self.path)
+        self.assertEqual(self.visit(cookie), (2, cookie))
+        for log_in in False, False, True, True:
+            visits, next_cookie = self.visit(cookie, log_in)
+            self.assertEqual(visits, 1)
+            self.assertNotEqual(next_cookie, cookie)
+            cookie = next_cookie
+        self.assertLess(self.backend._store.cache.stats()["rejected_writes"], 20)
+
+    def test_add_grants_no_lock_and_no_session_that_exists(self):
+        session = "django.contrib.sessions.cache" + "a" * 32
+        self.backend.set(session, {})
+        overfill(self.path)
+        for key in "lock", f"{session}:lock", session:
+            self.assertIs(self.backend.add(key, 1), False)
+
+    def test_a_value_that_is_too_long_drops_the_old_one(self):
         self.backend.set("a", bytes(64 << 20))
         self.assertEqual(self.backend.set_many({"b": bytes(3 << 20), "c": 2}), ["b"])
         self.assertEqual(self.backend.get_many("abc"), {"c": 2})

@@ -2,6 +2,7 @@
 """A back end for Django's cache: CACHES = {"default": {"BACKEND": "kvcache.django.KVCache"}}."""
 
 import functools
+import re
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
@@ -12,6 +13,8 @@ from django.core.exceptions import SynchronousOnlyOperation
 from ._backend import KEY_CHARACTERS, Store, fit, namespace, open_store
 from ._compute import OwnKeyError
 from ._values import dumps, loads
+
+SESSION_KEY = re.compile(r"django\.contrib\.sessions\.cache[a-z0-9]{32}")
 
 
 async def _call(function: Callable[..., Any], *args: Any, **kwargs: Any) -> Any:
@@ -43,6 +46,7 @@ class KVCache(BaseCache):  # type: ignore[misc]
         self._path = location or None
         self._copies = params.get("OPTIONS", {}).get("COPIES", 0)
         self._has_own_make_key = type(self).make_key is not BaseCache.make_key
+        self._refused_session: str | None = None
 
     @functools.cached_property
     def _store(self) -> Store:
@@ -83,8 +87,11 @@ class KVCache(BaseCache):  # type: ignore[misc]
         return self.default_timeout if timeout is DEFAULT_TIMEOUT else timeout
 
     def get(self, key: Any, default: Any = None, version: int | None = None) -> Any:
-        data = self._store.cache.get(self._key(key, version))
-        return default if data is None else loads(data)
+        name = self._key(key, version)
+        data = self._store.cache.get(name)
+        if data is not None:
+            return loads(data)
+        return {} if name == self._refused_session else default
 
     def set(self, key: Any, value: Any, timeout: Any = DEFAULT_TIMEOUT,
             version: int | None = None) -> None:
@@ -93,8 +100,23 @@ class KVCache(BaseCache):  # type: ignore[misc]
 
     def add(self, key: Any, value: Any, timeout: Any = DEFAULT_TIMEOUT,
             version: int | None = None) -> bool:
-        return self._store.add(self._key(key, version), dumps(value),
-                               self.get_backend_timeout(timeout))
+        """Return False if the cache refuses the value, unless that is a new session.
+
+        Django would take False for a clash of random keys, try 10,000 more and fail the request.
+        So the session counts as stored and then evicted. Until the request ends, get() finds it
+        empty, because Django also fails a request that saves a session that has vanished.
+        """
+        name = self._key(key, version)
+        if self._store.add(name, dumps(value), self.get_backend_timeout(timeout)):
+            return True
+        if not SESSION_KEY.fullmatch(str(key)) or self._store.cache.exists(name):
+            return False
+        self._refused_session = name
+        return True
+
+    def close(self, **kwargs: Any) -> None:
+        """Django calls this at the end of each request."""
+        self._refused_session = None
 
     def touch(self, key: Any, timeout: Any = DEFAULT_TIMEOUT, version: int | None = None) -> bool:
         return self._store.touch(self._key(key, version), self.get_backend_timeout(timeout))
