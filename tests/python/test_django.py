@@ -154,6 +154,19 @@ class Api(CacheTest):
         self.let_go()
         self.assertEqual([future.result() for future in futures], [["theirs"]] * 2)
 
+    def test_a_default_that_outlasts_its_lease_is_stored(self):
+        for key, call in [("a", cache.get_or_set),
+                          ("b", lambda *args: asyncio.run(cache.aget_or_set(*args)))]:
+            with mock.patch("kvcache.django.LEASE_SECONDS", 0.2):
+                slow = self.hold(lambda compute: call(key, compute), "slow")
+
+            def take_over():
+                self.let_go()
+                self.join(slow)
+                return "next"
+
+            self.assertEqual((cache.get_or_set(key, take_over), cache.get(key)), ("slow", "slow"))
+
     def test_a_default_may_use_its_own_key(self):
         self.assertEqual(cache.get_or_set("k", lambda: cache.get_or_set("k", lambda: 1) + 1), 1)
 

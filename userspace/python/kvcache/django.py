@@ -3,6 +3,7 @@
 
 import functools
 import re
+import time
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
@@ -11,10 +12,12 @@ from django.core.cache.backends.base import DEFAULT_TIMEOUT, BaseCache, default_
 from django.core.exceptions import SynchronousOnlyOperation
 
 from ._backend import KEY_CHARACTERS, Store, fit, namespace, open_store
-from ._compute import OwnKeyError
+from ._compute import LEASE_SECONDS, OwnKeyError
 from ._values import dumps, loads
 
 SESSION_KEY = re.compile(r"django\.contrib\.sessions\.cache[a-z0-9]{32}")
+# A lease starts a little before its computation does.
+LEASE_MARGIN_SECONDS = 1
 
 
 async def _call(function: Callable[..., Any], *args: Any, **kwargs: Any) -> Any:
@@ -161,25 +164,43 @@ class KVCache(BaseCache):  # type: ignore[misc]
         """Delete the keys of this KEY_PREFIX, in all versions. Other programs keep theirs."""
         self._store.cache.delete_prefix(self._namespace)
 
+    def _keep_if_late(self, name: str, started: float, data: bytes, ttl: float | None) -> bytes:
+        """Store a value that took longer than its lease, as Django's own back ends would.
+
+        A waiter has taken the lease over by now, and would lose it to the next in the same way.
+        So a busy site would never get to store the value.
+        """
+        if time.monotonic() - started >= LEASE_SECONDS - LEASE_MARGIN_SECONDS:
+            self._store.add(name, data, ttl)
+        return data
+
     def get_or_set(self, key: Any, default: Any, timeout: Any = DEFAULT_TIMEOUT,
                    version: int | None = None) -> Any:
         """Only one worker calls a callable default, and the others wait for its value."""
-        ttl = self.get_backend_timeout(timeout)
+        def compute() -> bytes:
+            started = time.monotonic()
+            return self._keep_if_late(name, started, dumps(default()), ttl)
+
+        name, ttl = self._key(key, version), self.get_backend_timeout(timeout)
         if callable(default) and (ttl is None or ttl > 0):
             try:
-                return loads(self._store.cache.get_or_compute(
-                    self._key(key, version), lambda: dumps(default()), ttl))
+                return loads(self._store.cache.get_or_compute(name, compute, ttl,
+                                                              lease=LEASE_SECONDS))
             except OwnKeyError:
                 pass  # Django's own back ends let a default ask for its key.
         return super().get_or_set(key, default, timeout, version)
 
     async def aget_or_set(self, key: Any, default: Any, timeout: Any = DEFAULT_TIMEOUT,
                           version: int | None = None) -> Any:
-        ttl = self.get_backend_timeout(timeout)
+        async def compute() -> bytes:
+            started = time.monotonic()
+            return self._keep_if_late(name, started, await _call(dumps, default()), ttl)
+
+        name, ttl = self._key(key, version), self.get_backend_timeout(timeout)
         if callable(default) and (ttl is None or ttl > 0):
             try:
-                return loads(await self._store.cache.aget_or_compute(
-                    self._key(key, version), lambda: _call(dumps, default()), ttl))
+                return loads(await self._store.cache.aget_or_compute(name, compute, ttl,
+                                                                     lease=LEASE_SECONDS))
             except OwnKeyError:
                 pass
         value = await self.aget(key, self._missing_key, version)
