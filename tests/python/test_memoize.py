@@ -13,6 +13,7 @@ import subprocess
 import sys
 import tempfile
 from decimal import Decimal
+from fractions import Fraction
 from pathlib import Path
 
 from support import CacheTest
@@ -25,6 +26,10 @@ Colour = enum.IntEnum("Colour", "RED BLUE")
 class Point:
     x: int
     y: int = dataclasses.field(repr=False)
+
+
+class Html(str):
+    pass
 
 
 PROGRAM = """
@@ -66,7 +71,10 @@ class Memoize(CacheTest):
         values = [1, 1.0, True, "1", b"1", Decimal(1), Colour.RED, None, "None", (1,), [1], {1},
                   frozenset({1}), (1, 2), ((1, 2),), ("1,2",), ("1", "2"), "1','2", Pair(1, 2),
                   Point(1, 2), Point(1, 3), {1: 2}, [(1, 2)], 0.0, -0.0, noon, noon.date(),
-                  noon.replace(tzinfo=datetime.timezone.utc), Path("1")]
+                  noon.replace(tzinfo=datetime.timezone.utc), Path("1"), Fraction(1), Html("1"),
+                  Html("2"), Point, Pair, Colour, collections.OrderedDict({1: 2}),
+                  collections.Counter({1: 2}), collections.defaultdict(int, {1: 2}),
+                  collections.defaultdict(list, {1: 2})]
         count = self.counter()
         for _ in "12":
             self.assertEqual([count(value) for value in values], list(range(1, len(values) + 1)))
@@ -91,14 +99,23 @@ class Memoize(CacheTest):
             result = run(one, "1")
             self.assertEqual(run(one, "2"), result)
             self.assertNotEqual(run(other, "1"), result)
+            one.write_text(PROGRAM.replace("os.getpid()", "'edited'"))
+            self.assertEqual(run(one, "1"), b"edited\n")
 
     def test_what_cannot_be_identified_is_refused(self):
         def closure():
             return self
 
+        class Local:
+            pass
+
         for function in closure, lambda: 1, self.id, functools.partial(first, 1):
             self.assertRaisesRegex(TypeError, "name=", self.cache.memoize(), function)
-        self.assertRaisesRegex(TypeError, "key=", self.counter(), [object()])
+        tagged = Html("1")
+        tagged.language = "en"
+        for value in ([object()], Local, type("Point", (), {}), tagged,
+                      collections.defaultdict(lambda: 1)):
+            self.assertRaisesRegex(TypeError, "key=", self.counter(), value)
         self.assertRaisesRegex(TypeError, r"memoize\(\)", self.cache.memoize, first)
 
     def test_a_key_function(self):

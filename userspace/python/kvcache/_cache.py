@@ -70,7 +70,7 @@ class Cache(Handle):
                 lease: float | timedelta = _compute.LEASE_SECONDS) -> Memoizer:
         """Return a decorator that shares a function's results, pickled, by get-or-compute.
 
-        A function is known by its file, line and name, or else by the name given here. key takes
+        A function is known by its file, line and text, or else by the name given here. key takes
         the function's arguments, and returns what tells its calls apart.
         """
         if callable(ttl):

@@ -11,9 +11,12 @@ import datetime
 import inspect
 import marshal
 import os
+import sys
+from collections import Counter, OrderedDict, defaultdict
 from collections.abc import Callable, Iterable
 from decimal import Decimal
 from enum import Enum
+from fractions import Fraction
 from hashlib import sha256
 from pathlib import PosixPath, PurePosixPath
 from types import FunctionType
@@ -23,7 +26,7 @@ from uuid import UUID
 
 # The repr() of each of these names its type and all of its content.
 _SCALARS = {type(None), bool, int, float, complex, str, bytes, bytearray, range, Decimal, UUID,
-            datetime.date, datetime.timedelta, PosixPath, PurePosixPath}
+            Fraction, datetime.date, datetime.timedelta, PosixPath, PurePosixPath}
 
 
 def describe(value: Any) -> str:
@@ -33,17 +36,23 @@ def describe(value: Any) -> str:
         return ascii(value)
     if kind in (tuple, list):
         return _join(kind, map(describe, value))
-    if kind is dict:
+    if kind in (dict, OrderedDict, Counter):
         return _join(kind, map(describe, value.items()))
+    if kind is defaultdict:
+        return _join(kind, map(describe, (value.default_factory, *value.items())))
     if kind in (set, frozenset):
         return _join(kind, sorted(map(describe, value)))
     # A time zone of a class that has no repr() of its own shows as an address.
     if kind in (datetime.datetime, datetime.time) and " at 0x" not in repr(value):
         return ascii(value)
+    if isinstance(value, type) and _owns_its_name(value):
+        return _join(type, [_join(value, [])])
     # Classes that are made in a function can share a name.
     if "<locals>" not in kind.__qualname__:
         if isinstance(value, Enum):
             return _join(kind, [describe(value.name or value.value)])
+        if isinstance(value, str) and not _has_attributes(value):
+            return _join(kind, [ascii(str.__str__(value))])
         if isinstance(value, tuple) and hasattr(kind, "_fields"):
             return _join(kind, map(describe, zip(kind._fields, value)))
         if "__dataclass_fields__" in vars(kind):
@@ -51,6 +60,19 @@ def describe(value: Any) -> str:
                                 for field in dataclasses.fields(value)))
     raise TypeError(f"a {kind.__qualname__} cannot be part of a cache key: "
                     "give memoize() a key= function that returns what identifies it")
+
+
+def _owns_its_name(kind: type) -> bool:
+    """A factory can make any number of classes of one name. The module holds at most one."""
+    found: object = sys.modules.get(kind.__module__)
+    for name in kind.__qualname__.split("."):
+        found = getattr(found, name, None)
+    return found is kind
+
+
+def _has_attributes(value: object) -> bool:
+    return bool(getattr(value, "__dict__", None)
+                or any(vars(base).get("__slots__") for base in type(value).__mro__))
 
 
 def _join(kind: type, parts: Iterable[str]) -> str:
@@ -62,15 +84,21 @@ def _digest(text: str) -> str:
 
 
 def _name_of(function: Callable[..., Any]) -> str:
-    """Two programs on a host may both have app.load(), so the name also depends on the file."""
+    """Two programs on a host may both have app.load(), so the name also depends on the file.
+
+    It depends on the text too, since results outlive the program and an edit makes them wrong.
+    """
     if (not isinstance(function, FunctionType) or function.__name__ == "<lambda>"
             or set(function.__code__.co_freevars) - {"__class__"}):
         raise TypeError("a lambda, closure, wrapper or bound method cannot be told from others "
                         "that its code makes: give memoize() a name=")
     code = function.__code__
-    has_file = not code.co_filename.startswith("<")
-    source = os.path.realpath(code.co_filename) if has_file else marshal.dumps(code, 2)
-    place = _digest(describe((source, code.co_firstlineno)))
+    file = None if code.co_filename.startswith("<") else os.path.realpath(code.co_filename)
+    try:
+        text: str | bytes = inspect.getsource(function)
+    except (OSError, TypeError):
+        text = marshal.dumps(code, 2)
+    place = _digest(describe((file, code.co_firstlineno, text)))
     return f"{quote(function.__qualname__)}@{place[:32]}"
 
 
