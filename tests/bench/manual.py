@@ -23,7 +23,9 @@ HEADLINE_PEERS = ["redis", "memcached"]
 # A row's title and section, the binding, and the Redis client that it replaces.
 HEADLINE_LANGUAGES = [
     ("Python, against redis-py", "python", python.BINDING, python.REDIS_PY),
-    ("Django, against django-redis", "python", python.DJANGO, python.DJANGO_REDIS),
+    ('Django\'s `caches["default"]`, against django-redis', "python", python.DJANGO,
+     python.DJANGO_REDIS),
+    ("... through `django.core.cache.cache`", "python", *python.PROXIED[:2]),
     ("PHP, against phpredis", "php", php.BINDING, php.PHPREDIS),
     ("Node, against ioredis", "node", node.BINDING, node.IOREDIS),
 ]

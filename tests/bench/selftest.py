@@ -193,7 +193,7 @@ def refusal(sections: dict[str, Section], folder: Path) -> str:
 
 def test_the_readme_compares_each_binding_with_its_redis_client(folder: Path) -> None:
     _, _, *rows = cells_of(manual.languages(made_up_run(folder)))
-    assert rows == [["2,000", "25.0", "4,000", "12.5"]] * 4
+    assert rows == [["2,000", "25.0", "4,000", "12.5"]] * 5
 
 
 def test_the_readme_gets_the_headline_figures(folder: Path) -> None:
