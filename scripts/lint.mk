@@ -8,7 +8,8 @@ USER_C = $(filter-out $(KERNEL_C),$(filter %.c %.h,$(LINT_FILES)))
 with_first_line = $(shell awk 'FNR == 1 && /$1/ { print FILENAME }' $(LINT_FILES) /dev/null)
 SHELL_FILES = $(sort $(filter %.sh %.bash,$(LINT_FILES)) $(call with_first_line,^\043!.*sh$$))
 PYTHON_FILES = $(sort $(filter %.py,$(LINT_FILES)) $(call with_first_line,^\043!.*python))
-PHP_FILES = $(filter %.php,$(LINT_FILES))
+# debian/*.php are lists for dh_php.
+PHP_FILES = $(filter-out debian/%,$(filter %.php,$(LINT_FILES)))
 JS_FILES = $(filter %.js %.mjs %.cjs,$(LINT_FILES))
 MAN_FILES = $(filter %.1 %.3 %.5 %.7 %.8,$(LINT_FILES))
 

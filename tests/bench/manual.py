@@ -25,7 +25,7 @@ HEADLINE_LANGUAGES = [
     ("Python, against redis-py", "python", python.BINDING, python.REDIS_PY),
     ('Django\'s `caches["default"]`, against django-redis', "python", python.DJANGO,
      python.DJANGO_REDIS),
-    ("... through `django.core.cache.cache`", "python", *python.PROXIED[:2]),
+    ("... through `django.core.cache.cache`", "python", python.PROXIED[0], python.PROXIED[1]),
     ("PHP, against phpredis", "php", php.BINDING, php.PHPREDIS),
     ("Node, against ioredis", "node", node.BINDING, node.IOREDIS),
 ]

@@ -165,4 +165,20 @@ TEST_F(cache, a_transaction_sets_many_keys_at_one_instant)
 	kvcache_close(txn);
 }
 
+TEST_F(cache, one_refused_key_does_not_stop_the_rest_of_a_transaction)
+{
+	struct kvcache *txn;
+	int errors[70];
+
+	self->keys[3] = (struct iovec){ self->pattern, KVCACHE_KEY_MAX + 1 };
+	ASSERT_EQ(0, kvcache_begin(self->c, &txn, KVCACHE_TXN_LIMIT_MAX_MS));
+	EXPECT_EQ(-ENAMETOOLONG, kvcache_set_many(txn, self->keys, self->values, 70, 0, errors));
+	for (int i = 0; i < 70; i++)
+		EXPECT_EQ(i == 3 ? -ENAMETOOLONG : 0, errors[i]);
+	EXPECT_EQ(-ENAMETOOLONG, kvcache_del_many(txn, self->keys, 68));
+	EXPECT_EQ(0, kvcache_commit(txn));
+	EXPECT_EQ(2, stats(self->fd).keys);
+	kvcache_close(txn);
+}
+
 TEST_HARNESS_MAIN

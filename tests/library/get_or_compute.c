@@ -110,6 +110,75 @@ TEST_F(cache, a_value_that_cannot_be_stored_is_still_returned)
 	EXPECT_TRUE(lease_is_free(self->fd));
 }
 
+/* Claims the key, and ends only once all the callers have been told to compute it. */
+static void claim_beside_others(struct kvcache *c, int *computing)
+{
+	char *buf = NULL;
+	size_t size = 0;
+	uint64_t token;
+
+	require(kvcache_claim(c, "k", 1, &buf, &size, HOUR_MS, HOUR_MS, &token) == -ENOENT);
+	__atomic_add_fetch(computing, 1, __ATOMIC_RELAXED);
+	require(eventually(*computing == CALLERS));
+	free(buf);
+}
+
+TEST_F(cache, waiters_do_not_take_turns_in_a_full_cache)
+{
+	uint64_t token = take_lease(self->fd, "k", HOUR_MS);
+	int *computing = map_shared(sizeof(*computing));
+	pid_t callers[CALLERS];
+
+	ASSERT_EQ(0, configure(self->fd, "maxmemory=1mb"));
+	for (int i = 0; i < CALLERS; i++) {
+		callers[i] = in_child(claim_beside_others(self->c, computing));
+		ASSERT_TRUE(eventually(sleeps_in_ioctl(callers[i])));
+	}
+	EXPECT_EQ(-ENOSPC, kvcache_settle(self->c, "k", 1, map_private(2 * MB), 2 * MB, 0, token));
+	for (int i = 0; i < CALLERS; i++)
+		EXPECT_TRUE(child_succeeds(callers[i]));
+}
+
+TEST_F(cache, a_queued_waiter_stops_waiting_once_a_write_is_refused)
+{
+	int queue = kvcache_wait_queue(self->c);
+	uint64_t mark = 0, token;
+
+	ASSERT_EQ(0, configure(self->fd, "maxmemory=1mb"));
+	take_lease(self->fd, "k", HOUR_MS);
+	for (int i = 0; i < 3; i++) {
+		if (i == 2)
+			ASSERT_EQ(-ENOSPC, set(self->fd, "large", map_private(2 * MB), 2 * MB, 0));
+		EXPECT_EQ(i == 2 ? -ENOENT : -EINPROGRESS,
+			  kvcache_claim_async(self->c, "k", 1, &self->buf, &self->size, queue, 7, 0,
+					      &mark, &token));
+	}
+	EXPECT_EQ(0, token);
+	EXPECT_EQ(-ENOENT, cancel_wait(self->fd, queue, 7));
+}
+
+static int *signals;
+
+static void count_signal(int number)
+{
+	*signals += number == SIGUSR1;
+}
+
+TEST_F(cache, a_signal_does_not_end_the_wait)
+{
+	uint64_t token = take_lease(self->fd, "k", HOUR_MS);
+	pid_t caller;
+
+	signals = map_shared(sizeof(*signals));
+	signal(SIGUSR1, count_signal);
+	caller = in_child(require(ask(self->c, &(struct job){ .size = 1 }, 0) == 3));
+	ASSERT_TRUE(eventually(sleeps_in_ioctl(caller)));
+	kill(caller, SIGUSR1);
+	ASSERT_TRUE(eventually(*signals));
+	EXPECT_EQ(0, kvcache_settle(self->c, "k", 1, "xxx", 3, 0, token));
+	EXPECT_TRUE(child_succeeds(caller));
+}
+
 TEST_F(cache, a_caller_that_gets_no_lease_computes_for_itself)
 {
 	struct job job = { .size = 8, .result = 8 };
@@ -154,17 +223,19 @@ TEST_F(cache, a_write_during_the_computation_wins)
 
 TEST_F(cache, an_event_loop_waits_in_a_queue)
 {
-	uint64_t token = take_lease(self->fd, "k", HOUR_MS), id = 0, own;
+	uint64_t token = take_lease(self->fd, "k", HOUR_MS), id = 0, mark = 0, own;
 	int queue = kvcache_wait_queue(self->c);
 
 	EXPECT_EQ(-EINPROGRESS,
-		  kvcache_claim_async(self->c, "k", 1, &self->buf, &self->size, queue, 7, 0, &own));
+		  kvcache_claim_async(self->c, "k", 1, &self->buf, &self->size, queue, 7, 0, &mark,
+				      &own));
 	EXPECT_EQ(0, kvcache_settle(self->c, "k", 1, map_private(MB), MB, 0, token));
 	ASSERT_TRUE(is_readable(queue, PATIENCE_MS));
 	EXPECT_EQ(sizeof(id), read(queue, &id, sizeof(id)));
 	EXPECT_EQ(7, id);
 	EXPECT_EQ(MB,
-		  kvcache_claim_async(self->c, "k", 1, &self->buf, &self->size, queue, 7, 0, &own));
+		  kvcache_claim_async(self->c, "k", 1, &self->buf, &self->size, queue, 7, 0, &mark,
+				      &own));
 	EXPECT_EQ(0, own);
 }
 

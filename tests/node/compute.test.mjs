@@ -47,13 +47,15 @@ test("waits for many keys each get their own value", async (cache) => {
 test("a task still gets the value when others have used up the cache's waits", async (cache, t) => {
   const holder = holdLease(t, "key", LONG_LEASE);
   const hogs = times(4, () => addon.open("/dev/kvcache", false));
+  const mark = new BigUint64Array(1);
+  const claim = (hog, key, id) => addon.claim(hog, key, false, id, 0, mark);
 
   holdLease(t, "hogged", LONG_LEASE);
   t.after(() => hogs.forEach((hog) => addon.close(hog)));
-  for (const hog of hogs) times(QUEUE_WAITS_MAX, (id) => addon.claim(hog, "hogged", false, id, 0));
+  for (const hog of hogs) times(QUEUE_WAITS_MAX, (id) => claim(hog, "hogged", id));
   const waiter = cache.getOrCompute("key", mustNotRun);
 
-  assert.match(addon.describe(addon.claim(hogs[0], "key", false, -1, 0), false), /limit/);
+  assert.match(addon.describe(claim(hogs[0], "key", -1), false), /limit/);
   holder.fill("value");
   assert.equal(await waiter, "value");
 });

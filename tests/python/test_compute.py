@@ -7,10 +7,11 @@ import signal
 import subprocess
 import sys
 import threading
+from pathlib import Path
 
 from kvcache import Cache, OwnKeyError
-from support import (LONG_LEASE, CacheTest, descriptors, in_thread, named_cache, never, overfill,
-                     small_cache, wait_queues, wait_until)
+from support import (LONG_LEASE, PATIENCE_SECONDS, CacheTest, descriptors, in_thread, named_cache,
+                     never, overfill, small_cache, wait_queues, wait_until)
 
 GREENLETS = """
 from gevent import monkey; monkey.patch_all()
@@ -25,6 +26,10 @@ cache = kvcache.Cache()
 jobs = [gevent.spawn(cache.get_or_compute, "k", compute, lease=3600) for _ in range(5)]
 assert [job.get() for job in jobs] == [b"v"] * 5
 """
+
+
+def threads_in_poll():
+    return sum("poll" in path.read_text() for path in Path("/proc/self/task").glob("*/wchan"))
 
 
 class Compute(CacheTest):
@@ -94,22 +99,20 @@ class Compute(CacheTest):
                 self.assertEqual(cache.get_or_compute("k", lambda: value, lease=LONG_LEASE), value)
 
     def test_callers_do_not_queue_up_for_a_value_that_the_cache_refuses(self):
+        together = threading.Barrier(3)
+
+        def compute():
+            together.wait(PATIENCE_SECONDS)
+            return "ours"
+
         with Cache(small_cache()) as cache:
-            def hold():
-                return self.hold(functools.partial(cache.get_or_compute, "k", lease=LONG_LEASE))
-
-            cache.get_or_compute("k", lambda: bytes(3 << 20))
-            holder = hold()
-            self.assertEqual(cache.get_or_compute("k", lambda: "ours"), b"ours")
-            self.kill(holder)
-
-            # Once a value has been stored, they wait again.
-            cache.get_or_compute("k", lambda: "short")
-            cache.delete("k")
-            hold()
-            waiter = self.waiter(cache=cache)
+            holder = self.hold(functools.partial(cache.get_or_compute, "k", lease=LONG_LEASE),
+                               bytes(3 << 20))
+            waiters = [self.waiter(compute, cache) for _ in range(3)]
+            wait_until(lambda: threads_in_poll() == 3)
             self.let_go()
-            self.assertEqual(waiter.result(), b"theirs")
+            self.assertEqual([waiter.result() for waiter in waiters], [b"ours"] * 3)
+            self.join(holder)
 
     def test_bad_times_are_refused_before_computing(self):
         self.assertRaises(ValueError, self.cache.get_or_compute, "k", never, 0)

@@ -5,7 +5,7 @@
  */
 #include "internal.h"
 
-/* Who asks for a lease, and how it waits: in the call, or in a queue. */
+/* How a caller waits for another's lease: in the call, or in a queue. */
 struct claim {
 	uint32_t lease_ms;
 	uint32_t wait_ms;
@@ -14,51 +14,94 @@ struct claim {
 	uint64_t id;
 };
 
-static ssize_t lease(struct kvcache *c, const void *key, size_t key_len, char *buf, size_t buf_len,
+/* Returns -ENOENT if the caller is to compute the value, with or without a token. */
+static ssize_t lease(struct kvcache *c, const void *key, size_t key_len, char **buf, size_t *size,
 		     const struct claim *claim, uint64_t *token)
 {
-	if (claim->in_queue)
-		return kvcache_lease_async(c, key, key_len, buf, buf_len, claim->queue, claim->id,
-					   claim->lease_ms, token);
-	return kvcache_lease(c, key, key_len, buf, buf_len, claim->wait_ms, claim->lease_ms, token);
+	ssize_t len = 0;
+
+	do {
+		if (reserve(buf, size, len))
+			return -ENOMEM;
+		if (claim->in_queue)
+			len = kvcache_lease_async(c, key, key_len, *buf, *size - 1, claim->queue,
+						  claim->id, claim->lease_ms, token);
+		else
+			len = kvcache_lease(c, key, key_len, *buf, *size - 1, claim->wait_ms,
+					    claim->lease_ms, token);
+	} while (must_read_again(*buf, *size, len));
+	return *token || len == -ENOLCK ? -ENOENT : len;
 }
 
-static ssize_t run_claim(struct kvcache *c, const void *key, size_t key_len, char **buf,
+static ssize_t ask_first(struct kvcache *c, const void *key, size_t key_len, char **buf,
 			 size_t *size, const struct claim *claim, uint64_t *token)
 {
 	ssize_t len = -ENOENT;
 
-	*token = 0;
 	/* A lease is always a system call, and would make no copy of a hot value. */
 	if (c->copies.counters || c->is_read_only)
 		len = kvcache_get_alloc(c, key, key_len, buf, size);
 	if (len != -ENOENT || c->is_read_only)
 		return len;
+	return lease(c, key, key_len, buf, size, claim, token);
+}
 
-	len = 0;
-	do {
-		len = reserve(buf, size, len) ?:
-		      lease(c, key, key_len, *buf, *size - 1, claim, token);
-	} while (must_read_again(*buf, *size, len));
-	return *token || len == -ENOLCK ? -ENOENT : len;
+/*
+ * A full cache refuses each holder's value. The waiters would get only their turns to compute it,
+ * one after another, until a hot key had every worker in its queue. So a caller takes a mark when
+ * it starts to wait. If the mark has moved by the end of a wait that gave no value, it stops
+ * waiting. The mark counts the refused writes of all keys: another key's can at worst make several
+ * callers compute this one, after its holder has failed. It is never 0.
+ */
+static uint64_t refusal_mark(struct kvcache *c)
+{
+	struct kvcache_stats stats;
+
+	return 1 + (kvcache_stats(c, &stats) ? 0 : stats.rejected_writes);
 }
 
 ssize_t kvcache_claim(struct kvcache *c, const void *key, size_t key_len,
 		      char **buf, size_t *size, uint32_t wait_ms, uint32_t lease_ms,
 		      uint64_t *token)
 {
-	struct claim claim = { .lease_ms = lease_ms, .wait_ms = wait_ms };
+	struct claim claim = { .lease_ms = lease_ms };
+	uint64_t mark;
+	ssize_t len;
 
-	return run_claim(c, key, key_len, buf, size, &claim, token);
+	*token = 0;
+	len = ask_first(c, key, key_len, buf, size, &claim, token);
+	if (len != -ETIMEDOUT || !wait_ms)
+		return len;
+
+	mark = refusal_mark(c);
+	claim.wait_ms = wait_ms;
+	len = lease(c, key, key_len, buf, size, &claim, token);
+	/* The others sleep in the module until they get the lease, so pass it on. */
+	if (*token && mark != refusal_mark(c)) {
+		kvcache_unlease(c, key, key_len, *token);
+		*token = 0;
+	}
+	return len;
 }
 
 ssize_t kvcache_claim_async(struct kvcache *c, const void *key, size_t key_len,
 			    char **buf, size_t *size, int queue, uint64_t id, uint32_t lease_ms,
-			    uint64_t *token)
+			    uint64_t *mark, uint64_t *token)
 {
 	struct claim claim = { .lease_ms = lease_ms, .in_queue = true, .queue = queue, .id = id };
+	ssize_t len;
 
-	return run_claim(c, key, key_len, buf, size, &claim, token);
+	*token = 0;
+	len = (*mark ? lease : ask_first)(c, key, key_len, buf, size, &claim, token);
+	if (len != -EINPROGRESS && len != -EUSERS)
+		return len;
+	if (!*mark) {
+		*mark = refusal_mark(c);
+	} else if (*mark != refusal_mark(c)) {
+		kvcache_cancel_wait(c, queue, id);
+		return -ENOENT;
+	}
+	return len;
 }
 
 int kvcache_settle(struct kvcache *c, const void *key, size_t key_len,
@@ -87,7 +130,9 @@ ssize_t kvcache_get_or_compute(struct kvcache *c, const void *key, size_t key_le
 
 	if (ttl_ms < 0)
 		return -ERANGE;
-	len = kvcache_claim(c, key, key_len, buf, size, UINT32_MAX, lease_ms, &token);
+	do {
+		len = kvcache_claim(c, key, key_len, buf, size, UINT32_MAX, lease_ms, &token);
+	} while (len == -EINTR);
 	if (len != -ENOENT)
 		return len;
 

@@ -129,7 +129,8 @@ int kvcache_cas(struct kvcache *c, const void *key, size_t key_len,
  *
  * A function that takes @buf and @size grows the buffer as getline() does. Start with NULL and 0,
  * pass the same pair to any number of calls, and free() the buffer at the end, even after a
- * failure. A single value is followed by a NUL, which its length does not count.
+ * failure. No key may lie in the buffer. A single value is followed by a NUL, which its length
+ * does not count.
  */
 
 /* These return the value's length, or -ENOENT. */
@@ -156,17 +157,20 @@ ssize_t kvcache_get_or_compute(struct kvcache *c, const void *key, size_t key_le
 /*
  * The first half of kvcache_get_or_compute(), for a caller that cannot compute in a callback.
  * Returns the value's length, or -ENOENT if the caller is to compute it and then call
- * kvcache_settle() with @token. That is 0 if the handle may only read, or the cache has no lease to
- * spare. Waits for another caller as kvcache_lease() does; UINT32_MAX is 49 days.
+ * kvcache_settle() with @token. That is 0 if the handle may only read, the cache has no lease to
+ * spare, or it refuses writes. Waits for another caller as kvcache_lease() does.
  */
 ssize_t kvcache_claim(struct kvcache *c, const void *key, size_t key_len,
 		      char **buf, size_t *size, uint32_t wait_ms, uint32_t lease_ms,
 		      uint64_t *token);
 
-/* As kvcache_claim(), but it waits as kvcache_lease_async() does. */
+/*
+ * As kvcache_claim(), but it waits as kvcache_lease_async() does. @mark is 0 for a caller's first
+ * call. Pass it back as it was left to each call that follows -EINPROGRESS or -EUSERS.
+ */
 ssize_t kvcache_claim_async(struct kvcache *c, const void *key, size_t key_len,
 			    char **buf, size_t *size, int queue, uint64_t id, uint32_t lease_ms,
-			    uint64_t *token);
+			    uint64_t *mark, uint64_t *token);
 
 /*
  * The second half. Stores @value, which is NULL if it could not be computed, and ends the lease
@@ -387,7 +391,10 @@ static inline int kvcache_stats(struct kvcache *c, struct kvcache_stats *stats)
 	return kvcache_stats_sized(c, stats, sizeof(*stats));
 }
 
-/* Returns the name of the field at @index in struct kvcache_stats, or NULL past the last. */
+/*
+ * Returns the name of the field at @index in struct kvcache_stats, or NULL past the last that the
+ * library knows. It may know more than the caller's structure has.
+ */
 const char *kvcache_stat_name(size_t index);
 
 int kvcache_reset_stats(struct kvcache *c);

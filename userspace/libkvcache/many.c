@@ -15,16 +15,15 @@ static size_t chunk_len(size_t left)
 	return left < CHUNK ? left : CHUNK;
 }
 
-/* Runs one operation on each of the first few @keys, and returns as kvcache_batch() does. */
-static int run_chunk(struct kvcache *c, struct chunk *chunk, enum kvcache_opcode opcode,
-		     const struct iovec *keys, size_t left, char *buf, size_t buf_len,
-		     size_t *needed)
+/* Prepares one operation on each of the first few @keys, and returns their number. */
+static size_t prep_chunk(struct chunk *chunk, enum kvcache_opcode opcode, const struct iovec *keys,
+			 size_t left)
 {
 	size_t count = chunk_len(left);
 
 	for (size_t i = 0; i < count; i++)
 		kvcache_prep(&chunk->ops[i], opcode, keys[i].iov_base, keys[i].iov_len);
-	return kvcache_batch(c, chunk->ops, chunk->results, count, 0, buf, buf_len, needed);
+	return count;
 }
 
 /* The values lie end to end, in the order of their keys. Returns their number. */
@@ -49,12 +48,13 @@ ssize_t kvcache_get_many(struct kvcache *c, const struct iovec *keys, struct iov
 	struct chunk chunk;
 
 	while (done < count) {
+		size_t len = prep_chunk(&chunk, KVCACHE_OP_GET, keys + done, count - done);
 		int ran;
 
 		if (reserve(buf, size, used + needed))
 			return -ENOMEM;
-		ran = run_chunk(c, &chunk, KVCACHE_OP_GET, keys + done, count - done, *buf + used,
-				*size - used, &needed);
+		ran = kvcache_batch(c, chunk.ops, chunk.results, len, 0, *buf + used, *size - used,
+				    &needed);
 		if (ran == -ENOBUFS)
 			continue;
 		if (ran < 0)
@@ -72,6 +72,27 @@ ssize_t kvcache_get_many(struct kvcache *c, const struct iovec *keys, struct iov
 	return point_into(*buf, values, count);
 }
 
+/*
+ * Gives each of @count writes a result. In a transaction, one that is refused fails the whole call.
+ * Then the rest are run one at a time, so that only the right one gets the error.
+ */
+static void run_writes(struct kvcache *c, struct chunk *chunk, size_t count)
+{
+	bool singly = false;
+
+	for (size_t done = 0; done < count;) {
+		int ran = kvcache_batch(c, chunk->ops + done, chunk->results + done,
+					singly ? 1 : count - done, 0, NULL, 0, NULL);
+
+		if (ran >= 0)
+			done += ran;
+		else if (singly)
+			chunk->results[done++] = (struct kvcache_result){ .status = ran };
+		else
+			singly = true;
+	}
+}
+
 int kvcache_set_many(struct kvcache *c, const struct iovec *keys, const struct iovec *values,
 		     size_t count, int64_t ttl_ms, int *errors)
 {
@@ -80,19 +101,15 @@ int kvcache_set_many(struct kvcache *c, const struct iovec *keys, const struct i
 
 	for (size_t done = 0; done < count;) {
 		size_t len = chunk_len(count - done);
-		int ran;
 
 		for (size_t i = 0, at = done; i < len; i++, at++)
 			kvcache_prep_set(&chunk.ops[i], keys[at].iov_base, keys[at].iov_len,
 					 values[at].iov_base, values[at].iov_len, ttl_ms);
-		ran = kvcache_batch(c, chunk.ops, chunk.results, len, 0, NULL, 0, NULL);
-		/* If the whole call fails, that is the error of each of its keys. */
-		for (size_t i = 0; i < (ran < 0 ? len : (size_t)ran); i++, done++) {
-			int err = ran < 0 ? ran : chunk.results[i].status;
-
-			first_error = first_error ?: err;
+		run_writes(c, &chunk, len);
+		for (size_t i = 0; i < len; i++, done++) {
+			first_error = first_error ?: chunk.results[i].status;
 			if (errors)
-				errors[done] = err;
+				errors[done] = chunk.results[i].status;
 		}
 	}
 	return first_error;
@@ -105,12 +122,10 @@ ssize_t kvcache_del_many(struct kvcache *c, const struct iovec *keys, size_t cou
 	struct chunk chunk;
 
 	for (size_t done = 0; done < count;) {
-		int ran = run_chunk(c, &chunk, KVCACHE_OP_DEL, keys + done, count - done, NULL, 0,
-				    NULL);
+		size_t len = prep_chunk(&chunk, KVCACHE_OP_DEL, keys + done, count - done);
 
-		if (ran < 0)
-			return ran;
-		for (int i = 0; i < ran; i++, done++) {
+		run_writes(c, &chunk, len);
+		for (size_t i = 0; i < len; i++, done++) {
 			first_error = first_error ?: chunk.results[i].status;
 			deleted += !!(chunk.results[i].flags & KVCACHE_R_FOUND);
 		}

@@ -43,13 +43,6 @@ static uint32_t lease_ms(void)
 	return G(lease_s) * MS_PER_S;
 }
 
-/* Gives -ETIMEDOUT if another caller has the lease. */
-static ssize_t claim_at_once(struct lease *lease)
-{
-	return kvcache_claim(lease->cache, lease->key, lease->key_len, &G(buf), &G(buf_size), 0,
-			     lease_ms(), &lease->token);
-}
-
 /* Closes @queue before it handles signals, since the time limit's fatal error does not return. */
 static void sleep_on(int queue)
 {
@@ -70,33 +63,19 @@ static void wait_in_script(int queue, struct callback *wait)
 	zval_ptr_dtor(&argument);
 }
 
-static uint64_t rejected_writes(struct kvcache *cache)
-{
-	struct kvcache_stats stats;
-
-	return kvcache_stats(cache, &stats) ? 0 : stats.rejected_writes;
-}
-
-/*
- * A full cache refuses each holder's value, so waiters would only get their turns to compute it,
- * one after another, until a hot key had every worker in its queue. So once a wait is over, a
- * caller waits again only if the cache has refused no write meanwhile. The count is of all keys:
- * a refusal of another one can at worst make several callers compute this one.
- *
- * Each wait has a queue of its own, since the script may close or keep the stream.
- */
+/* Each wait has a queue of its own, since the script may close or keep the stream. */
 static ssize_t wait_and_claim(struct lease *lease, struct callback *wait)
 {
-	uint64_t rejected_before = rejected_writes(lease->cache);
-	ssize_t len;
+	uint64_t mark = 0;
 
-	do {
+	while (!EG(exception)) {
 		int queue = kvcache_wait_queue(lease->cache);
+		ssize_t len;
 
 		if (queue < 0)
 			return queue;
 		len = kvcache_claim_async(lease->cache, lease->key, lease->key_len, &G(buf),
-					  &G(buf_size), queue, 0, lease_ms(), &lease->token);
+					  &G(buf_size), queue, 0, lease_ms(), &mark, &lease->token);
 		if (len != -EINPROGRESS) {
 			close(queue);
 			return len == -EUSERS ? -ENOENT : len;
@@ -105,17 +84,15 @@ static ssize_t wait_and_claim(struct lease *lease, struct callback *wait)
 			wait_in_script(queue, wait);
 		else
 			sleep_on(queue);
-		if (EG(exception))
-			return THROWN;
-	} while (rejected_writes(lease->cache) == rejected_before);
-	len = claim_at_once(lease);
-	return len == -ETIMEDOUT ? -ENOENT : len;
+	}
+	return THROWN;
 }
 
 /* @wait is NULL to sleep while another caller computes the value. */
 static ssize_t ask(struct lease *lease, struct callback *wait)
 {
-	ssize_t len = claim_at_once(lease);
+	ssize_t len = kvcache_claim(lease->cache, lease->key, lease->key_len, &G(buf), &G(buf_size),
+				    0, lease_ms(), &lease->token);
 	const struct lease *rival;
 
 	if (len != -ETIMEDOUT)

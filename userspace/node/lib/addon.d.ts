@@ -39,7 +39,7 @@ export function scan(handle: Handle, pattern: Bytes, cursor: bigint):
   [cursor: bigint, ...keys: Buffer[]] | number;
 
 export function claim(handle: Handle, key: Bytes, asBuffer: boolean, waitId: number,
-  leaseMs: number): Value | bigint | number;
+  leaseMs: number, mark: BigUint64Array): Value | bigint | number;
 export function settle(handle: Handle, key: Bytes, value: Bytes, ttlMs: number, token: bigint):
   number;
 export function abandon(handle: Handle, key: Bytes, token: bigint): number;

@@ -9,18 +9,18 @@
 
 const addon = require("./addon.js");
 const check = require("./arguments.js");
-const { CLOSED, counted, errno, failure, isLackOfRoom, returned } = require("./errors.js");
+const { CLOSED, counted, errno, failure, returned } = require("./errors.js");
 
-const { EINPROGRESS, ESTALE, EUSERS } = errno;
+const { EINPROGRESS, EUSERS } = errno;
 
 /**
  * @import { Bytes, ComputeOptions } from "../types/index.js"
  * @typedef {addon.Value | bigint | number} Outcome a value, a lease's token, or an error
  * @typedef {{ asBuffer: boolean, leaseMs: number, resolve: (outcome: Outcome) => void }} Task
- * @typedef {{ id: number, key: Buffer, tasks: Set<Task>, timer?: NodeJS.Timeout }} Line
+ * @typedef {{ id: number, key: Buffer, mark: BigUint64Array, tasks: Set<Task>,
+ *   timer?: NodeJS.Timeout }} Line
  */
 
-const NO_LEASE = 0n;
 const LEASE_MAX_MS = 2 ** 32 - 1;
 /** How often a line asks again, while other processes have used up the cache's waits. */
 const RETRY_MS = 50;
@@ -57,6 +57,8 @@ function asIfRead(value, asBuffer) {
 class Leases {
   #handle;
   #lastId = 0;
+  /** What libkvcache remembers of the latest first claim. A new line takes a copy. */
+  #mark = new BigUint64Array(1);
   /** @type {Map<string, Line>} */
   #linesByKey = new Map();
   /** @type {Map<number, Line>} */
@@ -79,7 +81,8 @@ class Leases {
 
     if (typeof compute !== "function") throw check.wrongType("compute", "a function", compute);
     signal?.throwIfAborted();
-    let outcome = addon.claim(this.#handle, check.bytes("key", key), asBuffer, id, leaseMs);
+    let outcome = addon.claim(this.#handle, check.bytes("key", key), asBuffer, id, leaseMs,
+      this.#mark.fill(0n));
     if (typeof outcome !== "bigint" && !mustWait(outcome)) return returned(outcome);
 
     // The caller may reuse its Uint8Array as soon as this function first awaits.
@@ -93,7 +96,10 @@ class Leases {
 
   /** Fails the tasks that wait. */
   close() {
-    for (const line of this.#linesById.values()) this.#dismiss(line, CLOSED);
+    for (const line of this.#linesById.values()) {
+      for (const task of line.tasks) task.resolve(CLOSED);
+      this.#remove(line);
+    }
   }
 
   /**
@@ -107,25 +113,13 @@ class Leases {
       const value = check.bytes("the computed value", await compute());
       const error = addon.settle(this.#handle, key, value, ttlMs, token);
 
-      // The value is still good for this caller if a write overtook it, or the cache was closed.
-      if (error && error !== -ESTALE && error !== CLOSED) this.#notStored(key, failure(error));
+      // A value that was not stored is still good for this caller, unless it has no bytes.
+      if (error && failure(error) instanceof TypeError) throw failure(error);
       return value;
     } catch (error) {
       addon.abandon(this.#handle, key, token);
       throw error;
     }
-  }
-
-  /**
-   * If the value does not fit, the next one will not either. Taking turns would only make the line
-   * grow, so its tasks all compute at once, as they would with no cache.
-   * @type {(key: Buffer, error: Error) => void}
-   */
-  #notStored(key, error) {
-    const line = this.#linesByKey.get(nameOf(key));
-
-    if (error instanceof TypeError) throw error;
-    if (line && isLackOfRoom(error)) this.#dismiss(line, NO_LEASE);
   }
 
   /**
@@ -140,7 +134,7 @@ class Leases {
       return line;
     }
     counted(addon.watch(this.#handle, () => this.#onReadable()));
-    line = { id, key, tasks: new Set() };
+    line = { id, key, mark: this.#mark.slice(), tasks: new Set() };
     this.#linesByKey.set(nameOf(key), line);
     this.#linesById.set(id, line);
     this.#retryIfUnqueued(line, outcome);
@@ -187,7 +181,8 @@ class Leases {
   /** @type {(line: Line) => void} */
   #serve(line) {
     for (const task of line.tasks) {
-      const outcome = addon.claim(this.#handle, line.key, task.asBuffer, line.id, task.leaseMs);
+      const outcome = addon.claim(this.#handle, line.key, task.asBuffer, line.id, task.leaseMs,
+        line.mark);
 
       if (mustWait(outcome)) return this.#retryIfUnqueued(line, outcome);
       line.tasks.delete(task);
@@ -199,12 +194,6 @@ class Leases {
   /** @type {(line: Line, outcome: Outcome) => void} */
   #retryIfUnqueued(line, outcome) {
     if (outcome === -EUSERS) line.timer = setTimeout(() => this.#serve(line), RETRY_MS);
-  }
-
-  /** @type {(line: Line, outcome: Outcome) => void} */
-  #dismiss(line, outcome) {
-    for (const task of line.tasks) task.resolve(outcome);
-    this.#remove(line);
   }
 
   /** @type {(line: Line) => void} */

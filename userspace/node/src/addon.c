@@ -2,7 +2,7 @@
 /* The table of the addon's functions, and the steps that every call on a handle shares. */
 #include "addon.h"
 
-#define ARGS_MAX 5
+#define ARGS_MAX 6
 
 /* What follows the handle in a call. Each number is that of the arguments up to there. */
 enum operands { NO_KEY = 1, KEY, KEY_AND_VALUE };

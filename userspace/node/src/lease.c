@@ -23,11 +23,15 @@ ssize_t call_claim(struct call *call)
 {
 	struct handle *handle = call->handle;
 	uint64_t token = 0;
-	ssize_t ret = open_queue(handle) ?:
-		      kvcache_claim_async(handle->cache, call->key.data, call->key.len,
-					  &handle->buf, &handle->buf_size, handle->queue,
-					  number_arg(call, 1), number_arg(call, 2), &token);
+	void *mark;
+	ssize_t ret;
 
+	if (napi_get_typedarray_info(call->env, call->args[3], NULL, NULL, &mark, NULL, NULL))
+		return -EINVAL;
+	ret = open_queue(handle) ?:
+	      kvcache_claim_async(handle->cache, call->key.data, call->key.len, &handle->buf,
+				  &handle->buf_size, handle->queue, number_arg(call, 1),
+				  number_arg(call, 2), mark, &token);
 	ret = return_value(call, ret, bool_arg(call, 0));
 	if (ret != -ENOENT)
 		return ret;

@@ -7,7 +7,7 @@ import os
 from io import FileIO
 from weakref import WeakValueDictionary
 
-from ._compute import RETRY_SECONDS, must_wait
+from ._compute import RETRY_SECONDS
 from ._kvcache import Claim
 
 READ_BYTES = 8192
@@ -46,7 +46,7 @@ class Queue:
         queue, wait_id = self._file.fileno(), next(self._ids)
         is_over = self._waiters[wait_id] = asyncio.Event()
         try:
-            while (value := claim.ask(queue, wait_id)) is None and must_wait(claim):
+            while (value := claim.ask(queue, wait_id)) is None and claim.must_wait:
                 is_over.clear()
                 await (is_over.wait() if claim.is_queued else asyncio.sleep(RETRY_SECONDS))
             return value

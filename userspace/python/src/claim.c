@@ -13,10 +13,10 @@ struct claim {
 	int64_t ttl_ms;
 	uint32_t lease_ms;
 	uint64_t token;		/* of the lease that it holds, or 0 */
+	uint64_t mark;		/* for kvcache_claim_async() */
 	pid_t pid;		/* a forked child must leave the lease and the waits alone */
 	char must_wait;		/* another caller holds the lease */
 	char is_queued;		/* and a queue will say when that ends */
-	char was_refused;	/* the cache could not take the value */
 };
 
 static struct iovec key_of(const struct claim *claim)
@@ -49,7 +49,6 @@ static bool settle(struct claim *claim, struct handle *handle, struct iovec valu
 	err = kvcache_settle(handle->cache, key.iov_base, key.iov_len, value.iov_base,
 			     value.iov_len, claim->ttl_ms, token);
 	regain_gil(thread);
-	claim->was_refused = err && err != -ESTALE;
 	return err == -ESTALE;
 }
 
@@ -132,7 +131,8 @@ static PyObject *claim_ask(PyObject *self, PyObject *args)
 		return NULL;
 	if (is_ours(claim))
 		len = kvcache_claim_async(claim->handle->cache, key.iov_base, key.iov_len, &buf,
-					  &size, queue, id, claim->lease_ms, &claim->token);
+					  &size, queue, id, claim->lease_ms, &claim->mark,
+					  &claim->token);
 	claim->is_queued = len == -EINPROGRESS;
 	claim->must_wait = len == -EINPROGRESS || len == -EUSERS;
 	if (len >= 0)
@@ -196,7 +196,6 @@ static PyMemberDef members[] = {
 	{ "device", T_ULONGLONG, offsetof(struct claim, device), READONLY, NULL },
 	{ "must_wait", T_BOOL, offsetof(struct claim, must_wait), READONLY, NULL },
 	{ "is_queued", T_BOOL, offsetof(struct claim, is_queued), READONLY, NULL },
-	{ "was_refused", T_BOOL, offsetof(struct claim, was_refused), READONLY, NULL },
 	{ 0 }
 };
 
