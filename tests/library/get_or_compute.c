@@ -57,6 +57,11 @@ static ssize_t ask(struct kvcache *c, struct job *job, int64_t ttl_ms)
 	return len;
 }
 
+static bool sleeps_in_poll(pid_t process)
+{
+	return strtol(read_file(text("/proc/%d/syscall", process)), NULL, 10) == SYS_poll;
+}
+
 static bool lease_is_free(int fd)
 {
 	return !unlease(fd, "k", take_lease(fd, "k", 0));
@@ -70,7 +75,7 @@ TEST_F(cache, one_caller_computes_and_another_takes_over_if_it_dies)
 	*job = (struct job){ .size = 50 * KB, .result = 50 * KB, .is_held = true };
 	for (int i = 0; i < CALLERS; i++) {
 		callers[i] = in_child(require(ask(self->c, job, HOUR_MS) == 50 * KB));
-		ASSERT_TRUE(eventually(i ? sleeps_in_ioctl(callers[i]) : job->runs));
+		ASSERT_TRUE(eventually(i ? sleeps_in_poll(callers[i]) : job->runs));
 	}
 	EXPECT_EQ(1, job->runs);
 	kill_child(callers[0]);
@@ -110,33 +115,29 @@ TEST_F(cache, a_value_that_cannot_be_stored_is_still_returned)
 	EXPECT_TRUE(lease_is_free(self->fd));
 }
 
-/* Claims the key, and ends only once all the callers have been told to compute it. */
-static void claim_beside_others(struct kvcache *c, int *computing)
-{
-	char *buf = NULL;
-	size_t size = 0;
-	uint64_t token;
-
-	require(kvcache_claim(c, "k", 1, &buf, &size, HOUR_MS, HOUR_MS, &token) == -ENOENT);
-	__atomic_add_fetch(computing, 1, __ATOMIC_RELAXED);
-	require(eventually(*computing == CALLERS));
-	free(buf);
-}
-
 TEST_F(cache, waiters_do_not_take_turns_in_a_full_cache)
 {
-	uint64_t token = take_lease(self->fd, "k", HOUR_MS);
-	int *computing = map_shared(sizeof(*computing));
+	uint64_t token = take_lease(self->fd, "k", HOUR_MS), newcomer;
+	struct job *job = map_shared(sizeof(*job));
 	pid_t callers[CALLERS];
 
+	*job = (struct job){ .size = 8, .result = 8 };
 	ASSERT_EQ(0, configure(self->fd, "maxmemory=1mb"));
 	for (int i = 0; i < CALLERS; i++) {
-		callers[i] = in_child(claim_beside_others(self->c, computing));
-		ASSERT_TRUE(eventually(sleeps_in_ioctl(callers[i])));
+		callers[i] = in_child(require(ask(self->c, job, 0) == 8));
+		ASSERT_TRUE(eventually(sleeps_in_poll(callers[i])));
+		kill(callers[i], SIGSTOP);
+		ASSERT_EQ(callers[i], waitpid(callers[i], NULL, WUNTRACED));
 	}
+	/* Another caller takes the lease before any waiter can, and keeps it. */
 	EXPECT_EQ(-ENOSPC, kvcache_settle(self->c, "k", 1, map_private(2 * MB), 2 * MB, 0, token));
-	for (int i = 0; i < CALLERS; i++)
+	newcomer = take_lease(self->fd, "k", HOUR_MS);
+	for (int i = 0; i < CALLERS; i++) {
+		kill(callers[i], SIGCONT);
 		EXPECT_TRUE(child_succeeds(callers[i]));
+	}
+	EXPECT_EQ(CALLERS, job->runs);
+	EXPECT_EQ(0, unlease(self->fd, "k", newcomer));
 }
 
 TEST_F(cache, a_queued_waiter_stops_waiting_once_a_write_is_refused)
@@ -172,7 +173,7 @@ TEST_F(cache, a_signal_does_not_end_the_wait)
 	signals = map_shared(sizeof(*signals));
 	signal(SIGUSR1, count_signal);
 	caller = in_child(require(ask(self->c, &(struct job){ .size = 1 }, 0) == 3));
-	ASSERT_TRUE(eventually(sleeps_in_ioctl(caller)));
+	ASSERT_TRUE(eventually(sleeps_in_poll(caller)));
 	kill(caller, SIGUSR1);
 	ASSERT_TRUE(eventually(*signals));
 	EXPECT_EQ(0, kvcache_settle(self->c, "k", 1, "xxx", 3, 0, token));
@@ -213,9 +214,9 @@ TEST_F(cache, a_write_during_the_computation_wins)
 {
 	uint64_t token, other;
 
-	ASSERT_EQ(-ENOENT, kvcache_claim(self->c, "k", 1, &self->buf, &self->size, 0, 0, &token));
+	ASSERT_EQ(-ENOENT, kvcache_claim(self->c, "k", 1, &self->buf, &self->size, 0, &token));
 	EXPECT_EQ(-ETIMEDOUT,
-		  kvcache_claim(self->c, "k", 1, &self->buf, &self->size, 0, 0, &other));
+		  kvcache_claim(self->c, "k", 1, &self->buf, &self->size, 0, &other));
 	put(self->fd, "k", "newer");
 	EXPECT_EQ(-ESTALE, kvcache_settle(self->c, "k", 1, "older", 5, 0, token));
 	EXPECT_STREQ("newer", value_of(self->fd, "k"));

@@ -3,12 +3,14 @@
  * Get or compute, on a lease. The caller wants the value more than it wants it cached. So where
  * there is no lease to be had, or no room for the result, it still gets to compute the value.
  */
+#include <poll.h>
+#include <unistd.h>
+
 #include "internal.h"
 
-/* How a caller waits for another's lease: in the call, or in a queue. */
+/* How long a caller wants the lease for, and where it waits for another's, if it does. */
 struct claim {
 	uint32_t lease_ms;
-	uint32_t wait_ms;
 	bool in_queue;
 	int queue;
 	uint64_t id;
@@ -27,8 +29,8 @@ static ssize_t lease(struct kvcache *c, const void *key, size_t key_len, char **
 			len = kvcache_lease_async(c, key, key_len, *buf, *size - 1, claim->queue,
 						  claim->id, claim->lease_ms, token);
 		else
-			len = kvcache_lease(c, key, key_len, *buf, *size - 1, claim->wait_ms,
-					    claim->lease_ms, token);
+			len = kvcache_lease(c, key, key_len, *buf, *size - 1, 0, claim->lease_ms,
+					    token);
 	} while (must_read_again(*buf, *size, len));
 	return *token || len == -ENOLCK ? -ENOENT : len;
 }
@@ -61,27 +63,12 @@ static uint64_t refusal_mark(struct kvcache *c)
 }
 
 ssize_t kvcache_claim(struct kvcache *c, const void *key, size_t key_len,
-		      char **buf, size_t *size, uint32_t wait_ms, uint32_t lease_ms,
-		      uint64_t *token)
+		      char **buf, size_t *size, uint32_t lease_ms, uint64_t *token)
 {
 	struct claim claim = { .lease_ms = lease_ms };
-	uint64_t mark;
-	ssize_t len;
 
 	*token = 0;
-	len = ask_first(c, key, key_len, buf, size, &claim, token);
-	if (len != -ETIMEDOUT || !wait_ms)
-		return len;
-
-	mark = refusal_mark(c);
-	claim.wait_ms = wait_ms;
-	len = lease(c, key, key_len, buf, size, &claim, token);
-	/* The others sleep in the module until they get the lease, so pass it on. */
-	if (*token && mark != refusal_mark(c)) {
-		kvcache_unlease(c, key, key_len, *token);
-		*token = 0;
-	}
-	return len;
+	return ask_first(c, key, key_len, buf, size, &claim, token);
 }
 
 ssize_t kvcache_claim_async(struct kvcache *c, const void *key, size_t key_len,
@@ -93,7 +80,10 @@ ssize_t kvcache_claim_async(struct kvcache *c, const void *key, size_t key_len,
 
 	*token = 0;
 	len = (*mark ? lease : ask_first)(c, key, key_len, buf, size, &claim, token);
-	if (len != -EINPROGRESS && len != -EUSERS)
+	/* A caller that found no room to wait will ask again, though the holder has not failed. */
+	if (len == -EUSERS)
+		*mark = 0;
+	if (len != -EINPROGRESS)
 		return len;
 	if (!*mark) {
 		*mark = refusal_mark(c);
@@ -120,6 +110,23 @@ int kvcache_settle(struct kvcache *c, const void *key, size_t key_len,
 	return err;
 }
 
+/* In a queue, because kvcache_lease() would not return between one holder and the next. */
+static ssize_t wait_and_claim(struct kvcache *c, const void *key, size_t key_len, char **buf,
+			      size_t *size, uint32_t lease_ms, uint64_t *token)
+{
+	struct pollfd queue = { .fd = kvcache_wait_queue(c), .events = POLLIN };
+	uint64_t mark = 0;
+	ssize_t len;
+
+	if (queue.fd < 0)
+		return queue.fd;
+	while ((len = kvcache_claim_async(c, key, key_len, buf, size, queue.fd, 0, lease_ms, &mark,
+					  token)) == -EINPROGRESS)
+		TEMP_FAILURE_RETRY(poll(&queue, 1, -1));
+	close(queue.fd);
+	return len == -EUSERS ? -ENOENT : len;
+}
+
 ssize_t kvcache_get_or_compute(struct kvcache *c, const void *key, size_t key_len,
 			       char **buf, size_t *size, int64_t ttl_ms, uint32_t lease_ms,
 			       ssize_t (*compute)(char **buf, size_t *size, void *arg), void *arg)
@@ -130,9 +137,9 @@ ssize_t kvcache_get_or_compute(struct kvcache *c, const void *key, size_t key_le
 
 	if (ttl_ms < 0)
 		return -ERANGE;
-	do {
-		len = kvcache_claim(c, key, key_len, buf, size, UINT32_MAX, lease_ms, &token);
-	} while (len == -EINTR);
+	len = kvcache_claim(c, key, key_len, buf, size, lease_ms, &token);
+	if (len == -ETIMEDOUT)
+		len = wait_and_claim(c, key, key_len, buf, size, lease_ms, &token);
 	if (len != -ENOENT)
 		return len;
 

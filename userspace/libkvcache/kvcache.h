@@ -42,7 +42,7 @@ struct kvcache;
 
 /*
  * Returns the path in the environment variable KVCACHE_DEVICE. If that is unset or empty, or
- * the program is setuid, setgid or has file capabilities, it returns KVCACHE_DEVICE.
+ * hidden by secure_getenv() as in a setuid program, it returns KVCACHE_DEVICE.
  */
 const char *kvcache_default_device(void);
 
@@ -157,16 +157,16 @@ ssize_t kvcache_get_or_compute(struct kvcache *c, const void *key, size_t key_le
 /*
  * The first half of kvcache_get_or_compute(), for a caller that cannot compute in a callback.
  * Returns the value's length, or -ENOENT if the caller is to compute it and then call
- * kvcache_settle() with @token. That is 0 if the handle may only read, the cache has no lease to
- * spare, or it refuses writes. Waits for another caller as kvcache_lease() does.
+ * kvcache_settle() with @token. That is 0 if the handle may only read, or the cache has no lease to
+ * spare. It never waits, but returns -ETIMEDOUT while another caller computes the value.
  */
 ssize_t kvcache_claim(struct kvcache *c, const void *key, size_t key_len,
-		      char **buf, size_t *size, uint32_t wait_ms, uint32_t lease_ms,
-		      uint64_t *token);
+		      char **buf, size_t *size, uint32_t lease_ms, uint64_t *token);
 
 /*
  * As kvcache_claim(), but it waits as kvcache_lease_async() does. @mark is 0 for a caller's first
- * call. Pass it back as it was left to each call that follows -EINPROGRESS or -EUSERS.
+ * call. Pass it back as it was left once the wait is over. If the cache has refused a write
+ * meanwhile, the caller does not wait again, but gets -ENOENT and a @token of 0.
  */
 ssize_t kvcache_claim_async(struct kvcache *c, const void *key, size_t key_len,
 			    char **buf, size_t *size, int queue, uint64_t id, uint32_t lease_ms,
@@ -226,7 +226,9 @@ ssize_t kvcache_get_many(struct kvcache *c, const struct iovec *keys, struct iov
 			 size_t count, char **buf, size_t *size);
 
 /*
- * Stores any number of values, each at its own instant. One that fails does not stop the rest.
+ * Stores any number of values, each at its own instant. One that fails does not stop the rest,
+ * unless it loses a transaction.
+ *
  * Returns 0 or the first error. @errors, unless NULL, gets 0 or an error for every key.
  */
 int kvcache_set_many(struct kvcache *c, const struct iovec *keys, const struct iovec *values,

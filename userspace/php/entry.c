@@ -43,12 +43,17 @@ static uint32_t lease_ms(void)
 	return G(lease_s) * MS_PER_S;
 }
 
-/* Closes @queue before it handles signals, since the time limit's fatal error does not return. */
-static void sleep_on(int queue)
+/*
+ * Returns whether the wait is over, and was not just interrupted. Closes @queue before it handles
+ * signals, since the time limit's fatal error does not return.
+ */
+static bool sleep_on(int queue)
 {
-	poll(&(struct pollfd){ .fd = queue, .events = POLLIN }, 1, -1);
+	int ready = poll(&(struct pollfd){ .fd = queue, .events = POLLIN }, 1, -1);
+
 	close(queue);
 	handle_signals();
+	return ready > 0;
 }
 
 /* Hands @queue to the script's @wait as a stream, which closes it once the script lets go. */
@@ -82,8 +87,8 @@ static ssize_t wait_and_claim(struct lease *lease, struct callback *wait)
 		}
 		if (wait)
 			wait_in_script(queue, wait);
-		else
-			sleep_on(queue);
+		else if (!sleep_on(queue))
+			mark = 0;
 	}
 	return THROWN;
 }
@@ -92,7 +97,7 @@ static ssize_t wait_and_claim(struct lease *lease, struct callback *wait)
 static ssize_t ask(struct lease *lease, struct callback *wait)
 {
 	ssize_t len = kvcache_claim(lease->cache, lease->key, lease->key_len, &G(buf), &G(buf_size),
-				    0, lease_ms(), &lease->token);
+				    lease_ms(), &lease->token);
 	const struct lease *rival;
 
 	if (len != -ETIMEDOUT)

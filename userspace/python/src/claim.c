@@ -251,7 +251,7 @@ static PyObject *run__claim(const struct call *call)
 
 	if (!call->lease_ms || call->lease_ms > UINT32_MAX)
 		return PyErr_Format(PyExc_ValueError, "a lease must end: give at most 49 days");
-	len = kvcache_claim(call->cache, call->key.iov_base, call->key.iov_len, &buf, &size, 0,
+	len = kvcache_claim(call->cache, call->key.iov_base, call->key.iov_len, &buf, &size,
 			    call->lease_ms, &token);
 	if (len >= 0)
 		result = PyBytes_FromStringAndSize(buf, len);
