@@ -10,7 +10,7 @@ SHELL_FILES = $(sort $(filter %.sh %.bash,$(LINT_FILES)) $(call with_first_line,
 PYTHON_FILES = $(sort $(filter %.py,$(LINT_FILES)) $(call with_first_line,^\043!.*python))
 # debian/*.php are lists for dh_php.
 PHP_FILES = $(filter-out debian/%,$(filter %.php,$(LINT_FILES)))
-JS_FILES = $(filter %.js %.mjs %.cjs,$(LINT_FILES))
+JS_FILES = $(filter %.js %.mjs,$(LINT_FILES))
 MAN_FILES = $(filter %.1 %.3 %.5 %.7 %.8,$(LINT_FILES))
 
 CHECKPATCH := $(LINUX_SOURCE)/scripts/checkpatch.pl --no-tree --strict --terse --show-types --file

@@ -87,7 +87,7 @@ static void prepare(struct worker *worker, size_t slot, uint32_t number, bool is
 }
 
 /*
- * Runs ops[0] through kvcache_get(), the one call that uses local copies, or kvcache_set().
+ * Runs ops[0] through kvcache_get(), which unlike a batch uses local copies, or kvcache_set().
  * Fills in results[0] as a batch would.
  */
 static int call_one(struct worker *worker)

@@ -1,0 +1,1 @@
+../gateway/tap_result.py
