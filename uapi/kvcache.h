@@ -30,6 +30,7 @@
  * E2BIG	too many operations, keys or settings, or an unknown nonzero field
  * ENOSPC	no room under maxmemory, or on the host, that eviction could make
  * ENOMEM	a kernel allocation failed
+ * EPROTOTYPE	the key holds another type of value: see &enum kvcache_type
  * ENOBUFS	the output buffer is too small; the needed size is reported
  * EBUSY	other writers kept changing the request's keys, for five seconds
  * EINTR	a fatal signal or, for KVCACHE_IOC_LEASE, one with a handler
@@ -72,6 +73,44 @@ struct kvcache_features {
 #define KVCACHE_FEATURE_TRANSACTIONS	(1 << 5)
 /* KVCACHE_IOC_CHANGES, KVCACHE_IOC_GET_COPY, KVCACHE_IOC_ADD_HITS and mmap(). */
 #define KVCACHE_FEATURE_COPIES	(1 << 6)
+/* &enum kvcache_type, and the flags of KVCACHE_OP_GETRANGE and KVCACHE_OP_SETRANGE. */
+#define KVCACHE_FEATURE_TYPES	(1 << 7)
+
+/**
+ * enum kvcache_type - what a key's value stands for
+ * @KVCACHE_TYPE_STRING: plain bytes
+ * @KVCACHE_TYPE_HASH: one of Redis's hashes
+ * @KVCACHE_TYPE_SET: one of its sets
+ * @KVCACHE_TYPE_ZSET: one of its sorted sets
+ * @KVCACHE_TYPE_LIST: one of its lists
+ * @KVCACHE_TYPE_MAX: the highest type that a value can have
+ *
+ * The kernel keeps a type with each value, and never looks at the bytes. Those
+ * of a collection are private to the release of kvctl and the gateway that wrote
+ * them.
+ *
+ * A request that returns, compares or patches the bytes of a value must name its
+ * type. Otherwise it fails with EPROTOTYPE, and counts as no access, hit or miss.
+ * All other requests take any value. So a SET replaces one of any type, and RENAME
+ * and COPY carry the type along.
+ *
+ * The operations GET, GETRANGE, SET and SETRANGE name a type in their flags, as
+ * type << KVCACHE_TYPE_SHIFT. The last two give it to the value that they leave.
+ * The first two may have KVCACHE_F_ANY_TYPE instead. Every other request names
+ * KVCACHE_TYPE_STRING.
+ */
+enum kvcache_type {
+	KVCACHE_TYPE_STRING = 0,
+	KVCACHE_TYPE_HASH = 1,
+	KVCACHE_TYPE_SET = 2,
+	KVCACHE_TYPE_ZSET = 3,
+	KVCACHE_TYPE_LIST = 4,
+	KVCACHE_TYPE_MAX = 7,
+};
+
+/* Where the type lies in the flags of an operation, and in those of a result. */
+#define KVCACHE_TYPE_SHIFT	24
+#define KVCACHE_TYPE_MASK	(7 << KVCACHE_TYPE_SHIFT)
 
 /**
  * struct kvcache_get - KVCACHE_IOC_GET: read one value
@@ -185,7 +224,8 @@ struct kvcache_set {
  * enum kvcache_opcode - the operations of a batch
  * @KVCACHE_OP_GET: Return the value. Flags: PEEK. Read access.
  * @KVCACHE_OP_GETRANGE: Return the bytes from offset @number to @end, both
- *	included. Negative offsets count from the end. Read access.
+ *	included. Negative offsets count from the end. Flags: PEEK, or TOUCH for
+ *	an access that is no hit or miss. Read access.
  * @KVCACHE_OP_STAT: Only fill in the result, for EXISTS, STRLEN and the TTL
  *	family. It is no access to the key unless TOUCH is given. Flags: TOUCH,
  *	PEEK. Read access.
@@ -225,7 +265,9 @@ struct kvcache_set {
  *	the sum is none. Needs read access too.
  * @KVCACHE_OP_APPEND: Append @value.
  * @KVCACHE_OP_SETRANGE: Write @value at offset @number, padding with zeroes.
- *	@number must not be negative. An empty @value changes and creates nothing.
+ *	@number must not be negative. With TRUNCATE, the key's value then ends
+ *	where @value does. Without it, an empty @value changes and creates
+ *	nothing. Flags: TRUNCATE, PEEK.
  * @KVCACHE_OP_RENAME: Move the value and deadline to the key @operand. With
  *	NX, only if that is absent. FOUND tells of the source.
  * @KVCACHE_OP_COPY: As RENAME, but the source stays.
@@ -276,11 +318,13 @@ enum kvcache_opcode {
 #define KVCACHE_F_PEEK		(1 << 13)	/* no access, no hit or miss */
 #define KVCACHE_F_ASYNC		(1 << 14)
 #define KVCACHE_F_IF_DEADLINE	(1 << 15)	/* see KVCACHE_OP_CHECK */
+#define KVCACHE_F_TRUNCATE	(1 << 16)	/* see KVCACHE_OP_SETRANGE */
+#define KVCACHE_F_ANY_TYPE	(1 << 17)	/* see &enum kvcache_type */
 
 /**
  * struct kvcache_op - one operation of a batch
  * @opcode: an &enum kvcache_opcode
- * @flags: KVCACHE_F_* bits
+ * @flags: KVCACHE_F_* bits, and a type
  * @key: address of the key
  * @value: address of the bytes to write
  * @operand: address of a second key, or of a value to compare with
@@ -320,7 +364,7 @@ struct kvcache_op {
  * struct kvcache_result - what one operation did
  * @status: 0, or a negative errno value, and then all else is zero. A missing
  *	key and a condition that does not hold are no errors: see @flags.
- * @flags: KVCACHE_R_* bits
+ * @flags: KVCACHE_R_* bits, and a type
  * @data_offset: where in the batch's buffer the returned bytes start
  * @data_len: how many bytes were returned
  * @value_len: the value's length
@@ -330,8 +374,8 @@ struct kvcache_op {
  * @ttl_ms: time left, KVCACHE_NO_DEADLINE or KVCACHE_NO_KEY
  * @expire_at_ms: the deadline as Unix time, or as for @ttl_ms
  *
- * @value_len, @version, @ttl_ms and @expire_at_ms describe the key as the
- * operation left it.
+ * The type, @value_len, @version, @ttl_ms and @expire_at_ms describe the key as
+ * the operation left it.
  */
 struct kvcache_result {
 	__s32 status;
@@ -370,10 +414,10 @@ struct kvcache_result {
  *
  * An atomic batch takes effect at one instant, with one reading of the clock,
  * and each operation sees those before it. The statuses EDOM, EOVERFLOW, ERANGE,
- * EFBIG (of a value that would grow too long), EOPNOTSUPP and ECANCELED concern
- * one operation, and the rest still run. Any other error fails the call, and
- * nothing takes effect. What it replaces is freed only afterwards, so old and new
- * values must fit together. Each key gives one event, for its net change.
+ * EFBIG (of a value that would grow too long), EPROTOTYPE, EOPNOTSUPP and ECANCELED
+ * concern one operation, and the rest still run. Any other error fails the call,
+ * and nothing takes effect. What it replaces is freed only afterwards, so old and
+ * new values must fit together. Each key gives one event, for its net change.
  */
 struct kvcache_batch {
 	__aligned_u64 ops;

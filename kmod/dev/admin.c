@@ -19,7 +19,7 @@ long kvc_ioctl_features(const struct kvc_call *call)
 		.features = KVCACHE_FEATURE_BATCH | KVCACHE_FEATURE_LEASES |
 			    KVCACHE_FEATURE_EVENTS | KVCACHE_FEATURE_TENANTS |
 			    KVCACHE_FEATURE_WAIT_QUEUES | KVCACHE_FEATURE_TRANSACTIONS |
-			    KVCACHE_FEATURE_COPIES,
+			    KVCACHE_FEATURE_COPIES | KVCACHE_FEATURE_TYPES,
 	};
 
 	return kvc_call_reply(call, &features, sizeof(features));

@@ -34,7 +34,8 @@ static inline bool kvc_flags_conflict(u32 flags)
 {
 	return kvc_several(flags) &&
 	       (kvc_several(flags & KVC_F_CONDITIONS) || kvc_several(flags & KVC_F_DEADLINES) ||
-		kvc_several(flags & KVC_F_COMPARISONS) || kvc_several(flags & KVC_F_ACCESSES));
+		kvc_several(flags & KVC_F_COMPARISONS) || kvc_several(flags & KVC_F_ACCESSES) ||
+		(flags & KVCACHE_F_ANY_TYPE && flags & KVCACHE_TYPE_MASK));
 }
 
 /* The operand is a value to compare with under IF_EQUAL, and otherwise a key. */
@@ -112,7 +113,8 @@ static inline void kvc_encode_result(struct kvcache_result *to, const struct kvc
 	if (result->status)
 		return;
 	to->flags = (result->found ? KVCACHE_R_FOUND : 0) |
-		    (result->applied ? KVCACHE_R_APPLIED : 0);
+		    (result->applied ? KVCACHE_R_APPLIED : 0) |
+		    result->view.type << KVCACHE_TYPE_SHIFT;
 	to->data_offset = result->data_offset;
 	to->data_len = result->data_len;
 	to->number = result->number;

@@ -43,7 +43,7 @@
 #define KVC_ENTRY_HEAD_LEN	GENMASK_ULL(11, 0)	/* of the tail's part in the head */
 #define KVC_ENTRY_HAS_EXTENT	BIT_ULL(12)
 #define KVC_ENTRY_HAS_EXPIRY	BIT_ULL(13)
-#define KVC_ENTRY_TYPE		GENMASK_ULL(16, 14)	/* reserved: 0, for plain bytes */
+#define KVC_ENTRY_TYPE		GENMASK_ULL(16, 14)	/* an enum kvcache_type */
 #define KVC_ENTRY_ACCESS	GENMASK_ULL(63, 17)
 
 /* The place from which an entry hangs: a bucket, or the entry before it. */
@@ -128,6 +128,17 @@ static inline u64 kvc_entry_version(const struct kvc_entry *entry)
 static inline u32 kvc_entry_key_len(const struct kvc_entry *entry)
 {
 	return FIELD_GET(KVC_ENTRY_KEY_LEN, entry->identity);
+}
+
+static inline u8 kvc_entry_type(const struct kvc_entry *entry)
+{
+	return FIELD_GET(KVC_ENTRY_TYPE, kvc_entry_shape(entry));
+}
+
+/* Whether the value is a string that lies in the head alone, as the fast paths need. */
+static inline bool kvc_entry_is_simple(const struct kvc_entry *entry)
+{
+	return !(kvc_entry_shape(entry) & (KVC_ENTRY_HAS_EXTENT | KVC_ENTRY_TYPE));
 }
 
 static inline u64 kvc_entry_access(const struct kvc_entry *entry)

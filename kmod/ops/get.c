@@ -5,14 +5,14 @@
 /* A cursor does not sleep within one node. Longer copies would also keep retired memory waiting. */
 #define QUICK_PAGES_MAX KVC_NODE_BRANCHES
 
-/* The rest of kvc_get_value(), for an entry with an extent. Returns whether it copied the value. */
+/* The rest of kvc_get_value(), for any other entry. Returns whether it copied the value. */
 bool kvc_get_parts(struct kvc_iobuf to, const struct kvc_entry *entry)
 {
 	u32 len = kvc_entry_value_len(entry), copied;
 	struct kvc_cursor cursor;
 	struct kvc_value value;
 
-	if (len > to.len || kvc_blob_pages_for(len) > QUICK_PAGES_MAX)
+	if (kvc_entry_type(entry) || len > to.len || kvc_blob_pages_for(len) > QUICK_PAGES_MAX)
 		return false;
 	kvc_entry_value(entry, &value);
 	cursor = kvc_cursor_start(&value);
@@ -33,6 +33,8 @@ static __always_inline long run_get(struct kvcache *cache, struct kvc_open_txn *
 
 	if (ret < 0 && ret != -ENOBUFS)
 		return ret;
+	if (request.result.status)
+		return request.result.status;
 	return ret < 0 || request.result.found ? output.used : -ENOENT;
 }
 

@@ -2,7 +2,7 @@
 /*
  * The fast path for GET.
  *
- * Most GETs find no key, or a live one whose value has up to about 64 KiB and fits in a buffer
+ * Most GETs find no key, or a live one whose string has up to about 64 KiB and fits in a buffer
  * that is in memory. Those run under kvc_read_lock() alone, with no transaction. Apart from per-CPU
  * counters they write only the entry's access word, and only if it changes. Any other GET
  * runs as a transaction, through kvc_op_get().
@@ -39,7 +39,7 @@ static __always_inline int kvc_get_value(struct kvc_iobuf to, const struct kvc_e
 	struct kvc_span head;
 	u32 left;
 
-	if (unlikely(kvc_entry_extent(entry)))
+	if (unlikely(!kvc_entry_is_simple(entry)))
 		return kvc_get_parts(to, entry) ? kvc_entry_value_len(entry) : -EAGAIN;
 	head = kvc_entry_span_after(entry, key_len);
 	if (unlikely(head.len > to.len) || !kvc_span_is_in_page(head))

@@ -61,7 +61,24 @@ static inline void kvc_step_touch(struct kvc_step *step)
 		step->slot->touches++;
 }
 
-/* Whether it is a SET with no condition, to which the key's old value makes no difference. */
+/* The enum kvcache_type that the operation names. */
+static inline u8 kvc_op_value_type(const struct kvc_op *op)
+{
+	return FIELD_GET(KVCACHE_TYPE_MASK, op->flags);
+}
+
+/* Comes first in an operation that returns, compares or patches the bytes of the key's value. */
+static inline int kvc_step_check_type(const struct kvc_step *step)
+{
+	const struct kvc_op *op = step->op;
+
+	if (step->slot->view.type == kvc_op_value_type(op) || op->flags & KVCACHE_F_ANY_TYPE ||
+	    !kvc_slot_exists(step->slot))
+		return 0;
+	return -EPROTOTYPE;
+}
+
+/* Whether it is a SET of a string with no condition, to which the old value makes no difference. */
 static inline bool kvc_op_overwrites(const struct kvc_op *op)
 {
 	return op->type == &kvc_op_types[KVCACHE_OP_SET] && !(op->flags & ~KVC_F_TIMES);

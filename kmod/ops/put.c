@@ -32,7 +32,8 @@ static bool observe(struct put *put, s64 *number)
 		put->old_version = kvc_entry_version(entry);
 		put->old_deadline_ms = deadline_ms;
 		if (put->counts)
-			usual = !extent && !kvc_parse_decimal(head.bytes, head.len, number);
+			usual = kvc_entry_is_simple(entry) &&
+				!kvc_parse_decimal(head.bytes, head.len, number);
 		else if (extent)
 			usual = !kvc_blob_pages_for(extent->value_len);
 	}

@@ -1,6 +1,6 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
- * The fast path for the usual writes: a SET with no condition, or an INCR, on its own.
+ * The fast path for the usual writes: a SET of a string with no condition, or an INCR, on its own.
  *
  * It takes the steps of a transaction (txn/txn.h), but for one key whose old and new values have
  * no blob, so it needs no slots and no plan. It tries once. Anything unusual, such as an expired

@@ -90,6 +90,10 @@ int kvc_step_return_value(struct kvc_step *step)
 
 int kvc_op_get(struct kvc_step *step)
 {
+	int err = kvc_step_check_type(step);
+
+	if (err)
+		return err;
 	if (!(step->op->flags & KVCACHE_F_PEEK))
 		kvc_step_touch(step);
 	return kvc_step_return_value(step);
@@ -99,9 +103,14 @@ int kvc_op_getrange(struct kvc_step *step)
 {
 	s64 start = step->op->number, end = step->op->end;
 	s64 len = step->slot->view.value_len;
+	int err = kvc_step_check_type(step);
 
-	kvc_step_touch(step);
-	count_read(step);
+	if (err)
+		return err;
+	if (!(step->op->flags & KVCACHE_F_PEEK))
+		kvc_step_touch(step);
+	if (!(step->op->flags & KVCACHE_F_TOUCH))
+		count_read(step);
 	if (start < 0 && end < 0 && start > end)
 		return 0;
 	start = start < 0 ? max_t(s64, start + len, 0) : start;

@@ -56,7 +56,7 @@ static inline void kvc_step_spare(struct kvc_step *step)
 static inline bool kvc_concerns_one_op(int err)
 {
 	return err == -EDOM || err == -EOVERFLOW || err == -ERANGE || err == -EFBIG ||
-	       err == -EOPNOTSUPP || err == -ECANCELED;
+	       err == -EPROTOTYPE || err == -EOPNOTSUPP || err == -ECANCELED;
 }
 
 /* Completes the result of the operation at @index, which returned @err, and reports it. */

@@ -9,6 +9,7 @@
  * The function gets a struct kvc_step (op.h). It calls kvc_step_touch() if the policy is to see
  * a use of the key. A read calls count_read(), for the hits and misses. A write that stores a
  * value starts with begin_write(), and any write ends with mark_applied() if it took effect.
+ * Whatever needs the old value's bytes first calls kvc_step_check_type().
  */
 #ifndef KVC_OPS_TABLE_H
 #define KVC_OPS_TABLE_H
@@ -38,6 +39,7 @@ enum kvc_op_field {
 };
 
 #define KVC_F_TIMES		(KVCACHE_F_TTL | KVCACHE_F_EXPIRE_AT)
+#define KVC_F_READ_TYPES	(KVCACHE_TYPE_MASK | KVCACHE_F_ANY_TYPE)
 
 /* An operation may have at most one flag from each of these groups. */
 #define KVC_F_DEADLINES		(KVC_F_TIMES | KVCACHE_F_KEEP_TTL | KVCACHE_F_PERSIST | \
@@ -59,8 +61,9 @@ struct kvc_op_type {
 
 /* X(opcode, function, access, fields, any other members of struct kvc_op_type) */
 #define KVC_OPERATIONS(X)									\
-	X(GET, kvc_op_get, KVC_READS, KVC_KEY, .flags = KVCACHE_F_PEEK)				\
-	X(GETRANGE, kvc_op_getrange, KVC_READS, KVC_KEY | KVC_NUMBER | KVC_END)			\
+	X(GET, kvc_op_get, KVC_READS, KVC_KEY, .flags = KVCACHE_F_PEEK | KVC_F_READ_TYPES)	\
+	X(GETRANGE, kvc_op_getrange, KVC_READS, KVC_KEY | KVC_NUMBER | KVC_END,			\
+	  .flags = KVC_F_ACCESSES | KVC_F_READ_TYPES)						\
 	X(STAT, kvc_op_stat, KVC_READS, KVC_KEY, .flags = KVC_F_ACCESSES)			\
 	X(IDLETIME, kvc_op_idletime, KVC_READS, KVC_KEY)					\
 	X(FREQ, kvc_op_freq, KVC_READS, KVC_KEY)						\
@@ -71,7 +74,8 @@ struct kvc_op_type {
 	  .flags = KVCACHE_F_EXPIRE_AT | KVCACHE_F_IF_DEADLINE | KVCACHE_F_IF_LEASE,		\
 	  .unsigned_number = true, .atomic_only = true)						\
 	X(SET, kvc_op_set, KVC_WRITES, KVC_KEY | KVC_VALUE,					\
-	  .flags = KVC_F_CONDITIONS | KVC_F_TIMES | KVCACHE_F_KEEP_TTL | KVCACHE_F_GET)		\
+	  .flags = KVC_F_CONDITIONS | KVC_F_TIMES | KVCACHE_F_KEEP_TTL | KVCACHE_F_GET |	\
+		   KVCACHE_TYPE_MASK)								\
 	X(DEL, kvc_op_del, KVC_WRITES, KVC_KEY,							\
 	  .flags = KVCACHE_F_GET | KVCACHE_F_IF_VERSION | KVCACHE_F_IF_EQUAL)			\
 	X(EXPIRE, kvc_op_expire, KVC_WRITES, KVC_KEY,						\
@@ -82,6 +86,7 @@ struct kvc_op_type {
 	  .flags = KVC_F_TIMES)									\
 	X(APPEND, kvc_op_append, KVC_WRITES, KVC_KEY | KVC_VALUE)				\
 	X(SETRANGE, kvc_op_setrange, KVC_WRITES, KVC_KEY | KVC_VALUE | KVC_NUMBER,		\
+	  .flags = KVCACHE_F_TRUNCATE | KVCACHE_F_PEEK | KVCACHE_TYPE_MASK,			\
 	  .unsigned_number = true)								\
 	X(RENAME, kvc_op_rename, KVC_WRITES, KVC_KEY | KVC_OPERAND, .flags = KVCACHE_F_NX)	\
 	X(COPY, kvc_op_copy, KVC_WRITES, KVC_KEY | KVC_OPERAND, .flags = KVCACHE_F_NX)		\

@@ -51,9 +51,14 @@ static int begin_write(struct kvc_step *step, u64 *deadline_ms)
 	return err ?: kvc_room_check_ceiling(step->txn->cache, &step->txn->now);
 }
 
-static int return_old_value(struct kvc_step *step)
+/* For the flags GET and IF_EQUAL, which need the old value. The first returns it. */
+static int use_old_value(struct kvc_step *step)
 {
-	return step->op->flags & KVCACHE_F_GET ? kvc_step_return_value(step) : 0;
+	u32 flags = step->op->flags;
+
+	if (!(flags & (KVCACHE_F_GET | KVCACHE_F_IF_EQUAL)))
+		return 0;
+	return kvc_step_check_type(step) ?: flags & KVCACHE_F_GET ? kvc_step_return_value(step) : 0;
 }
 
 static int equals_operand(struct kvc_step *step)
@@ -112,10 +117,12 @@ static void cancel_lease_if_absent(struct kvc_step *step)
 int kvc_op_set(struct kvc_step *step)
 {
 	const struct kvc_op *op = step->op;
-	struct kvc_write write = { .value_len = op->value.len, .data = op->value };
+	struct kvc_write write = {
+		.value_len = op->value.len, .data = op->value, .type = kvc_op_value_type(op),
+	};
 	int ret;
 
-	ret = begin_write(step, &write.deadline_ms) ?: return_old_value(step);
+	ret = begin_write(step, &write.deadline_ms) ?: use_old_value(step);
 	if (ret)
 		return ret;
 	kvc_step_touch(step);
@@ -141,7 +148,7 @@ int kvc_op_set(struct kvc_step *step)
 
 int kvc_op_del(struct kvc_step *step)
 {
-	int ret = return_old_value(step) ?: condition_holds(step);
+	int ret = use_old_value(step) ?: condition_holds(step);
 
 	if (!ret)
 		cancel_lease_if_absent(step);
@@ -165,7 +172,7 @@ int kvc_op_expire(struct kvc_step *step)
 {
 	struct kvc_slot *slot = step->slot;
 	u64 deadline_ms;
-	int err = named_deadline(step->op, &step->txn->now, &deadline_ms) ?: return_old_value(step);
+	int err = named_deadline(step->op, &step->txn->now, &deadline_ms) ?: use_old_value(step);
 
 	if (!err && kvc_is_due(deadline_ms, &step->txn->now))
 		cancel_lease_if_absent(step);
@@ -207,7 +214,8 @@ int kvc_op_incr(struct kvc_step *step)
 	char text[KVC_DECIMAL_MAX];
 	struct kvc_write write = {};
 	s64 number;
-	int err = begin_write(step, &write.deadline_ms) ?: read_number(step, &number);
+	int err = begin_write(step, &write.deadline_ms) ?: kvc_step_check_type(step) ?:
+		  read_number(step, &number);
 
 	if (err)
 		return err;
@@ -229,31 +237,40 @@ int kvc_op_incr(struct kvc_step *step)
 /* Writes the operation's bytes at @offset of the value. */
 static int patch(struct kvc_step *step, u64 offset)
 {
+	const struct kvc_op *op = step->op;
 	struct kvc_slot *slot = step->slot;
 	struct kvc_write write = {
 		.offset = offset,
 		.deadline_ms = slot->view.deadline_ms,
 		.source = slot,
-		.data = step->op->value,
+		.data = op->value,
+		.type = kvc_op_value_type(op),
 	};
 
 	if (offset + write.data.len > KVCACHE_VALUE_MAX)
 		return -EFBIG;
-	write.value_len = max(slot->view.value_len, write.offset + write.data.len);
-	kvc_step_touch(step);
+	write.value_len = write.offset + write.data.len;
+	if (!(op->flags & KVCACHE_F_TRUNCATE))
+		write.value_len = max(write.value_len, slot->view.value_len);
+	if (!(op->flags & KVCACHE_F_PEEK))
+		kvc_step_touch(step);
 	return mark_applied(step, kvc_txn_write(step->txn, slot, &write));
 }
 
 int kvc_op_append(struct kvc_step *step)
 {
-	return begin_write(step, NULL) ?: patch(step, step->slot->view.value_len);
+	return begin_write(step, NULL) ?: kvc_step_check_type(step) ?:
+	       patch(step, step->slot->view.value_len);
 }
 
 int kvc_op_setrange(struct kvc_step *step)
 {
-	int err = begin_write(step, NULL);
+	const struct kvc_op *op = step->op;
+	int err = begin_write(step, NULL) ?: kvc_step_check_type(step);
 
-	return err || !step->op->value.len ? err : patch(step, step->op->number);
+	if (err || (!op->value.len && !(op->flags & KVCACHE_F_TRUNCATE)))
+		return err;
+	return patch(step, op->number);
 }
 
 static int move_value(struct kvc_txn *txn, struct kvc_slot *from, struct kvc_slot *to, bool rename)
@@ -262,6 +279,7 @@ static int move_value(struct kvc_txn *txn, struct kvc_slot *from, struct kvc_slo
 		.value_len = from->view.value_len,
 		.deadline_ms = from->view.deadline_ms,
 		.source = from,
+		.type = from->view.type,
 		.moves = rename,
 		.on_headroom = rename,
 	};

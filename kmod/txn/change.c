@@ -53,6 +53,7 @@ static __always_inline void plan(struct kvc_txn *txn, struct kvc_slot *slot,
 
 	kvc_entry_plan(layout, slot->copy.key.len, write->value_len,
 		       write->deadline_ms != KVC_NEVER);
+	layout->shape |= FIELD_PREP(KVC_ENTRY_TYPE, write->type);
 	if (nr_pages) {
 		draft->new_blob_bytes = kvc_entry_plan_blob(layout, old, write->offset,
 							    write->offset + write->data.len);
@@ -163,7 +164,8 @@ static __always_inline void show_write(struct kvc_txn *txn, struct kvc_slot *slo
 	txn->claim.built_bytes += draft->layout.cost;
 	drop_new_entry(txn, slot);
 	txn->added_keys += !kvc_slot_exists(slot);
-	slot->view = (struct kvc_view){ version, write->deadline_ms, write->value_len };
+	slot->view = (struct kvc_view){ version, write->deadline_ms, write->value_len,
+					write->type };
 	slot->cost = draft->layout.cost + draft->shared_bytes;
 	slot->has_expiry = write->deadline_ms != KVC_NEVER;
 	slot->written |= !write->version;
@@ -253,6 +255,7 @@ int kvc_txn_set_deadline(struct kvc_txn *txn, struct kvc_slot *slot, u64 deadlin
 		.deadline_ms = deadline_ms,
 		.version = slot->view.version,
 		.source = slot,
+		.type = slot->view.type,
 		.on_headroom = true,
 	};
 

@@ -41,7 +41,7 @@ static __always_inline void see_entry(struct kvc_slot *slot, const struct kvc_en
 				      u64 deadline_ms)
 {
 	slot->view = (struct kvc_view){ kvc_entry_version(entry), deadline_ms,
-					kvc_entry_value_len(entry) };
+					kvc_entry_value_len(entry), kvc_entry_type(entry) };
 	slot->cost = kvc_entry_cost(entry);
 	slot->has_expiry = kvc_entry_has_expiry(entry);
 	slot->copied = kvc_blob_pages_for(slot->view.value_len) &&

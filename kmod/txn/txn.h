@@ -34,6 +34,7 @@ struct kvc_view {
 	u64 version;		/* 0 if it is absent */
 	u64 deadline_ms;
 	u32 value_len;
+	u32 type;		/* an enum kvcache_type */
 };
 
 #define KVC_ABSENT ((struct kvc_view){ .deadline_ms = KVC_NEVER })
@@ -123,6 +124,7 @@ struct kvc_write {
 	struct kvc_slot *source;	/* may be NULL, or the slot that is written */
 	struct kvc_iobuf data;
 	const char *text;	/* if not NULL, the @data.len bytes are here, in the kernel */
+	u8 type;		/* an enum kvcache_type */
 	bool moves;		/* the source's key is deleted */
 	bool on_headroom;	/* it adds no data, so it gets the most credit */
 };

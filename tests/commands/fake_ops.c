@@ -226,11 +226,15 @@ static int remove_key(struct step *step)
 
 static int write_value(struct step *step, struct slice value, int64_t deadline_ms)
 {
+	struct blob *blob;
+
 	if (is_past(deadline_ms))
 		return remove_key(step);
 	if (!has_room(step->cache, step->key, value.len))
 		return -ENOSPC;
-	put_value(step->cache, step->key, blob_of(value), deadline_ms);
+	blob = blob_of(value);
+	blob->type = step->op->flags & KVCACHE_TYPE_MASK;
+	put_value(step->cache, step->key, blob, deadline_ms);
 	return mark_applied(step);
 }
 
@@ -339,7 +343,7 @@ static int write_at(struct step *step, uint64_t offset)
 {
 	struct slice old = entry_value(step->entry);
 	struct slice part = slice_at(step->op->value, step->op->value_len);
-	uint64_t len = MAX(old.len, offset + part.len);
+	uint64_t len = MAX(step->op->flags & KVCACHE_F_TRUNCATE ? 0 : old.len, offset + part.len);
 	struct blob *value;
 
 	if (len > KVCACHE_VALUE_MAX)
@@ -347,7 +351,8 @@ static int write_at(struct step *step, uint64_t offset)
 	if (!has_room(step->cache, step->key, len))
 		return -ENOSPC;
 	value = blob_new(len);
-	memcpy(value->bytes, old.data, old.len);
+	value->type = step->op->flags & KVCACHE_TYPE_MASK;
+	memcpy(value->bytes, old.data, MIN(old.len, len));
 	memcpy(value->bytes + offset, part.data, part.len);
 	put_value(step->cache, step->key, value, entry_deadline(step->entry));
 	return mark_applied(step);
@@ -360,7 +365,9 @@ static int op_append(struct step *step)
 
 static int op_setrange(struct step *step)
 {
-	return check_cap(step) ?: step->op->value_len ? write_at(step, step->op->number) : 0;
+	bool writes = step->op->value_len || step->op->flags & KVCACHE_F_TRUNCATE;
+
+	return check_cap(step) ?: writes ? write_at(step, step->op->number) : 0;
 }
 
 /* A RENAME is a COPY and a DEL, so it too needs room for a second key. */
@@ -454,10 +461,20 @@ static struct entry *find_entry(const struct step *step)
 	return takes_key ? store_find(&step->cache->keys, step->key) : NULL;
 }
 
+static int check_type(const struct step *step)
+{
+	const struct kvcache_op *op = step->op;
+
+	if (!step->entry || !uses_old_value(op) || op->flags & KVCACHE_F_ANY_TYPE)
+		return 0;
+	return (op->flags & KVCACHE_TYPE_MASK) == step->entry->value->type ? 0 : -EPROTOTYPE;
+}
+
 static void describe_key(struct kvcache_result *result, const struct entry *entry)
 {
 	int64_t expire_at_ms = entry_expire_at(entry);
 
+	result->flags |= entry ? entry->value->type : 0;
 	result->value_len = entry_value(entry).len;
 	result->version = entry_version(entry);
 	result->expire_at_ms = expire_at_ms;
@@ -484,7 +501,7 @@ struct kvcache_result fake_op_run(struct fake_cache *cache, const struct kvcache
 		create_large_value(cache, step.key);
 	step.entry = find_entry(&step);
 	step.result.flags = step.entry ? KVCACHE_R_FOUND : 0;
-	err = operations[op->opcode](&step);
+	err = check_type(&step) ?: operations[op->opcode](&step);
 	if (err && err != -ENOBUFS)
 		output->used -= step.result.data_len;
 	if (err)

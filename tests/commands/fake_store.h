@@ -15,6 +15,7 @@
 struct blob {
 	size_t references;
 	size_t len;
+	uint32_t type;		/* of a value, as in the flags of an operation */
 	char bytes[];
 };
 

@@ -31,6 +31,7 @@ static const char *const request_errors[] = {
 	[EOPNOTSUPP] = "the eviction policy does not record this: choose another maxmemory-policy",
 	[EOVERFLOW] = "the sum does not fit in 64 bits: reset the counter",
 	[EPERM] = "this needs CAP_SYS_ADMIN: run it as root",
+	[EPROTOTYPE] = "the key holds another type of value, such as a hash or a list: use that type's commands, in kvctl or through the gateway, or delete the key",
 	[ERANGE] = "the TTL or time limit is negative or too large: give a shorter, positive one",
 	[ESTALE] = "the key was written or the lease ended meanwhile: read the key again",
 	[ETIME] = "the transaction stayed open past its time limit, and nothing took effect: do less in it, or give a longer limit",

@@ -289,6 +289,12 @@ static inline void kvcache_prep_expire(struct kvcache_op *op, const void *key, s
 	op->time_ms = ttl_ms;
 }
 
+/* The type of the value that an operation left under its key. */
+static inline enum kvcache_type kvcache_result_type(const struct kvcache_result *result)
+{
+	return (enum kvcache_type)((result->flags & KVCACHE_TYPE_MASK) >> KVCACHE_TYPE_SHIFT);
+}
+
 /* What kvcache_batch() calls. Other languages call it with the sizes of their own structures. */
 int kvcache_batch_sized(struct kvcache *c, const struct kvcache_op *ops,
 			struct kvcache_result *results, size_t count,

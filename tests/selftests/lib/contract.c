@@ -4,10 +4,13 @@
 #define SET_CONDITIONS	(F(NX) | F(XX) | F(IF_EQUAL) | F(IF_VERSION) | F(IF_LEASE))
 #define DEADLINES	(F(TTL) | F(EXPIRE_AT))
 #define COMPARISONS	(F(XX) | F(GT) | F(LT))
+#define TYPES		KVCACHE_TYPE_MASK
+#define READ_TYPES	(TYPES | F(ANY_TYPE))
 
 const struct contract contracts[] = {
-	[KVCACHE_OP_GET] = { "GET", USES_KEY, F(PEEK) },
-	[KVCACHE_OP_GETRANGE] = { "GETRANGE", USES_KEY | USES_NUMBER | USES_END },
+	[KVCACHE_OP_GET] = { "GET", USES_KEY, F(PEEK) | READ_TYPES },
+	[KVCACHE_OP_GETRANGE] = { "GETRANGE", USES_KEY | USES_NUMBER | USES_END,
+				  F(TOUCH) | F(PEEK) | READ_TYPES },
 	[KVCACHE_OP_STAT] = { "STAT", USES_KEY, F(TOUCH) | F(PEEK) },
 	[KVCACHE_OP_IDLETIME] = { "IDLETIME", USES_KEY },
 	[KVCACHE_OP_FREQ] = { "FREQ", USES_KEY },
@@ -17,13 +20,14 @@ const struct contract contracts[] = {
 	[KVCACHE_OP_CHECK] = { "CHECK", USES_KEY | USES_NUMBER | USES_VERSION,
 			       F(EXPIRE_AT) | F(IF_DEADLINE) | F(IF_LEASE) },
 	[KVCACHE_OP_SET] = { "SET", USES_KEY | USES_VALUE,
-			     SET_CONDITIONS | DEADLINES | F(KEEP_TTL) | F(GET) },
+			     SET_CONDITIONS | DEADLINES | F(KEEP_TTL) | F(GET) | TYPES },
 	[KVCACHE_OP_DEL] = { "DEL", USES_KEY, F(GET) | F(IF_VERSION) | F(IF_EQUAL) },
 	[KVCACHE_OP_EXPIRE] = { "EXPIRE", USES_KEY,
 				DEADLINES | F(PERSIST) | F(NX) | COMPARISONS | F(GET) },
 	[KVCACHE_OP_INCR] = { "INCR", USES_KEY | USES_NUMBER, DEADLINES },
 	[KVCACHE_OP_APPEND] = { "APPEND", USES_KEY | USES_VALUE },
-	[KVCACHE_OP_SETRANGE] = { "SETRANGE", USES_KEY | USES_VALUE | USES_NUMBER },
+	[KVCACHE_OP_SETRANGE] = { "SETRANGE", USES_KEY | USES_VALUE | USES_NUMBER,
+				  F(TRUNCATE) | F(PEEK) | TYPES },
 	[KVCACHE_OP_RENAME] = { "RENAME", USES_KEY | USES_OPERAND, F(NX) },
 	[KVCACHE_OP_COPY] = { "COPY", USES_KEY | USES_OPERAND, F(NX) },
 	[KVCACHE_OP_FLUSH] = { "FLUSH", 0, F(ASYNC) },
@@ -53,7 +57,7 @@ bool flags_are_valid(unsigned int opcode, unsigned int flags)
 	unsigned int lifetime = flags & (DEADLINES | F(KEEP_TTL) | F(PERSIST) | F(IF_DEADLINE));
 
 	if (flags & ~contracts[opcode].flags || several(lifetime) ||
-	    several(flags & (F(TOUCH) | F(PEEK))))
+	    several(flags & (F(TOUCH) | F(PEEK))) || (flags & F(ANY_TYPE) && flags & TYPES))
 		return false;
 	if (opcode != KVCACHE_OP_EXPIRE)
 		return !several(flags & SET_CONDITIONS);
@@ -70,6 +74,13 @@ bool needs_read_access(const struct kvcache_op *op)
 {
 	return !needs_write_access(op) || op->opcode == KVCACHE_OP_INCR ||
 	       op->flags & (F(GET) | F(IF_EQUAL));
+}
+
+bool uses_old_value(const struct kvcache_op *op)
+{
+	return op->opcode == KVCACHE_OP_GET || op->opcode == KVCACHE_OP_GETRANGE ||
+	       op->opcode == KVCACHE_OP_INCR || op->opcode == KVCACHE_OP_APPEND ||
+	       op->opcode == KVCACHE_OP_SETRANGE || op->flags & (F(GET) | F(IF_EQUAL));
 }
 
 struct kvcache_op sample_op(unsigned int opcode, unsigned int flags)
