@@ -1,5 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-only
-COMMANDS_SOURCES := $(wildcard $(addprefix userspace/commands/,*.c */*.c */*/*.c))
+COMMANDS_SOURCES := $(wildcard $(addprefix userspace/commands/,*.c */*.c */*/*.c) \
+	userspace/collections/*.c)
 COMMANDS_OBJS := $(COMMANDS_SOURCES:%.c=$(B)/obj/%.o)
 
 COMMANDS_CFLAGS := -DKVCACHE_VERSION='"$(VERSION)"'

@@ -30,12 +30,16 @@ const char *errno_to_reply(int err)
 		return "TRYAGAIN other writers kept changing the keys, and nothing took effect";
 	case EBADF:
 		return "NOPERM this needs read and write permission on the cache's device";
+	case EBADMSG:
+		return "ERR the key's collection is damaged: delete the key";
 	case EDOM:
 		return "ERR value is not an integer or out of range";
 	case EDQUOT:
 		return "ERR the script needs more than --script-memory, and nothing took effect";
 	case EFBIG:
 		return "ERR string exceeds maximum allowed size (proto-max-bulk-len)";
+	case EMLINK:
+		return "ERR the collection would be larger than 40 MiB: spread it over more keys";
 	case EMSGSIZE:
 		return "ERR the reply would be too large: ask for fewer keys at a time";
 	case ENAMETOOLONG:
@@ -48,10 +52,16 @@ const char *errno_to_reply(int err)
 		return "OOM command not allowed when used memory > 'maxmemory'.";
 	case ENOSR:
 		return "ERR cannot make a timer for scripts: raise `ulimit -i`";
+	case ENOSTR:
+		return "ERR one command reads 512 MiB of collections at most: name fewer keys";
 	case EOVERFLOW:
 		return "ERR increment or decrement would overflow";
 	case EPERM:
 		return "NOPERM this needs CAP_SYS_ADMIN: run it as root";
+	case EPROTO:
+		return "ERR another release of kvcache wrote this collection: delete the key";
+	case EPROTOTYPE:
+		return "WRONGTYPE Operation against a key holding the wrong kind of value";
 	case ETIME:
 		return "ERR the transaction took over 60 seconds, and changed nothing: split it";
 	case ETIMEDOUT:

@@ -24,6 +24,8 @@
 #include "session.h"
 #include "util.h"
 
+struct workspace;
+
 struct call {
 	struct session *session;
 	struct kvcache *cache;
@@ -36,6 +38,8 @@ struct call {
 	int err;			/* for scripts, which zero it: see call_fail_errno() */
 	unsigned int first_op, op_count;
 	size_t early_start, early_len;	/* its reply in plan->early, if it has one */
+	struct workspace *workspace;	/* with @reply_start, for collections.h */
+	size_t reply_start;
 };
 
 /* Whether the command runs its handler @run as a part of a transaction. */

@@ -54,6 +54,7 @@ struct command {
 	void (*run)(struct call *call);
 	void (*compile)(struct call *call);
 	void (*render)(struct call *call);
+	void (*use)(struct call *call);		/* see collections.h */
 };
 
 /* In alphabetical order. It ends with an entry that has no name. */

@@ -1,0 +1,38 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* What the collections of one command share, and their limits. */
+#ifndef COLLECTIONS_WORKSPACE_H
+#define COLLECTIONS_WORKSPACE_H
+
+#include <sys/queue.h>
+
+#include "resp/buffer.h"
+
+/*
+ * The most that a collection's records may add up to. A value holds 64 MiB, but pages are not
+ * full. Adding alone fills them to 70% or more, so whatever was dumped can be restored.
+ */
+#define COLLECTION_MAX_BYTES	(40 << 20)
+/* This bounds the memory and the time of a command that names many large collections. */
+#define WORKSPACE_MAX_BYTES	(512 << 20)
+
+struct collection;
+struct kvcache;
+
+/* Zero it, and set the first two. */
+struct workspace {
+	struct kvcache *txn;	/* may be NULL if no key is opened or stored */
+	bool for_writing;	/* opening a key counts as no hit or miss */
+	int err;		/* the first error */
+	size_t read_bytes;
+	LIST_HEAD(, collection) collections;
+};
+
+/* Keeps @err unless there was an earlier one. Returns false. */
+static inline bool workspace_fail(struct workspace *workspace, int err)
+{
+	if (!workspace->err)
+		workspace->err = err;
+	return false;
+}
+
+#endif
