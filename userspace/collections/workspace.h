@@ -13,7 +13,7 @@
  */
 #define COLLECTION_MAX_BYTES	(40 << 20)
 /* This bounds the memory and the time of a command that names many large collections. */
-#define WORKSPACE_MAX_BYTES	(512 << 20)
+#define WORKSPACE_MAX_BYTES	(256 << 20)
 
 struct collection;
 struct kvcache;

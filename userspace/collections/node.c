@@ -1,0 +1,144 @@
+// SPDX-License-Identifier: GPL-2.0-only
+#include "node.h"
+
+static uint32_t *starts_of(struct node *node)
+{
+	return (uint32_t *)node->starts.data;
+}
+
+/* Ends a change that has left the node with @count records in @len bytes. */
+static void set_size(struct node *node, size_t count, size_t len)
+{
+	node->count = count;
+	node->bytes.len = len;
+	node->starts.len = (count + 1) * sizeof(uint32_t);
+	starts_of(node)[count] = len;
+}
+
+static bool reserve(struct node *node, size_t more_records, size_t more_bytes)
+{
+	return buffer_reserve(&node->starts, (more_records + 1) * sizeof(uint32_t)) &&
+	       buffer_reserve(&node->bytes, more_bytes);
+}
+
+bool node_fill(struct node *node, struct slice bytes)
+{
+	/* A record has two bytes or more. */
+	if (!reserve(node, bytes.len / 2, bytes.len))
+		return false;
+	memcpy(node->bytes.data, bytes.data, bytes.len);
+	set_size(node, 0, bytes.len);
+	return true;
+}
+
+static bool parse_leaf(struct node *node, size_t offset)
+{
+	struct slice bytes = buffer_slice(&node->bytes);
+	uint32_t *start = starts_of(node);
+
+	for (struct head head; offset < bytes.len; offset += head_record_len(&head)) {
+		if (!head_read(slice_from(bytes, offset), &head))
+			return false;
+		*start++ = offset;
+	}
+	set_size(node, start - starts_of(node), bytes.len);
+	return true;
+}
+
+/* Links are so short that each of their lengths is one byte. */
+static bool parse_links(struct node *node)
+{
+	const uint8_t *bytes = (const uint8_t *)node->bytes.data;
+	size_t len = node->bytes.len, offset = 0;
+	uint32_t *start = starts_of(node);
+
+	for (; offset + 1 < len; offset += 2 + bytes[offset] + sizeof(struct link)) {
+		if (bytes[offset] > LINK_KEY_MAX || bytes[offset + 1] != sizeof(struct link))
+			return false;
+		*start++ = offset;
+	}
+	set_size(node, start - starts_of(node), len);
+	return offset == len;
+}
+
+bool node_parse(struct node *node, size_t lead_len)
+{
+	if (node->height)
+		return !lead_len && parse_links(node);
+	return lead_len <= node->bytes.len && parse_leaf(node, lead_len);
+}
+
+size_t node_count_before(const struct node *node, size_t offset)
+{
+	size_t low = 0, high = node->count;
+
+	while (low < high) {
+		size_t middle = (low + high) / 2;
+
+		if (node_start(node, middle) < offset)
+			low = middle + 1;
+		else
+			high = middle;
+	}
+	return low;
+}
+
+bool node_splice(struct node *node, size_t from, size_t to, struct slice record)
+{
+	size_t first = node_count_before(node, from), end = node_count_before(node, to);
+	size_t added = !!record.len, later = node->count - end;
+	uint32_t shift = record.len - (to - from), *starts;
+
+	if (!reserve(node, added, record.len))
+		return false;
+	memmove(node->bytes.data + from + record.len, node->bytes.data + to, node->bytes.len - to);
+	starts = starts_of(node) + first;
+	memmove(starts + added, starts + (end - first), later * sizeof(*starts));
+	if (added) {
+		memcpy(node->bytes.data + from, record.data, record.len);
+		*starts++ = from;
+	}
+	for (size_t i = 0; shift && i < later; i++)
+		starts[i] += shift;
+	set_size(node, first + added + later, node->bytes.len + record.len - (to - from));
+	node->dirty = true;
+	return true;
+}
+
+bool node_append(struct node *node, const struct node *source, size_t from, size_t to)
+{
+	size_t first = node_count_before(source, from);
+	size_t count = node_count_before(source, to) - first;
+	size_t len = node->bytes.len;
+	uint32_t *starts;
+
+	if (!reserve(node, count, to - from))
+		return false;
+	memcpy(node->bytes.data + len, source->bytes.data + from, to - from);
+	starts = starts_of(node) + node->count;
+	for (size_t i = 0; i < count; i++)
+		starts[i] = node_start(source, first + i) - from + len;
+	set_size(node, node->count + count, len + (to - from));
+	node->dirty = true;
+	return true;
+}
+
+struct totals node_totals(const struct node *node)
+{
+	struct totals totals = { 0 };
+
+	if (!node->height)
+		return (struct totals){ node->count, node->bytes.len };
+	for (size_t i = 0; i < node->count; i++) {
+		totals.count += node_link(node, i)->count;
+		totals.bytes += node_link(node, i)->bytes;
+	}
+	return totals;
+}
+
+void node_release(struct node *node)
+{
+	buffer_release(&node->bytes);
+	buffer_release(&node->starts);
+	node->count = 0;
+}

@@ -1,0 +1,251 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* Reading and checking nodes, and keeping track of pages. save.c writes them back. */
+#include <stdlib.h>
+#include <sys/param.h>
+
+#include "pages.h"
+
+#define PAGES_MAX	(KVCACHE_VALUE_MAX / PAGE_BYTES)
+/* No real tree is half as high. This bounds the functions that call themselves for each level. */
+#define HEIGHT_MAX	12
+
+/* In the table: the page is or was part of the tree, and is not in memory. */
+static struct node named;
+
+/* Reads up to @len bytes of the key's value from @offset. */
+static bool get_range(struct pages *pages, size_t offset, size_t len, char *to, uint32_t flags,
+		      struct kvcache_result *result)
+{
+	struct workspace *workspace = pages->workspace;
+	struct kvcache_op op;
+	int ret;
+
+	if (workspace->err)
+		return false;
+	kvcache_prep(&op, KVCACHE_OP_GETRANGE, pages->key.data, pages->key.len);
+	op.flags = flags | (pages->type ? pages->type << KVCACHE_TYPE_SHIFT : KVCACHE_F_ANY_TYPE);
+	op.number = (int64_t)offset;
+	op.end = (int64_t)(offset + len - 1);
+	ret = kvcache_batch(workspace->txn, &op, result, 1, 0, to, len, NULL);
+	if (ret < 0 || result->status)
+		return workspace_fail(workspace, ret < 0 ? ret : result->status);
+	workspace->read_bytes += result->data_len;
+	return workspace->read_bytes <= WORKSPACE_MAX_BYTES || workspace_fail(workspace, -ENOSTR);
+}
+
+/* For a range that lies within the value. */
+static bool read_range(struct pages *pages, size_t offset, size_t len, char *to)
+{
+	struct kvcache_result result;
+
+	if (!pages->value.data)
+		return get_range(pages, offset, len, to, KVCACHE_F_PEEK, &result) &&
+		       pages_sound(pages, result.data_len == len);
+	memcpy(to, pages->value.data + offset, len);
+	return true;
+}
+
+/* Marks the pages that the node's links name. */
+static bool name_children(struct pages *pages, const struct node *node)
+{
+	size_t stored_count = pages->stored_len / PAGE_BYTES;
+	struct node **table = pages_table(pages);
+
+	for (size_t i = 0; i < node->count; i++) {
+		size_t page = node_link(node, i)->page;
+
+		if (page >= stored_count || table[page])
+			return false;
+		table[page] = &named;
+	}
+	return true;
+}
+
+/* Makes @node from @bytes, which start with a whole header. */
+static bool decode(struct pages *pages, struct node *node, struct slice bytes)
+{
+	struct page_header header;
+
+	memcpy(&header, bytes.data, sizeof(header));
+	bytes = slice_from(bytes, sizeof(header));
+	if (!pages_sound(pages, header.len && header.len <= bytes.len))
+		return false;
+	bytes.len = header.len;
+	node->height = header.height;
+	return pages_allocated(pages, node_fill(node, bytes)) &&
+	       pages_sound(pages, node_parse(node, header.lead_len) &&
+				  (!node->height || name_children(pages, node)));
+}
+
+static bool init_table(struct pages *pages, size_t count)
+{
+	size_t len = count * sizeof(struct node *);
+
+	if (!pages_allocated(pages, buffer_reserve(&pages->table, len)))
+		return false;
+	memset(pages->table.data, 0, len);
+	pages->table.len = len;
+	pages_table(pages)[0] = &named;
+	return true;
+}
+
+bool pages_init(struct pages *pages)
+{
+	return pages_allocated(pages, node_fill(&pages->root, slice_of("")));
+}
+
+/* @start is all of a packed value, or at least the first page of another. */
+static bool decode_root(struct pages *pages, struct slice start)
+{
+	size_t len = pages->stored_len;
+	struct page_header header;
+	struct totals totals;
+
+	if (start.len && start.data[0] != LAYOUT_VERSION)
+		return workspace_fail(pages->workspace, -EPROTO);
+	if (!pages_sound(pages, start.len > sizeof(header)))
+		return false;
+	memcpy(&header, start.data, sizeof(header));
+	pages->indexed = header.indexed;
+	if (!header.height)
+		return pages_sound(pages, !header.lead_len && len == sizeof(header) + header.len) &&
+		       decode(pages, &pages->root, start);
+	if (!pages_sound(pages, header.height <= HEIGHT_MAX && !(len % PAGE_BYTES) &&
+				(header.indexed || pages->type == KVCACHE_TYPE_LIST)) ||
+	    !init_table(pages, len / PAGE_BYTES) ||
+	    !decode(pages, &pages->root, (struct slice){ start.data, PAGE_BYTES }))
+		return false;
+	totals = node_totals(&pages->root);
+	return pages_sound(pages, totals.count && totals.count < totals.bytes && totals.bytes < len);
+}
+
+bool pages_parse(struct pages *pages)
+{
+	pages->stored_len = pages->value.len;
+	return decode_root(pages, pages->value);
+}
+
+bool pages_open(struct pages *pages)
+{
+	uint32_t flags = pages->workspace->for_writing ? KVCACHE_F_TOUCH : 0;
+	union {
+		struct page_header header;
+		char bytes[sizeof(struct page_header) + PACKED_MAX_BYTES];
+	} start;
+	struct kvcache_result result;
+	size_t len;
+
+	if (!get_range(pages, 0, PAGE_BYTES, start.bytes, flags, &result))
+		return false;
+	if (!(result.flags & KVCACHE_R_FOUND))
+		return pages_init(pages);
+	pages->type = kvcache_result_type(&result);
+	if (pages->type == KVCACHE_TYPE_STRING || pages->type > KVCACHE_TYPE_LIST)
+		return workspace_fail(pages->workspace, -EPROTOTYPE);
+	pages->stored_len = result.value_len;
+	len = result.data_len;
+	if (pages->stored_len > PAGE_BYTES && !start.header.height) {
+		len = MIN(pages->stored_len, sizeof(start.bytes));
+		if (!read_range(pages, PAGE_BYTES, len - PAGE_BYTES, start.bytes + PAGE_BYTES))
+			return false;
+	}
+	return decode_root(pages, (struct slice){ start.bytes, len });
+}
+
+static struct node *add_node(struct pages *pages, unsigned int page)
+{
+	struct node *node = calloc(1, sizeof(*node));
+
+	if (!pages_allocated(pages, node))
+		return NULL;
+	node->page = page;
+	LIST_INSERT_HEAD(&pages->loaded, node, loaded);
+	pages_table(pages)[page] = node;
+	return node;
+}
+
+static struct node *load(struct pages *pages, const struct link *link, unsigned int height)
+{
+	struct node *node = add_node(pages, link->page);
+	char bytes[PAGE_BYTES];
+	struct totals totals;
+
+	if (!node || !read_range(pages, (size_t)link->page * PAGE_BYTES, PAGE_BYTES, bytes) ||
+	    !decode(pages, node, (struct slice){ bytes, PAGE_BYTES }))
+		return NULL;
+	totals = node_totals(node);
+	if (!pages_sound(pages, node->height == height && totals.count == link->count &&
+				totals.bytes == link->bytes))
+		return NULL;
+	return node;
+}
+
+struct node *pages_child(struct pages *pages, const struct node *parent, size_t index)
+{
+	const struct link *link = node_link(parent, index);
+	struct node *node = pages_table(pages)[link->page];
+
+	/* After an error, a node that is in memory may be half made. */
+	if (pages->workspace->err)
+		return NULL;
+	return node == &named ? load(pages, link, parent->height - 1) : node;
+}
+
+/* Returns 0 after an error. */
+static unsigned int take_page(struct pages *pages)
+{
+	uint16_t page;
+
+	if (pages->unused.len) {
+		pages->unused.len -= sizeof(page);
+		memcpy(&page, pages->unused.data + pages->unused.len, sizeof(page));
+		return page;
+	}
+	if (pages_count(pages) >= PAGES_MAX)
+		return workspace_fail(pages->workspace, -EMLINK);
+	if (!pages->table.len && !init_table(pages, 1))
+		return 0;
+	buffer_append(&pages->table, &(struct node *){ &named }, sizeof(struct node *));
+	return pages_allocated(pages, !pages->table.failed) ? pages_count(pages) - 1 : 0;
+}
+
+struct node *pages_new(struct pages *pages, unsigned int height)
+{
+	unsigned int page = take_page(pages);
+	struct node *node = page ? add_node(pages, page) : NULL;
+
+	if (!node || !pages_allocated(pages, node_fill(node, slice_of(""))))
+		return NULL;
+	node->height = height;
+	return node;
+}
+
+static void free_node(struct node *node)
+{
+	LIST_REMOVE(node, loaded);
+	node_release(node);
+	free(node);
+}
+
+bool pages_free(struct pages *pages, unsigned int page)
+{
+	struct node **slot = &pages_table(pages)[page];
+
+	if (*slot != &named)
+		free_node(*slot);
+	*slot = &named;
+	buffer_append(&pages->unused, &(uint16_t){ page }, sizeof(uint16_t));
+	return pages_allocated(pages, !pages->unused.failed);
+}
+
+void pages_release(struct pages *pages)
+{
+	for (struct node *node = LIST_FIRST(&pages->loaded), *next; node; node = next) {
+		next = LIST_NEXT(node, loaded);
+		free_node(node);
+	}
+	node_release(&pages->root);
+	buffer_release(&pages->table);
+	buffer_release(&pages->unused);
+	buffer_release(&pages->staged);
+}
