@@ -186,7 +186,10 @@ static void swap_contents(struct node *to, struct node *from)
 			       old.height, true };
 }
 
-/* A root with one child gives way to that. With none, it becomes an empty leaf. */
+/*
+ * A root with one child gives way to that, and with none it becomes an empty leaf. Removing a long
+ * range can leave a thin branch at either end, whose nodes are neighbours only once that is done.
+ */
 static bool lower_root(struct pages *pages)
 {
 	struct node *root = &pages->root;
@@ -197,7 +200,7 @@ static bool lower_root(struct pages *pages)
 		if (!child)
 			return false;
 		swap_contents(root, child);
-		if (!pages_free(pages, child->page))
+		if (!pages_free(pages, child->page) || (root->height && !rebalance(pages, root, 0, 1)))
 			return false;
 	}
 	if (!root->count)
