@@ -266,8 +266,8 @@ struct kvcache_set {
  * @KVCACHE_OP_APPEND: Append @value.
  * @KVCACHE_OP_SETRANGE: Write @value at offset @number, padding with zeroes.
  *	@number must not be negative. With TRUNCATE, the key's value then ends
- *	where @value does. Without it, an empty @value changes and creates
- *	nothing. Flags: TRUNCATE, PEEK.
+ *	where @value does, even if that is empty or the key was absent. Without
+ *	it, an empty @value changes and creates nothing. Flags: TRUNCATE, PEEK.
  * @KVCACHE_OP_RENAME: Move the value and deadline to the key @operand. With
  *	NX, only if that is absent. FOUND tells of the source.
  * @KVCACHE_OP_COPY: As RENAME, but the source stays.

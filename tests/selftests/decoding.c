@@ -27,8 +27,12 @@ static void check_flags(int fd, unsigned int opcode, unsigned int flags)
 	bool valid = flags_are_valid(opcode, flags);
 
 	for (unsigned int kind = 0; kind <= ATOMIC; kind++) {
-		long status = outcome(fd, sample_op(opcode, flags), kind);
+		long status;
 
+		/* An earlier SET may have left a value of another type. */
+		if (valid)
+			RUN(fd, SET, KEY("k"), VALUE("7"), .flags = flags & KVCACHE_TYPE_MASK);
+		status = outcome(fd, sample_op(opcode, flags), kind);
 		if (valid ? status && status != -EOPNOTSUPP : status != -EINVAL)
 			die("%s with flags %#x gave %ld", contracts[opcode].name, flags, status);
 	}

@@ -31,11 +31,12 @@ static bool is_clean(const void *output, size_t len)
 
 static void check_result(int fd, struct kvcache_op op, unsigned int kind)
 {
+	unsigned int known = FOUND | APPLIED | (op.flags & KVCACHE_TYPE_MASK);
 	struct kvcache_result result;
 
 	memset(&result, UNTOUCHED, sizeof(result));
 	require(run_batch(fd, &op, &result, 1, kind) == 1);
-	if (!is_clean(&result, sizeof(result)) || result.flags & ~(FOUND | APPLIED))
+	if (!is_clean(&result, sizeof(result)) || result.flags & ~known)
 		die("the result of %s with flags %#x", contracts[op.opcode].name, op.flags);
 }
 

@@ -204,6 +204,8 @@ TEST(each_operation)
 		OP(INCR, KEY("new"), .flags = F(TTL), .time_ms = HOUR_MS),
 		OP(APPEND, KEY("k"), BYTES(large, 5000)),
 		OP(SETRANGE, KEY("large"), BYTES(large, 300), .number = 4000),
+		OP(SETRANGE, KEY("large"), BYTES(large, 300), .number = 4000, .flags = F(TRUNCATE)),
+		OP(SETRANGE, KEY("large"), .number = 20 * PAGE, .flags = F(TRUNCATE)),
 		OP(RENAME, KEY("k"), OPERAND("o")), OP(COPY, KEY("large"), OPERAND(long_key)),
 		OP(FLUSH), OP(FLUSH, .flags = F(ASYNC)),
 	};

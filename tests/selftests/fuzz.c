@@ -51,13 +51,15 @@ static bool is_documented(unsigned long command, long error)
 		ENOTTY, EINVAL, EBADF, EFAULT, ENAMETOOLONG, EFBIG, E2BIG, ENOSPC, ENOMEM,
 		ENOBUFS, EBUSY, 0
 	};
-	static const int particular[_IOC_NRMASK + 1][5] = {
-		[_IOC_NR(KVCACHE_IOC_GET)] = { ENOENT },
-		[_IOC_NR(KVCACHE_IOC_GET_COPY)] = { ENOENT, ENXIO, ERANGE },
+	static const int particular[_IOC_NRMASK + 1][6] = {
+		[_IOC_NR(KVCACHE_IOC_GET)] = { ENOENT, EPROTOTYPE },
+		[_IOC_NR(KVCACHE_IOC_GET_COPY)] = { ENOENT, ENXIO, ERANGE, EPROTOTYPE },
 		[_IOC_NR(KVCACHE_IOC_ADD_HITS)] = { ERANGE },
 		[_IOC_NR(KVCACHE_IOC_SET)] = { ERANGE },
-		[_IOC_NR(KVCACHE_IOC_LEASE)] = { ETIMEDOUT, ENOLCK },
-		[_IOC_NR(KVCACHE_IOC_LEASE_ASYNC)] = { EINPROGRESS, ENOENT, ENOLCK, EUSERS },
+		[_IOC_NR(KVCACHE_IOC_LEASE)] = { ETIMEDOUT, ENOLCK, EPROTOTYPE },
+		[_IOC_NR(KVCACHE_IOC_LEASE_ASYNC)] = {
+			EINPROGRESS, ENOENT, ENOLCK, EUSERS, EPROTOTYPE
+		},
 		[_IOC_NR(KVCACHE_IOC_UNLEASE)] = { ESTALE },
 		[_IOC_NR(KVCACHE_IOC_WATCH)] = { EUSERS },
 		[_IOC_NR(KVCACHE_IOC_BEGIN)] = { ERANGE },
@@ -76,6 +78,7 @@ static void check_result(const struct kvcache_op *op, const struct kvcache_resul
 
 	if (result->status) {
 		check(is_listed(result->status, statuses) ||
+		      (result->status == -EPROTOTYPE && uses_old_value(op)) ||
 		      is_documented(KVCACHE_IOC_BATCH, result->status));
 		check(is_filled_with(&result->flags, sizeof(*result) - sizeof(result->status), 0));
 		return;
@@ -84,7 +87,8 @@ static void check_result(const struct kvcache_op *op, const struct kvcache_resul
 	check(flags_are_valid(op->opcode, op->flags));
 	check(mode != O_RDONLY || !needs_write_access(op));
 	check(mode != O_WRONLY || (!needs_read_access(op) && !result->data_len));
-	check(!(result->flags & ~(FOUND | APPLIED)));
+	check(!(result->flags & ~(FOUND | APPLIED | KVCACHE_TYPE_MASK)));
+	check(result->version ? names_type(op, type_in(*result)) : !type_in(*result));
 	check(result->data_offset + result->data_len <= buf_len);
 	check(result->value_len <= KVCACHE_VALUE_MAX);
 	check(result->ttl_ms >= KVCACHE_NO_KEY);

@@ -20,6 +20,7 @@ static struct model {
 	size_t len;
 	bool exists;
 	bool has_ttl;
+	unsigned int type;
 } models[] = { { "a" }, { "b" }, { "c" } };
 
 static struct {
@@ -72,27 +73,44 @@ static void clear_model(struct model *model)
 	*model = (struct model){ model->key, model->bytes };
 }
 
-static void plan_set(struct model *model, size_t len)
+static void plan_set(struct model *model, size_t len, unsigned int type)
 {
 	const char *bytes;
 
 	clear_model(model);
 	bytes = write_model(model, 0, len);
-	add_to_plan(model, OP(SET, KEY(model->key), BYTES(bytes, len)));
+	model->type = type;
+	add_to_plan(model, OP(SET, KEY(model->key), BYTES(bytes, len), .flags = type));
 }
 
+/* APPEND takes only strings. */
 static void plan_append(struct model *model, size_t len)
 {
-	const char *bytes = write_model(model, model->len, len);
+	size_t offset = model->len;
+	const char *bytes = write_model(model, offset, len);
 
-	add_to_plan(model, OP(APPEND, KEY(model->key), BYTES(bytes, len)));
+	if (model->type)
+		add_to_plan(model, OP(SETRANGE, KEY(model->key), BYTES(bytes, len),
+				      .number = offset, .flags = model->type));
+	else
+		add_to_plan(model, OP(APPEND, KEY(model->key), BYTES(bytes, len)));
 }
 
 static void plan_setrange(struct model *model, size_t offset, size_t len)
 {
 	const char *bytes = len ? write_model(model, offset, len) : noise;
 
-	add_to_plan(model, OP(SETRANGE, KEY(model->key), BYTES(bytes, len), .number = offset));
+	add_to_plan(model, OP(SETRANGE, KEY(model->key), BYTES(bytes, len), .number = offset,
+			      .flags = model->type));
+}
+
+static void plan_truncate(struct model *model, size_t offset, size_t len)
+{
+	const char *bytes = write_model(model, offset, len);
+
+	model->len = offset + len;
+	add_to_plan(model, OP(SETRANGE, KEY(model->key), BYTES(bytes, len), .number = offset,
+			      .flags = model->type | F(TRUNCATE)));
 }
 
 static void plan_getrange(struct model *model, size_t offset, size_t len)
@@ -103,8 +121,8 @@ static void plan_getrange(struct model *model, size_t offset, size_t len)
 		memcpy(plan.data + plan.data_len, model->bytes + offset, found);
 		plan.data_len += found;
 	}
-	add_to_plan(model,
-		    OP(GETRANGE, KEY(model->key), .number = offset, .end = offset + len - 1));
+	add_to_plan(model, OP(GETRANGE, KEY(model->key), .number = offset, .end = offset + len - 1,
+			      .flags = model->type));
 }
 
 static void copy_model(const struct model *from, struct model *to)
@@ -112,7 +130,7 @@ static void copy_model(const struct model *from, struct model *to)
 	if (!from->exists)
 		return;
 	memcpy(to->bytes, from->bytes, from->len);
-	*to = (struct model){ to->key, to->bytes, from->len, true, from->has_ttl };
+	*to = (struct model){ to->key, to->bytes, from->len, true, from->has_ttl, from->type };
 }
 
 static void plan_copy(struct model *from, struct model *to)
@@ -137,6 +155,7 @@ static void plan_ttl(struct model *model)
 static bool describes(const struct kvcache_result *result, const struct model *model)
 {
 	return !result->status && result->value_len == model->len &&
+	       type_in(*result) == model->type &&
 	       (result->ttl_ms != KVCACHE_NO_KEY) == model->exists &&
 	       (result->ttl_ms > 0) == model->has_ttl;
 }
@@ -161,10 +180,26 @@ static void run_plan(int fd, unsigned int flags)
 	plan.data_len = 0;
 }
 
+/* As get(), which takes only strings. */
+static long fetch(int fd, const struct model *model)
+{
+	const struct kvcache_op op = OP(GET, KEY(model->key), .flags = model->type);
+	struct kvcache_result result;
+	struct kvcache_batch batch = batch_of(&op, &result, 1, 0);
+	long len = get(fd, model->key, fetched, LEN_MAX);
+
+	if (!model->type)
+		return len;
+	batch.buf = address(fetched);
+	batch.buf_len = LEN_MAX;
+	require(len == -EPROTOTYPE && call(fd, KVCACHE_IOC_BATCH, &batch) == 1);
+	return result.status ?: (long)result.data_len;
+}
+
 static void compare_values(int fd)
 {
 	for (const struct model *model = models; model < models + ARRAY_SIZE(models); model++) {
-		long len = get(fd, model->key, fetched, LEN_MAX);
+		long len = fetch(fd, model);
 
 		if (len != (model->exists ? (long)model->len : -ENOENT) ||
 		    memcmp(fetched, model->bytes, model->len))
@@ -191,10 +226,10 @@ static void plan_at_random(void)
 	struct model *other = &models[(which + 1 + random_below(2)) % ARRAY_SIZE(models)];
 	size_t offset = one_in(4) ? random_below(model->len + 1) : near_an_edge();
 	size_t len = one_in(3) ? random_below(40) : near_an_edge();
-	unsigned int choice = random_below(16);
+	unsigned int choice = random_below(19);
 
 	if (choice < 2 || model->len + len > RANDOM_LEN_MAX || offset + len > RANDOM_LEN_MAX)
-		plan_set(model, len);
+		plan_set(model, len, one_in(3) ? TYPE(random_below(KVCACHE_TYPE_MAX + 1)) : 0);
 	else if (choice < 4)
 		plan_append(model, len);
 	else if (choice < 5)
@@ -207,8 +242,10 @@ static void plan_at_random(void)
 		plan_copy(model, other);
 	else if (choice < 15)
 		plan_rename(model, other);
-	else
+	else if (choice < 16)
 		plan_ttl(model);
+	else
+		plan_truncate(model, offset, one_in(2) ? len : 0);
 }
 
 static void run_at_random(unsigned int rounds, unsigned int ops_max, unsigned int flags)
@@ -254,13 +291,13 @@ TEST(random_open_transactions_agree_with_the_model)
 	check_nothing_is_left(fd);
 }
 
-TEST(a_value_that_grows_past_16_mib_agrees_with_the_model)
+TEST(a_value_that_grows_past_16_mib_and_shrinks_agrees_with_the_model)
 {
 	struct model *a = &models[0], *b = &models[1];
 	const size_t edge = 16 * MB;
 	int fd = start_model(edge);
 
-	plan_set(a, edge - 1);
+	plan_set(a, edge - 1, 0);
 	plan_append(a, 1);
 	plan_append(a, 1);
 	plan_getrange(a, edge - PAGE, 2 * PAGE);
@@ -273,6 +310,11 @@ TEST(a_value_that_grows_past_16_mib_agrees_with_the_model)
 	plan_getrange(a, edge - PAGE, 64 * KB);
 	plan_getrange(b, edge - 2 * PAGE, 64 * KB);
 	run_plan(fd, ATOMIC);
+	compare_values(fd);
+
+	plan_truncate(a, edge + PAGE, 0);
+	plan_truncate(b, edge - PAGE, PAGE);
+	run_plan(fd, 0);
 	compare_values(fd);
 	check_nothing_is_left(fd);
 }

@@ -26,6 +26,7 @@
 #define NIL		"(nil)"
 
 #define F(name)		KVCACHE_F_##name
+#define TYPE(type)	((unsigned int)(type) << KVCACHE_TYPE_SHIFT)
 #define KEY(string)	.key = address(string), .key_len = strlen(string)
 #define VALUE(string)	.value = address(string), .value_len = strlen(string)
 #define BYTES(at, len)	.value = address(at), .value_len = (len)
@@ -39,6 +40,12 @@ extern const char *const expiry_modes[4];
 static inline uint64_t address(const void *pointer)
 {
 	return (uintptr_t)pointer;
+}
+
+/* The type that a result tells of, as the flags of an operation would name it. */
+static inline unsigned int type_in(struct kvcache_result result)
+{
+	return result.flags & KVCACHE_TYPE_MASK;
 }
 
 long call(int fd, unsigned long request, void *argument);

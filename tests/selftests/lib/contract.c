@@ -83,6 +83,11 @@ bool uses_old_value(const struct kvcache_op *op)
 	       op->opcode == KVCACHE_OP_SETRANGE || op->flags & (F(GET) | F(IF_EQUAL));
 }
 
+bool names_type(const struct kvcache_op *op, unsigned int type)
+{
+	return !uses_old_value(op) || op->flags & F(ANY_TYPE) || (op->flags & TYPES) == type;
+}
+
 struct kvcache_op sample_op(unsigned int opcode, unsigned int flags)
 {
 	unsigned int fields = fields_used(opcode, flags);
@@ -110,6 +115,9 @@ unsigned int random_flags(unsigned int opcode)
 	do {
 		flags = contracts[opcode].flags & random_bits();
 		flags &= random_bits();
+		/* With many types about, few operations would get past that check. */
+		if (!one_in(4))
+			flags &= ~TYPES;
 	} while (!flags_are_valid(opcode, flags));
 	return flags;
 }

@@ -32,6 +32,8 @@ bool needs_read_access(const struct kvcache_op *op);
 bool needs_write_access(const struct kvcache_op *op);
 /* Whether it returns, compares or patches the key's bytes, and so must name their type. */
 bool uses_old_value(const struct kvcache_op *op);
+/* Whether it may run on a value of @type, which is as TYPE() gives it. */
+bool names_type(const struct kvcache_op *op, unsigned int type);
 /* An operation on the key "k" with a harmless value in each field that it uses. */
 struct kvcache_op sample_op(unsigned int opcode, unsigned int flags);
 /* Flags that @opcode accepts, at random. */
