@@ -151,13 +151,14 @@ static int leave(struct kvc_open_txn *open, int ret)
  *
  * Its next try has the same slots, but may decide otherwise: a lease may have ended, or the caller
  * may have changed the operand of IF_EQUAL. So it must leave nothing in a slot that is true only
- * once it has written. The exception is @replaced. It gives credit, but only within the headroom,
- * and it keeps a key from being spared, but a key that the operation tests is spared before that.
+ * once it has written. The exception is @replaced. It keeps a key from being spared, but a key that
+ * the operation tests is spared before that.
  */
 static int run_or_undo(struct kvc_step *step)
 {
 	struct kvc_txn *txn = step->txn;
 	struct kvc_slot *slot = step->slot;
+	s64 replaced_bytes = txn->claim.replaced_bytes;
 	u32 hits = txn->hits, misses = txn->misses;
 	struct kvc_result result = *step->result;
 	u16 touches = slot ? slot->touches : 0;
@@ -169,6 +170,7 @@ static int run_or_undo(struct kvc_step *step)
 	if (err != -ENOBUFS && err != -EAGAIN)
 		return err;
 	*step->result = result;
+	txn->claim.replaced_bytes = replaced_bytes;
 	txn->hits = hits;
 	txn->misses = misses;
 	if (slot)

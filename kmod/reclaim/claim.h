@@ -55,7 +55,7 @@ struct kvc_permit {
 struct kvc_claim {
 	struct kvc_permit *permit;
 	s64 built_bytes;	/* what it has allocated, and still holds */
-	s64 replaced_bytes;	/* what its commit will retire */
+	s64 replaced_bytes;	/* what its commit, or the write under way, will retire */
 	s64 shared_bytes;	/* at most what its new values share with stored ones */
 	struct kvc_spared spared;	/* those that it has met so far */
 	bool replaces_copy;	/* some of @replaced_bytes may live on under another key */

@@ -13,15 +13,20 @@ static void drop_new_entry(struct kvc_txn *txn, struct kvc_slot *slot)
 		return;
 	/* If another writer has deleted a source meanwhile, more goes than was built here. */
 	txn->claim.built_bytes -= min(bytes, txn->claim.built_bytes);
+	txn->claim.replaced_bytes -= min(bytes, txn->claim.replaced_bytes);
 	slot->new_entry = NULL;
 	slot->planned_bytes = 0;
 	slot->planned_blob_bytes = 0;
 }
 
-/* Notes that the commit will retire the key's stored entry, all but @kept_bytes of it. */
+/*
+ * Notes that the key's value is to go, all but @kept_bytes of it. The commit retires the parts that
+ * are stored. Parts that this transaction built go sooner, and drop_new_entry() then takes them off
+ * the sum. So a series of patches counts each stored page that it rewrites, and counts it once.
+ */
 static void replace(struct kvc_txn *txn, struct kvc_slot *slot, u32 kept_bytes)
 {
-	if (kvc_slot_exists(slot) && !slot->replaced) {
+	if (kvc_slot_exists(slot)) {
 		txn->claim.replaced_bytes += slot->cost - kept_bytes;
 		txn->claim.replaces_copy |= slot->copied;
 	}
@@ -61,13 +66,13 @@ static __always_inline void plan(struct kvc_txn *txn, struct kvc_slot *slot,
 	}
 	if (source) {
 		kvc_txn_spare(txn, source);
-		if (source == slot || write->moves)
+		if (write->moves)
 			replace(txn, source, draft->shared_bytes);
 	}
 	draft->demand.old_key = kvc_slot_exists(slot) && !slot->new_entry && source != slot ?
 				&slot->copy.key : NULL;
 	draft->demand.old_bytes = slot->cost;
-	replace(txn, slot, 0);
+	replace(txn, slot, source == slot ? draft->shared_bytes : 0);
 	draft->demand.layout = layout;
 	draft->demand.bytes = layout->cost;
 	draft->demand.credit_bytes = write->on_headroom ? credit_bytes :
@@ -140,19 +145,24 @@ static noinline struct kvc_entry *build_from_source(struct kvc_txn *txn, struct 
 						    const struct kvc_write *write,
 						    struct draft *draft)
 {
+	bool copies_blob = write->source != slot && !write->moves &&
+			   kvc_blob_pages_for(write->source->view.value_len);
 	struct kvc_snapshot snapshot;
 	struct kvc_entry *entry;
 	int err = kvc_txn_snapshot(txn, write->source, &snapshot);
 
 	if (err)
 		return ERR_PTR(err);
-	if (write->source != slot && !write->moves && snapshot.value.blob.nr_pages) {
+	if (copies_blob) {
 		kvc_blob_mark_copied(snapshot.value.blob);
 		write->source->copied = true;
 	}
 	entry = build(txn, slot, write, &snapshot.value, draft);
 	kvc_txn_release(txn, &snapshot);
-	if (!IS_ERR(entry) && !write->source->new_entry)
+	if (IS_ERR(entry))
+		return entry;
+	slot->copied |= copies_blob;
+	if (!write->source->new_entry)
 		txn->claim.shared_bytes += draft->shared_bytes;
 	return entry;
 }
@@ -170,8 +180,11 @@ static __always_inline void show_write(struct kvc_txn *txn, struct kvc_slot *slo
 	slot->has_expiry = write->deadline_ms != KVC_NEVER;
 	slot->written |= !write->version;
 	txn->changes = true;
-	if (write->moves)
+	if (write->moves) {
+		/* plan() has counted all of the source that does not live on under the new key. */
+		write->source->cost = 0;
 		kvc_txn_delete(txn, write->source);
+	}
 }
 
 /*

@@ -122,9 +122,48 @@ static void a_patch_builds_one_page_and_the_nodes_above_it(struct kunit *test)
 	rig_audit(rig);
 }
 
+/* What a transaction has built, less what it counts as replaced, is what its commit adds. */
+static void a_series_of_patches_counts_what_it_replaces_once(struct kunit *test)
+{
+	struct rig *rig = rig_create(test, "");
+	struct kvc_budget *budget = &rig->cache->budget;
+	u8 *model = new_model(test);
+
+	write_from(rig, 0, 0, (struct kvc_write){ LEN_MAX, LEN_MAX });
+	for (int round = 0; round < 12; round++) {
+		s64 live_bytes = kvc_budget_live(budget);
+		struct kvc_permit permit = {};
+		struct kvc_retry retry = {};
+		struct kvc_slot *slot;
+		struct kvc_txn txn;
+
+		kvc_txn_start(&txn, rig->cache, &permit);
+		slot = slot_of(rig, &txn, 0);
+		for (int i = 0; i < 8; i++) {
+			u32 old_len = slot->view.value_len;
+			u32 len = rig_below(rig, 4) ? old_len : some_len(rig);
+			u32 end = len > old_len ? len : rig_below(rig, len + 1);
+			u32 data_len = min_t(u32, end, PAGE_SIZE);
+			struct kvc_write write = {
+				len, end - data_len, KVC_NEVER, .source = slot,
+				.data = kvc_iobuf_kernel(model, data_len),
+			};
+
+			KUNIT_EXPECT_EQ(test, kvc_txn_write(&txn, slot, &write), 0);
+		}
+		KUNIT_EXPECT_EQ(test, kvc_commit(&txn, &retry), 0);
+		kvc_txn_finish(&txn);
+		kvc_permit_end(rig->cache, &permit);
+		KUNIT_EXPECT_EQ(test, txn.claim.built_bytes - txn.claim.replaced_bytes,
+				kvc_budget_live(budget) - live_bytes);
+	}
+	rig_audit(rig);
+}
+
 static struct kunit_case cases[] = {
 	KUNIT_CASE_SLOW(a_value_may_grow_shrink_and_change_anywhere),
 	KUNIT_CASE(a_patch_builds_one_page_and_the_nodes_above_it),
+	KUNIT_CASE(a_series_of_patches_counts_what_it_replaces_once),
 	{}
 };
 

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* APPEND and SETRANGE need room for what they change, not for the whole value. */
 #include "lib/harness.h"
+#include "lib/txn.h"
 #include "lib/writes.h"
 
 #define BIG_LEN		(3000 * KB)
@@ -108,6 +109,115 @@ TEST_F(under, append_grows_a_value_as_large_as_set_may_store)
 	EXPECT_EQ(-ENOSPC, set(fd, "grown", zeroes(), len + SHORTFALL_MAX, 0));
 	EXPECT_LE(stats(fd).used_memory_peak, 2 * MB);
 	check_nothing_is_left(fd);
+}
+
+/* Rewrites @count pages of "big", from the one before @end down, as a collection is saved. */
+static long save_pages(int fd, size_t end, unsigned int count, size_t stride, unsigned int flags)
+{
+	struct kvcache_result results[32];
+	struct kvcache_op ops[32];
+
+	require(count <= ARRAY_SIZE(ops));
+	for (unsigned int i = 0; i < count; i++) {
+		size_t at = end - PAGE - i * stride;
+
+		expected[at]++;
+		ops[i] = OP(SETRANGE, KEY("big"), BYTES(expected + at, PAGE), .number = at,
+			    .flags = F(PEEK) | (i ? 0 : F(TRUNCATE)));
+	}
+	return run_batch(fd, ops, results, count, flags);
+}
+
+/* Leaves no room at all under the limit, and then lets the policy evict. */
+static int brimful_cache(const char *policy)
+{
+	int fd = full_cache_with_big_value();
+
+	fill_to_cap(fd, "tiny", 1, 0);
+	require(!configure(fd, text("policy=%s", policy)));
+	return fd;
+}
+
+TEST_F(under, a_batch_of_patches_that_adds_nothing_needs_no_room)
+{
+	int fd = brimful_cache(variant->policy), txn = begin(fd);
+
+	EXPECT_EQ(20, save_pages(fd, BIG_LEN, 20, 17 * PAGE, ATOMIC));
+	EXPECT_EQ(20, save_pages(txn, BIG_LEN, 20, 31 * PAGE, 0));
+	EXPECT_EQ(0, commit(txn));
+	EXPECT_TRUE(holds_expected(fd, "big", BIG_LEN));
+	EXPECT_EQ(0, stats(fd).evicted_keys);
+	EXPECT_LE(stats(fd).used_memory_peak, 8 * MB);
+}
+
+/* A page that the transaction has built needs no more room when it is rewritten again. */
+TEST_F(under, a_transaction_may_rewrite_the_same_pages_without_end)
+{
+	int fd = brimful_cache(variant->policy), txn = begin(fd);
+
+	for (int i = 0; i < 200; i++) {
+		ASSERT_EQ(7, save_pages(txn, BIG_LEN, 7, 50 * PAGE, 0));
+		ASSERT_EQ(1, IN_TXN(txn, 0, OP(SETRANGE, KEY("k:0"), BYTES(zeroes(), SMALL_LEN - i),
+					       .flags = F(TRUNCATE))));
+	}
+	EXPECT_EQ(0, commit(txn));
+	EXPECT_TRUE(holds_expected(fd, "big", BIG_LEN));
+	EXPECT_EQ(0, stats(fd).evicted_keys);
+}
+
+/* Some lengths cost a little more than a longer one, because their tail is cut in two. */
+TEST_F(under, a_value_may_shrink_through_every_length)
+{
+	int fd = fresh_cache("maxmemory=2mb");
+
+	ASSERT_EQ(0, set(fd, "v", zeroes(), PAGE, 0));
+	fill_to_cap(fd, "k", SMALL_LEN, 0);
+	for (size_t len = PAGE; len; len -= 8) {
+		ASSERT_EQ(0, configure(fd, "policy=noeviction"));
+		fill_to_cap(fd, text("tiny%zu", len), 1, 0);
+		ASSERT_EQ(0, configure(fd, text("policy=%s", variant->policy)));
+		ASSERT_EQ(0, RUN(fd, SETRANGE, KEY("v"), .number = len - 8,
+				 .flags = F(TRUNCATE)).status);
+	}
+	EXPECT_EQ(0, stats(fd).evicted_keys);
+}
+
+TEST_F(under, what_a_later_patch_cuts_off_makes_room_for_other_writes)
+{
+	int fd = brimful_cache(variant->policy);
+
+	EXPECT_EQ(0, ATOMICALLY(fd, PATCH_OF("big", 0, PAGE),
+				OP(SETRANGE, KEY("big"), .number = MB, .flags = F(TRUNCATE)),
+				SET_OF("new", 80 * KB)));
+	EXPECT_EQ(0, stats(fd).evicted_keys);
+}
+
+TEST(patches_earn_no_room_for_other_writes)
+{
+	const struct kvcache_op between[] = {
+		PATCH_OF("big", 0, PAGE), GIVE_TTL("big"), MOVE(RENAME, "big", "new"),
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(between); i++) {
+		int fd = brimful_cache("noeviction"), txn = begin(fd);
+
+		for (int round = 0; round < 20; round++)
+			ASSERT_EQ(3, save_pages(txn, BIG_LEN, 3, 50 * PAGE, 0));
+		ASSERT_EQ(1, IN_TXN(txn, 0, between[i]));
+		EXPECT_EQ(-ENOSPC, IN_TXN(txn, 0, SET_OF("other", PAGE)));
+		close(txn);
+	}
+}
+
+TEST(patches_that_do_not_fit_under_the_cap_beside_the_old_pages_are_refused)
+{
+	int fd = brimful_cache("noeviction");
+
+	EXPECT_EQ(-ENOSPC, ATOMICALLY(fd, PATCH_OF("big", 0, 100 * KB),
+				      PATCH_OF("big", MB, 100 * KB),
+				      PATCH_OF("big", 2 * MB, 100 * KB)));
+	EXPECT_TRUE(holds_expected(fd, "big", BIG_LEN));
+	EXPECT_LE(stats(fd).used_memory_peak, 8 * MB);
 }
 
 /* Patches and extends @patched, which shares its @len bytes with @other, and then deletes it. */
