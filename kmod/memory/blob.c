@@ -79,15 +79,40 @@ static bool is_shared(const struct kvc_blob_plan *plan, unsigned int height, u32
 	       max(first, plan->first_new) >= min(end, plan->end_new);
 }
 
+/* How many branches the new tree's node of @height, from page @first on, has. */
+static unsigned int count_branches(const struct kvc_blob_plan *plan, unsigned int height, u32 first)
+{
+	return min_t(u32, (plan->nr_pages - 1 - first) / pages_under(height - 1) + 1,
+		     KVC_NODE_BRANCHES);
+}
+
+/*
+ * Returns a bit for each branch of that node that is not shared. Those are the branches that lead
+ * to new pages, and the last one if it has been cut short.
+ */
+static unsigned long new_branches(const struct kvc_blob_plan *plan, unsigned int height, u32 first)
+{
+	unsigned int last = count_branches(plan, height, first) - 1;
+	u32 end = min(first + pages_under(height), plan->end_new);
+	u32 start = max(first, plan->first_new);
+	u32 width = pages_under(height - 1);
+	unsigned long mask = is_shared(plan, height - 1, first + last * width) ? 0 : BIT(last);
+
+	if (start < end)
+		mask |= GENMASK((end - 1 - first) / width, (start - first) / width);
+	return mask;
+}
+
+/* For a branch that is not shared. */
 static u32 count_new_nodes(const struct kvc_blob_plan *plan, unsigned int height, u32 first)
 {
-	u32 end = min(first + pages_under(height), plan->nr_pages);
 	u32 count = 1;
 
-	if (!height || is_shared(plan, height, first))
-		return 0;
-	for (; height > 1 && first < end; first += pages_under(height - 1))
-		count += count_new_nodes(plan, height - 1, first);
+	if (height < 2)
+		return height;
+	for (unsigned long mask = new_branches(plan, height, first); mask; mask &= mask - 1)
+		count += count_new_nodes(plan, height - 1,
+					 first + __ffs(mask) * pages_under(height - 1));
 	return count;
 }
 
@@ -99,11 +124,13 @@ static u32 count_new_nodes(const struct kvc_blob_plan *plan, unsigned int height
 u32 kvc_blob_plan(struct kvc_blob_plan *plan, u32 nr_pages, const struct kvc_blob *old, u32 start,
 		  u32 end)
 {
+	unsigned int height = height_for(nr_pages);
+
 	*plan = (struct kvc_blob_plan){ *old, nr_pages };
 	plan->end_new = start < end || nr_pages > old->nr_pages ?
 			min_t(u32, DIV_ROUND_UP(end, PAGE_SIZE), nr_pages) : 0;
 	plan->first_new = min3(kvc_blob_pages_for(start), old->nr_pages, plan->end_new);
-	return count_new_nodes(plan, height_for(nr_pages), 0);
+	return is_shared(plan, height, 0) ? 0 : count_new_nodes(plan, height, 0);
 }
 
 struct builder {
@@ -112,23 +139,45 @@ struct builder {
 	struct kvc_chunk **nodes;
 };
 
+static __always_inline union kvc_branch share(union kvc_branch branch, unsigned int height)
+{
+	refcount_inc(&owners_of(branch, height)->refs);
+	return branch;
+}
+
+/* Clears a new node, and gives it the old tree's branches, but for those in @new_mask. */
+static void share_branches(struct kvc_node *node, const struct kvc_blob_plan *plan,
+			   unsigned int height, u32 first, unsigned long new_mask)
+{
+	unsigned long mask = (BIT(count_branches(plan, height, first)) - 1) & ~new_mask;
+	const union kvc_branch *old;
+
+	memset(node->branches, 0, sizeof(node->branches));
+	if (!mask)
+		return;
+	/* The old branches lie side by side. If the old tree is lower, its root is the only one. */
+	old = descend(&plan->old, first, height - 1);
+	for (; mask; mask &= mask - 1)
+		node->branches[__ffs(mask)] = share(old[__ffs(mask)], height - 1);
+}
+
+/* For a branch that is not shared. */
 static union kvc_branch build(const struct builder *builder, unsigned int height, u32 first)
 {
-	const struct kvc_blob_plan *plan = builder->plan;
 	union kvc_branch branch;
 
-	if (is_shared(plan, height, first)) {
-		branch = *descend(&plan->old, first, height);
-		refcount_inc(&owners_of(branch, height)->refs);
-		return branch;
-	}
 	if (height) {
-		branch.node = container_of(*builder->nodes, struct kvc_node, chunk);
-		*builder->nodes = kvc_chunk_next(&branch.node->chunk);
-		branch.node->successor = NULL;
-		for (int i = 0; i < KVC_NODE_BRANCHES; i++, first += pages_under(height - 1))
-			branch.node->branches[i] = first < plan->nr_pages ?
-				build(builder, height - 1, first) : (union kvc_branch){};
+		struct kvc_node *node = container_of(*builder->nodes, struct kvc_node, chunk);
+		unsigned long mask = new_branches(builder->plan, height, first);
+
+		*builder->nodes = kvc_chunk_next(&node->chunk);
+		node->successor = NULL;
+		share_branches(node, builder->plan, height, first, mask);
+		for (; mask; mask &= mask - 1)
+			node->branches[__ffs(mask)] =
+				build(builder, height - 1,
+				      first + __ffs(mask) * pages_under(height - 1));
+		branch.node = node;
 	} else {
 		branch.page = list_first_entry(builder->pages, struct page, lru);
 		list_del(&branch.page->lru);
@@ -145,8 +194,13 @@ union kvc_branch kvc_blob_assemble(const struct kvc_blob_plan *plan, struct list
 				   struct kvc_chunk **nodes)
 {
 	struct builder builder = { plan, pages, nodes };
-	struct kvc_blob blob = { build(&builder, height_for(plan->nr_pages), 0), plan->nr_pages };
+	struct kvc_blob blob = { .nr_pages = plan->nr_pages };
+	unsigned int height = height_for(blob.nr_pages);
 
+	if (is_shared(plan, height, 0))
+		blob.root = share(*descend(&plan->old, 0, height), height);
+	else
+		blob.root = build(&builder, height, 0);
 	if (kvc_blob_was_copied(plan->old))
 		kvc_blob_mark_copied(blob);
 	return blob.root;
@@ -164,23 +218,31 @@ struct remains {
 	u32 nr_pages, nr_nodes;
 };
 
-static void put_branch(union kvc_branch branch, unsigned int height, struct remains *remains)
+/* Drops a reference. Returns whether it was the last. */
+static __always_inline bool put_branch(union kvc_branch branch, unsigned int height)
 {
-	while (branch.node && refcount_dec_and_test(&owners_of(branch, height)->refs)) {
+	return branch.node && refcount_dec_and_test(&owners_of(branch, height)->refs);
+}
+
+/* For a branch whose last reference has gone. */
+static void retire_branch(union kvc_branch branch, unsigned int height, struct remains *remains)
+{
+	if (!height) {
+		list_add(&branch.page->lru, &remains->pages);
+		remains->nr_pages++;
+		return;
+	}
+	do {
 		struct kvc_node *node = branch.node;
 
-		if (!height) {
-			list_add(&branch.page->lru, &remains->pages);
-			remains->nr_pages++;
-			return;
-		}
-		for (int i = 0; i < KVC_NODE_BRANCHES && node->branches[i].node; i++)
-			put_branch(node->branches[i], height - 1, remains);
+		for (int i = 0; i < KVC_NODE_BRANCHES; i++)
+			if (put_branch(node->branches[i], height - 1))
+				retire_branch(node->branches[i], height - 1, remains);
 		branch.node = node->successor;
 		/* This comes last, because a node may be freed as soon as it is retired. */
 		kvc_retire_chunk(remains->retire, node, kvc_chunk_cost(KVC_NODE_SIZE));
 		remains->nr_nodes++;
-	}
+	} while (put_branch(branch, height));
 }
 
 /*
@@ -190,8 +252,11 @@ static void put_branch(union kvc_branch branch, unsigned int height, struct rema
 u32 kvc_blob_put(struct kvc_blob blob, struct kvc_retire *retire)
 {
 	struct remains remains = { retire, LIST_HEAD_INIT(remains.pages) };
+	unsigned int height = height_for(blob.nr_pages);
 
-	put_branch(blob.root, height_for(blob.nr_pages), &remains);
+	if (!put_branch(blob.root, height))
+		return 0;
+	retire_branch(blob.root, height, &remains);
 	if (remains.nr_pages)
 		kvc_retire_pages(retire, &remains.pages, remains.nr_pages);
 	return remains.nr_pages * PAGE_SIZE + remains.nr_nodes * kvc_chunk_cost(KVC_NODE_SIZE);
