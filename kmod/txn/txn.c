@@ -214,11 +214,25 @@ static __always_inline struct kvc_slot *place_slot(struct kvc_txn *txn, struct k
 	return slot;
 }
 
+/* Returns false for a long key, or after a fault, whatever the key is. */
+static noinline bool has_short_key(const struct kvc_slot *slot, struct kvc_iobuf key)
+{
+	u8 bytes[sizeof(slot->copy.small)] __aligned(8);
+
+	return key.len == slot->copy.key.len && key.len <= sizeof(bytes) &&
+	       !kvc_iobuf_read_bounded(bytes, key) &&
+	       kvc_bytes_equal(bytes, slot->copy.key.bytes, key.len);
+}
+
 /* Returns the key's slot, which is made if the key is new to the transaction, or an error. */
 struct kvc_slot *kvc_txn_slot(struct kvc_txn *txn, struct kvc_iobuf key)
 {
-	struct kvc_slot *slot = alloc_slot(txn);
+	struct kvc_slot *slot = txn->last;
 
+	/* Work on a collection names one key many times in a row. Skip the allocation and hash. */
+	if (slot && slot->revisited && has_short_key(slot, key))
+		return slot;
+	slot = alloc_slot(txn);
 	if (!slot)
 		return ERR_PTR(-ENOMEM);
 	return place_slot(txn, slot, kvc_key_copy_init(&slot->copy, txn->cache, key));
