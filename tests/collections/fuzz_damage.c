@@ -12,8 +12,6 @@
 #define NR_TYPES	KVCACHE_TYPE_LIST
 #define CALLS_MAX	24
 
-int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
-
 /* Past its end, the input is zeroes. */
 static size_t take(struct slice *input, size_t len)
 {

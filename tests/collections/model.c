@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Random changes to each type in each shape, compared with a plain array, as it grows and shrinks. */
+/* Each type in each shape grows and shrinks by random changes, beside a plain array. */
 #include <kselftest_harness.h>
 #include <sys/param.h>
 
@@ -54,7 +54,8 @@ static void model_insert(size_t rank, uint32_t id)
 static void model_remove(size_t rank, size_t count)
 {
 	model.count -= count;
-	memmove(model.ids + rank, model.ids + rank + count, (model.count - rank) * sizeof(uint32_t));
+	memmove(model.ids + rank, model.ids + rank + count,
+		(model.count - rank) * sizeof(*model.ids));
 }
 
 static void model_forget(uint32_t id)
@@ -116,7 +117,8 @@ static void put(struct collection *collection, uint32_t id)
 	if (model.type != KVCACHE_TYPE_ZSET)
 		return;
 	CHECK(collection_count_before(collection, element.score, &element.member, false) == rank);
-	CHECK(collection_count_before(collection, element.score, &element.member, true) == rank + 1);
+	CHECK(collection_count_before(collection, element.score, &element.member, true) ==
+	      rank + 1);
 	CHECK(collection_count_before(collection, element.score, NULL, false) <= rank);
 	CHECK(collection_count_before(collection, element.score, NULL, true) > rank);
 }

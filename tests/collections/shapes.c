@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0-only
+#include <float.h>
 #include <math.h>
 
 #include "shapes.h"
@@ -23,7 +24,7 @@ static size_t length(enum shape shape, uint32_t seed)
 /* The bytes last until the next call. */
 struct element shaped(enum shape shape, uint32_t id, uint32_t version)
 {
-	static const double scores[] = { -INFINITY, -1.5, 0, 1e-300, 0.1, 1700000000123, INFINITY };
+	static const double scores[] = { -INFINITY, -1.5, 0, DBL_MIN, 0.1, 1.7e12, INFINITY };
 	static char member[LONG_MAX_BYTES + sizeof(id)], value[LONG_MAX_BYTES];
 	size_t len = length(shape, id), value_len = length(shape, mix(id) + version);
 	uint32_t bits = mix(id ^ mix(version));

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
 /*
  * Stands in for libkvcache, with one key whose value a test can read and change. Unlike the
- * commands' stand-in for the kernel it patches in place, so that values can be as large as real ones.
+ * commands' stand-in for the kernel it patches in place, so values can be of full size.
  */
 #ifndef TESTS_COLLECTIONS_STORE_H
 #define TESTS_COLLECTIONS_STORE_H

@@ -4,8 +4,8 @@
  *
  * Every change replaces one range of the leaves' bytes. It may leave a node too long for a page, or
  * less than half full. That node is then joined with its neighbours, and their bytes are dealt out
- * evenly to as few pages as hold them. This one step splits, merges and evens out, and does the same
- * for a record of a thousand pages. It changes the parent's links, so the parent may be next.
+ * evenly to as few pages as hold them. This one step splits, merges and evens out, and does the
+ * same for a record of a thousand pages. It changes the parent's links, so the parent may be next.
  *
  * Taking in the neighbours keeps pages fuller than halving one would: three full pages become four
  * at 70%, and members that are added at random fill them to about 85%.
@@ -14,7 +14,7 @@
 
 #include "tree.h"
 
-/* No page ends within this many bytes of a record's start. So heads, links and their keys are whole. */
+/* No page is cut within this many bytes of a record's start. */
 #define UNCUT_BYTES	128
 #define NODE_MIN_BYTES	(NODE_MAX_BYTES / 2)
 /* A new page gets up to this much. The rest allows for moving a cut, and for a few more records. */
@@ -24,7 +24,7 @@
 #define LINK_MAX_BYTES	(2 + LINK_KEY_MAX + sizeof(struct link))
 #define NO_RECORD	((struct slice){ 0 })
 
-_Static_assert(UNCUT_BYTES >= MAX(LINK_MAX_BYTES, HEAD_MAX_BYTES + LINK_KEY_MAX), "a cut link");
+_Static_assert(HEAD_MAX_BYTES + LINK_MAX_BYTES <= UNCUT_BYTES, "links and their keys stay whole");
 
 /* Replaces the records of a node from @first up to @end by one @record, or by none. */
 static bool replace(struct pages *pages, struct node *node, size_t first, size_t end,
@@ -150,13 +150,16 @@ static bool drop(struct pages *pages, const struct node *parent, size_t index)
 static bool splice_under(struct pages *pages, struct node *node, size_t from, size_t to,
 			 struct slice record)
 {
-	size_t first = 0, next, len;
+	size_t first, next, len;
 
 	if (!node)
 		return false;
 	if (!node->height)
 		return pages_allocated(pages, node_splice(node, from, to, record));
-	for (; len = node_link(node, first)->bytes, len <= from && first + 1 < node->count; first++) {
+	for (first = 0;; first++) {
+		len = node_link(node, first)->bytes;
+		if (from < len || first + 1 == node->count)
+			break;
 		from -= len;
 		to -= len;
 	}
@@ -200,7 +203,8 @@ static bool lower_root(struct pages *pages)
 		if (!child)
 			return false;
 		swap_contents(root, child);
-		if (!pages_free(pages, child->page) || (root->height && !rebalance(pages, root, 0, 1)))
+		if (!pages_free(pages, child->page) ||
+		    (root->height && !rebalance(pages, root, 0, 1)))
 			return false;
 	}
 	if (!root->count)

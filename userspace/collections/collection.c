@@ -4,7 +4,7 @@
 
 #include "internal.h"
 
-/* Stands in for one that could not be allocated. Its workspace has an error, so it never changes. */
+/* Stands in for one that could not be allocated. It has an error, so it stays empty. */
 static struct collection unallocated = {
 	.tree.pages.workspace = &(struct workspace){ .err = -ENOMEM },
 };
@@ -109,8 +109,7 @@ static int run_ops(struct kvcache *txn, const struct buffer *ops)
 	int ran = -ENOMEM, err;
 
 	if (results && !ops->failed)
-		ran = kvcache_batch(txn, (const struct kvcache_op *)ops->data, results, count, 0, NULL,
-				    0, NULL);
+		ran = kvcache_batch(txn, (const void *)ops->data, results, count, 0, NULL, 0, NULL);
 	err = ran < 0 ? ran : 0;
 	for (int i = 0; i < ran && !err; i++)
 		err = results[i].status;

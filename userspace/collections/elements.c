@@ -12,8 +12,8 @@
  *
  *   hash of the member | member
  *
- * in the order of keys. A sorted set has the score as the value of that, and keeps its other records
- * too. They come after all these, because a hash has 31 bits.
+ * in the order of keys. A sorted set has the score as the value of that, and keeps its other
+ * records too. They come after all these, because a hash has 31 bits.
  *
  * The hash is there to be a scan's cursor, which must be a number that stays put while other
  * members come and go. Members with the same hash cost no more than others, so it needs no secret.
@@ -26,7 +26,7 @@
 
 #define HASH_MAX	INT32_MAX
 #define HASH_BYTES	sizeof(uint32_t)
-#define SCORE_MARK	'\xff'
+#define SCORE_MARK	0xff
 #define SCORE_BYTES	sizeof(uint64_t)
 #define SCORE_PREFIX	(1 + SCORE_BYTES)
 #define SIGN_BIT	(UINT64_C(1) << 63)
@@ -98,14 +98,14 @@ static bool read_score(struct collection *collection, const char *bytes, double 
 static struct draft make_draft(struct collection *collection, enum draft_use use,
 			       struct slice prefix, struct slice member, struct slice value)
 {
-	size_t key_len = prefix.len + member.len;
+	size_t key_len = prefix.len + member.len, len = key_len + value.len;
 	struct pages *pages = &collection->tree.pages;
 	char *start = NULL, *key, *end;
 
-	if (key_len + value.len > KVCACHE_VALUE_MAX + SCORE_PREFIX)
+	if (len > LENGTH_MAX)
 		workspace_fail(pages->workspace, -EMLINK);
 	if (!pages->workspace->err)
-		start = buffer_reserve(&collection->drafts[use], HEAD_MAX_BYTES + key_len + value.len);
+		start = buffer_reserve(&collection->drafts[use], HEAD_MAX_BYTES + len);
 	if (!pages_allocated(pages, start))
 		return (struct draft){ EMPTY, EMPTY, EMPTY };
 	key = head_write(start, key_len, value.len);
@@ -129,7 +129,7 @@ static struct draft draft_by_member(struct collection *collection, struct slice 
 static struct draft draft_by_score(struct collection *collection, uint64_t code,
 				   struct slice member)
 {
-	char prefix[SCORE_PREFIX] = { SCORE_MARK };
+	char prefix[SCORE_PREFIX] = { (char)SCORE_MARK };
 
 	code = htobe64(code);
 	memcpy(prefix + 1, &code, sizeof(code));
@@ -140,7 +140,9 @@ static struct draft draft_by_score(struct collection *collection, uint64_t code,
 /* How many records come before those that are in the order of the collection's ranks. */
 static size_t first_ranked(const struct collection *collection)
 {
-	return is_zset(collection) && is_indexed(collection) ? tree_count(&collection->tree) / 2 : 0;
+	if (!is_zset(collection) || !is_indexed(collection))
+		return 0;
+	return tree_count(&collection->tree) / 2;
 }
 
 size_t collection_count(const struct collection *collection)
@@ -185,7 +187,7 @@ bool collection_at(struct collection *collection, size_t rank, struct element *e
 	return read_element(collection, first_ranked(collection) + rank, element);
 }
 
-/* Finds the record that tells of a member. Otherwise *@index is where a hash or set would add it. */
+/* Finds the record that tells of a member. If there is none, *@index is where to add it. */
 static bool find_record(struct collection *collection, const struct draft *by_member, size_t *index)
 {
 	if (is_indexed(collection))
@@ -285,7 +287,8 @@ bool collection_remove(struct collection *collection, struct slice member)
 	if (!find_record(collection, &draft, &index))
 		return false;
 	if (first_ranked(collection) && read_element(collection, index, &old))
-		remove_twin(collection, draft_by_score(collection, score_code(old.score), draft.member));
+		remove_twin(collection,
+			    draft_by_score(collection, score_code(old.score), draft.member));
 	tree_splice(&collection->tree, index, 1, EMPTY);
 	return true;
 }
@@ -298,7 +301,8 @@ static void remove_members(struct collection *zset, size_t index, size_t count)
 {
 	struct slice key;
 
-	while (count-- && tree_key(&zset->tree, index, &key) && check(zset, key.len >= SCORE_PREFIX))
+	while (count-- && tree_key(&zset->tree, index, &key) &&
+	       check(zset, key.len >= SCORE_PREFIX))
 		remove_twin(zset, draft_by_member(zset, slice_from(key, SCORE_PREFIX), EMPTY));
 }
 
@@ -323,7 +327,9 @@ void collection_remove_range(struct collection *collection, size_t rank, size_t 
 
 static void splice_list(struct collection *list, size_t rank, size_t count, struct slice member)
 {
-	tree_splice(&list->tree, rank, count, make_draft(list, BY_MEMBER, EMPTY, EMPTY, member).record);
+	struct draft draft = make_draft(list, BY_MEMBER, EMPTY, EMPTY, member);
+
+	tree_splice(&list->tree, rank, count, draft.record);
 }
 
 void collection_insert(struct collection *list, size_t rank, struct slice member)
@@ -349,7 +355,7 @@ size_t collection_count_before(struct collection *zset, double score, const stru
 	return index - first_ranked(zset) + (found && inclusive && member);
 }
 
-/* The hash that the record at @index starts with. Past the last that has one, it is above HASH_MAX. */
+/* The hash of the record at @index. Past the last that has one, it is above HASH_MAX. */
 static uint32_t hash_at(struct collection *collection, size_t index)
 {
 	struct slice key;
@@ -378,7 +384,8 @@ uint64_t collection_scan(struct collection *collection, uint64_t cursor, size_t 
 	for (size_t visited = 0; (hash = hash_at(collection, index)) <= HASH_MAX; visited++) {
 		if (visited && visited >= count && hash > cursor)
 			return hash;
-		if (!check(collection, hash >= cursor) || !read_element(collection, index++, &element))
+		if (!check(collection, hash >= cursor) ||
+		    !read_element(collection, index++, &element))
 			break;
 		visit(&element, context);
 		cursor = hash;

@@ -73,8 +73,8 @@ static bool decode(struct pages *pages, struct node *node, struct slice bytes)
 	bytes.len = header.len;
 	node->height = header.height;
 	return pages_allocated(pages, node_fill(node, bytes)) &&
-	       pages_sound(pages, node_parse(node, header.lead_len) &&
-				  (!node->height || name_children(pages, node)));
+	       pages_sound(pages, node_parse(node, header.lead_len)) &&
+	       pages_sound(pages, !node->height || name_children(pages, node));
 }
 
 static bool init_table(struct pages *pages, size_t count)
@@ -110,13 +110,14 @@ static bool decode_root(struct pages *pages, struct slice start)
 	if (!header.height)
 		return pages_sound(pages, !header.lead_len && len == sizeof(header) + header.len) &&
 		       decode(pages, &pages->root, start);
-	if (!pages_sound(pages, header.height <= HEIGHT_MAX && !(len % PAGE_BYTES) &&
-				(header.indexed || pages->type == KVCACHE_TYPE_LIST)) ||
+	if (!pages_sound(pages, header.height <= HEIGHT_MAX && !(len % PAGE_BYTES)) ||
+	    !pages_sound(pages, header.indexed || pages->type == KVCACHE_TYPE_LIST) ||
 	    !init_table(pages, len / PAGE_BYTES) ||
 	    !decode(pages, &pages->root, (struct slice){ start.data, PAGE_BYTES }))
 		return false;
 	totals = node_totals(&pages->root);
-	return pages_sound(pages, totals.count && totals.count < totals.bytes && totals.bytes < len);
+	return pages_sound(pages, totals.count && totals.count < totals.bytes) &&
+	       pages_sound(pages, totals.bytes < len);
 }
 
 bool pages_parse(struct pages *pages)
@@ -174,10 +175,10 @@ static struct node *load(struct pages *pages, const struct link *link, unsigned 
 	    !decode(pages, node, (struct slice){ bytes, PAGE_BYTES }))
 		return NULL;
 	totals = node_totals(node);
-	if (!pages_sound(pages, node->height == height && totals.count == link->count &&
-				totals.bytes == link->bytes))
-		return NULL;
-	return node;
+	if (node->height == height && totals.count == link->count && totals.bytes == link->bytes)
+		return node;
+	pages_sound(pages, false);
+	return NULL;
 }
 
 struct node *pages_child(struct pages *pages, const struct node *parent, size_t index)

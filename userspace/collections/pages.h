@@ -68,7 +68,7 @@ struct node *pages_new(struct pages *pages, unsigned int height);
 /* Frees one page, and its node if that is in memory. */
 bool pages_free(struct pages *pages, unsigned int page);
 
-/* Appends to @ops, as struct kvcache_op, the writes that store the changes. Then only release it. */
+/* Appends to @ops the struct kvcache_op that store the changes. This is the last use of @pages. */
 bool pages_stage(struct pages *pages, struct buffer *ops);
 
 static inline struct node **pages_table(const struct pages *pages)

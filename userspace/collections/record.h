@@ -13,6 +13,7 @@
 #include "resp/buffer.h"
 
 #define LENGTH_MAX_BYTES	4
+#define LENGTH_MAX		((1U << 7 * LENGTH_MAX_BYTES) - 1)
 #define HEAD_MAX_BYTES		(2 * LENGTH_MAX_BYTES)
 
 struct record {

@@ -25,7 +25,8 @@ static bool descend(struct tree *tree, size_t rank, size_t offset)
 		for (i = 0; i + 1 < node->count; i++) {
 			const struct link *link = node_link(node, i);
 
-			if (before.count + link->count > rank || before.bytes + link->bytes > offset)
+			if (before.count + link->count > rank ||
+			    before.bytes + link->bytes > offset)
 				break;
 			add_link(&before, link);
 		}

@@ -37,7 +37,7 @@ bool tree_search_packed(struct tree *tree, size_t skip, struct slice rest, size_
 
 /* How many bytes the records before @rank have. @rank may be the count. */
 size_t tree_offset(struct tree *tree, size_t rank);
-/* Replaces @count records from @rank on by one @record, with its head, or by none if it is empty. */
+/* Replaces @count records from @rank on by one encoded @record, or by none if it is empty. */
 void tree_splice(struct tree *tree, size_t rank, size_t count, struct slice record);
 
 #endif
