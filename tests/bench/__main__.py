@@ -8,14 +8,14 @@ import time
 from collections import Counter
 from pathlib import Path
 
-from . import (boots, copies, expiry, hits, manual, memory, neighbour, node, php, python, speed,
-               stores, transactions)
+from . import (boots, copies, elements, expiry, hits, manual, memory, neighbour, node, php, python,
+               speed, stores, transactions)
 from .figures import OUTPUT
 from .section import Section
 
 SECTIONS = {section.name: section for section in (
     speed.Speed, copies.Copies, speed.Values, speed.Patches, speed.Gateway,
-    python.Python, php.Php, node.Node,
+    python.Python, php.Php, node.Node, elements.Collections,
     transactions.Transactions, speed.Latency, speed.Scaling, neighbour.Neighbour, expiry.Expiry,
     memory.Density, memory.Cap, hits.Traces, hits.EqualRam, hits.Patterns)}
 

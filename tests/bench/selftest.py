@@ -151,7 +151,7 @@ def made_up_run(folder: Path) -> dict[str, Section]:
         shutil.copy(page, folder / page)
     sections = {name: kind(folder) for name, kind in SECTIONS.items()}
     for name in ("values", "patches", "gateway", "transactions", "latency", "scaling",
-                 "neighbour", "expiry", "patterns"):
+                 "neighbour", "expiry", "patterns", "collections"):
         sections[name].figures.add("1", (KVCACHE, "unused"), [1])
     sections["speed"].figures.add("1", ("floor", "get"), [7])
     for name, cost in {"hot": 123, "zipf": 456}.items():

@@ -14,6 +14,8 @@ void run_client(char **args);
 void run_large_values(char **args);
 void run_patches(char **args);
 void run_multi(char **args);
+void run_elements(char **args);
+void run_collection_ram(char **args);
 void run_commit(char **args);
 void run_evicting_set(char **args);
 void run_growth(char **args);

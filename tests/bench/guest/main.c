@@ -18,6 +18,8 @@ static const struct experiment {
 	{ "large-values", run_large_values, 1, "BYTES..." },
 	{ "patches", run_patches, 1, "BYTES..." },
 	{ "multi", run_multi, 0, "KEYS..." },
+	{ "elements", run_elements, 2, "KIND ELEMENTS..." },
+	{ "collection-ram", run_collection_ram, 3, "KIND KEYS ELEMENTS" },
 	{ "commit", run_commit, 0, "" },
 	{ "evicting-set", run_evicting_set, 0, "" },
 	{ "growth", run_growth, 0, "" },

@@ -5,51 +5,11 @@
 #include <string.h>
 
 #include "experiments.h"
-#include "server.h"
-#include "store.h"
+#include "requests.h"
 
 #define ROUNDS 3
 #define COUNTERS 1000
 #define SHA_DIGITS 40
-
-static void send_name(const char *name, size_t arguments)
-{
-	send_literal("*");
-	send_number(1 + arguments);
-	send_literal("\r\n");
-	send_bulk(name, strlen(name));
-}
-
-static void send_key(char family, uint64_t number)
-{
-	struct key key = key_of(family, number);
-
-	send_bulk(&key, KEY_LEN);
-}
-
-/* @argument may be NULL. */
-static void send_on_key(const char *name, char family, uint64_t number, const char *argument)
-{
-	send_name(name, argument ? 2 : 1);
-	send_key(family, number);
-	if (argument)
-		send_bulk(argument, strlen(argument));
-}
-
-/* Takes whole replies, none of which may be an error or nil. */
-static void receive(size_t count)
-{
-	for (; count; count--) {
-		const char *line = receive_line();
-
-		if (line[0] == '-' || line[1] == '-')
-			die("%s replied \"%s\"", store->name, line);
-		if (*line == '*')
-			count += strtoul(line + 1, NULL, 10);
-		else if (*line == '$')
-			receive_value(strtoul(line + 1, NULL, 10));
-	}
-}
 
 /* What a rate limiter sends. */
 static void count_requests(size_t count)
@@ -59,7 +19,7 @@ static void count_requests(size_t count)
 		send_on_key("INCR", 'c', i, NULL);
 		send_on_key("PEXPIRE", 'c', i, "3600000");
 		send_name("EXEC", 0);
-		receive(4);
+		receive_replies(4);
 	}
 }
 
@@ -90,7 +50,7 @@ static void count_in_scripts(size_t count)
 		send_bulk("1", 1);
 		send_key('c', i);
 		send_bulk("3600000", strlen("3600000"));
-		receive(1);
+		receive_replies(1);
 	}
 }
 
@@ -99,15 +59,15 @@ static void watch_and_read(size_t count)
 	send_name("WATCH", count);
 	for (size_t i = 0; i < count; i++)
 		send_key('k', i);
-	receive(1);
+	receive_replies(1);
 	for (size_t i = 0; i < count; i++) {
 		send_on_key("GET", 'k', i, NULL);
-		receive(1);
+		receive_replies(1);
 	}
 	send_name("MULTI", 0);
 	send_on_key("INCR", 'c', 0, NULL);
 	send_name("EXEC", 0);
-	receive(3);
+	receive_replies(3);
 }
 
 static void add_floats(size_t count)
@@ -116,7 +76,7 @@ static void add_floats(size_t count)
 	for (size_t i = 0; i < count; i++)
 		send_on_key("INCRBYFLOAT", 'f', i, "0.5");
 	send_name("EXEC", 0);
-	receive(count + 2);
+	receive_replies(count + 2);
 }
 
 /* The first round makes the keys, and does not count. */
