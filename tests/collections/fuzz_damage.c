@@ -4,6 +4,7 @@
  * value. Its other bytes are calls, which must end with no crash, whatever they answer.
  */
 #include <assert.h>
+#include <math.h>
 #include <sys/param.h>
 
 #include "collections/pages.h"
@@ -84,7 +85,7 @@ static void read_element(const struct element *element, void *sink)
 	((struct buffer *)sink)->len = 0;
 	buffer_append(sink, element->member.data, element->member.len);
 	buffer_append(sink, element->value.data, element->value.len);
-	assert(element->score == element->score);
+	assert(!isnan(element->score));
 }
 
 static void call_on_members(struct collection *collection, size_t how, struct element element,

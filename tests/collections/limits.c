@@ -121,6 +121,42 @@ TEST(a_workspace_reads_a_bounded_amount)
 	EXPECT_EQ(-ENOSTR, save());
 }
 
+TEST(a_search_does_not_read_a_long_neighbour)
+{
+	struct collection *zset = open_key(KVCACHE_TYPE_ZSET);
+	struct element element = { .member = { zeroes, MIB } };
+
+	collection_put(zset, &element);
+	ASSERT_EQ(0, save());
+	stored.read_bytes = 0;
+	element.member.len = 100;
+	EXPECT_TRUE(collection_put(open_key(KVCACHE_TYPE_ZSET), &element));
+	EXPECT_LT(stored.read_bytes, 20U * PAGE_BYTES);
+}
+
+/* Any change would make a tree of it, with no index. */
+TEST(a_packed_value_with_too_many_records_is_damaged)
+{
+	struct page_header header = { LAYOUT_VERSION, .len = PACKED_MAX_BYTES };
+
+	memcpy(zeroes, &header, sizeof(header));
+	store_set(KVCACHE_TYPE_SET, (struct slice){ zeroes, sizeof(header) + header.len });
+	EXPECT_FALSE(collection_remove(open_key(KVCACHE_TYPE_SET), slice_of("")));
+	EXPECT_EQ(-EBADMSG, save());
+}
+
+TEST(a_score_that_is_no_number_is_damage)
+{
+	struct element element = { .member = slice_of(""), .score = 1 };
+
+	collection_put(open_key(KVCACHE_TYPE_ZSET), &element);
+	ASSERT_EQ(0, save());
+	memset(stored.value.data + stored.value.len - sizeof(double), 0xff, sizeof(double));
+	EXPECT_FALSE(collection_at(open_key(KVCACHE_TYPE_ZSET), 0, &element));
+	EXPECT_TRUE(element.score == 0);
+	EXPECT_EQ(-EBADMSG, save());
+}
+
 TEST(another_layout_is_not_called_damage)
 {
 	ASSERT_EQ(0, push(1));

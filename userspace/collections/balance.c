@@ -212,13 +212,6 @@ static bool lower_root(struct pages *pages)
 	return true;
 }
 
-static bool root_fits(const struct node *root)
-{
-	bool is_few = !root->height && root->count <= PACKED_MAX_RECORDS;
-
-	return root->bytes.len <= (is_few ? PACKED_MAX_BYTES : NODE_MAX_BYTES);
-}
-
 /* The root keeps page 0, so one that is too long hands its bytes to new children. */
 static bool raise_root(struct pages *pages)
 {

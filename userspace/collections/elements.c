@@ -83,12 +83,16 @@ static uint64_t score_code(double score)
 static bool read_score(struct collection *collection, const char *bytes, double *score)
 {
 	uint64_t code;
+	double number;
 
 	memcpy(&code, bytes, sizeof(code));
 	code = be64toh(code);
 	code = code & SIGN_BIT ? code & ~SIGN_BIT : ~code;
-	memcpy(score, &code, sizeof(*score));
-	return check(collection, !isnan(*score));
+	memcpy(&number, &code, sizeof(number));
+	if (!check(collection, !isnan(number)))
+		return false;
+	*score = number;
+	return true;
 }
 
 /*
@@ -301,7 +305,7 @@ static void remove_members(struct collection *zset, size_t index, size_t count)
 {
 	struct slice key;
 
-	while (count-- && tree_key(&zset->tree, index, &key) &&
+	while (count-- && tree_key(&zset->tree, index, LENGTH_MAX, &key) &&
 	       check(zset, key.len >= SCORE_PREFIX))
 		remove_twin(zset, draft_by_member(zset, slice_from(key, SCORE_PREFIX), EMPTY));
 }
@@ -361,7 +365,8 @@ static uint32_t hash_at(struct collection *collection, size_t index)
 	struct slice key;
 	uint32_t hash;
 
-	if (!tree_key(&collection->tree, index, &key) || !check(collection, key.len >= HASH_BYTES))
+	if (!tree_key(&collection->tree, index, HASH_BYTES, &key) ||
+	    !check(collection, key.len == HASH_BYTES))
 		return UINT32_MAX;
 	memcpy(&hash, key.data, sizeof(hash));
 	return be32toh(hash);

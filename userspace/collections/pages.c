@@ -109,7 +109,8 @@ static bool decode_root(struct pages *pages, struct slice start)
 	pages->indexed = header.indexed;
 	if (!header.height)
 		return pages_sound(pages, !header.lead_len && len == sizeof(header) + header.len) &&
-		       decode(pages, &pages->root, start);
+		       decode(pages, &pages->root, start) &&
+		       pages_sound(pages, root_fits(&pages->root));
 	if (!pages_sound(pages, header.height <= HEIGHT_MAX && !(len % PAGE_BYTES)) ||
 	    !pages_sound(pages, header.indexed || pages->type == KVCACHE_TYPE_LIST) ||
 	    !init_table(pages, len / PAGE_BYTES) ||

@@ -37,6 +37,13 @@ struct page_header {
 #define PACKED_MAX_BYTES	(16 << 10)
 #define PACKED_MAX_RECORDS	128
 
+static inline bool root_fits(const struct node *root)
+{
+	bool is_few = !root->height && root->count <= PACKED_MAX_RECORDS;
+
+	return root->bytes.len <= (is_few ? PACKED_MAX_BYTES : NODE_MAX_BYTES);
+}
+
 struct pages {
 	struct workspace *workspace;
 	struct slice key;

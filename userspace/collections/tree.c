@@ -67,7 +67,8 @@ static bool join(struct tree *tree, struct slice start, size_t needed, size_t le
 	return pages_allocated(pages, !joined->failed);
 }
 
-static inline bool read_record(struct tree *tree, size_t rank, bool whole, struct record *record)
+/* Makes sure of the first @most bytes of the key or, with SIZE_MAX, of the whole record. */
+static inline bool read_record(struct tree *tree, size_t rank, size_t most, struct record *record)
 {
 	struct slice bytes;
 	struct head head;
@@ -78,7 +79,10 @@ static inline bool read_record(struct tree *tree, size_t rank, bool whole, struc
 	bytes = node_record(tree->leaf, rank - tree->before.count);
 	if (!head_read(bytes, &head))
 		return pages_sound(&tree->pages, false);
-	needed = head.len + head.key_len + (whole ? head.value_len : 0);
+	if (most != SIZE_MAX)
+		needed = head.len + MIN(head.key_len, most);
+	else
+		needed = head_record_len(&head);
 	if (needed > bytes.len) {
 		if (!join(tree, bytes, needed, head_record_len(&head)))
 			return false;
@@ -90,16 +94,16 @@ static inline bool read_record(struct tree *tree, size_t rank, bool whole, struc
 
 bool tree_record(struct tree *tree, size_t rank, struct record *record)
 {
-	return read_record(tree, rank, true, record);
+	return read_record(tree, rank, SIZE_MAX, record);
 }
 
-bool tree_key(struct tree *tree, size_t rank, struct slice *key)
+bool tree_key(struct tree *tree, size_t rank, size_t most, struct slice *key)
 {
-	struct record record;
+	struct record record = { 0 };
 
-	if (!read_record(tree, rank, false, &record))
+	if (!read_record(tree, rank, most, &record))
 		return false;
-	*key = record.key;
+	*key = (struct slice){ record.key.data, MIN(record.key.len, most) };
 	return true;
 }
 
@@ -115,7 +119,7 @@ static int compare_record(struct tree *tree, size_t rank, struct slice key)
 {
 	struct slice own;
 
-	return tree_key(tree, rank, &own) ? slice_compare(&own, &key) : 1;
+	return tree_key(tree, rank, key.len + 1, &own) ? slice_compare(&own, &key) : 1;
 }
 
 static struct totals totals_before(const struct node *node, struct totals before, size_t index)

@@ -28,7 +28,8 @@ static inline size_t tree_count(const struct tree *tree)
 
 /* Both return false if there is no such rank. The bytes last until the next call on the tree. */
 bool tree_record(struct tree *tree, size_t rank, struct record *record);
-bool tree_key(struct tree *tree, size_t rank, struct slice *key);
+/* Gives the key's first @most bytes, so that a long record need not be read for a short answer. */
+bool tree_key(struct tree *tree, size_t rank, size_t most, struct slice *key);
 
 /* Whether a record has @key, among ordered ones. *@rank gets the number of those before it. */
 bool tree_search(struct tree *tree, struct slice key, size_t *rank);
