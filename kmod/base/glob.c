@@ -1,12 +1,10 @@
 // SPDX-License-Identifier: GPL-2.0-only
-#include <linux/minmax.h>
-
 #include "base/glob.h"
 
 /* @at is just past the '['. A class that is not closed runs to the pattern's end. */
-static bool class_matches(const u8 **at, const u8 *end, u8 byte)
+static bool class_matches(const __u8 **at, const __u8 *end, __u8 byte)
 {
-	const u8 *p = *at;
+	const __u8 *p = *at;
 	bool negated = p < end && *p == '^';
 	bool found = false;
 
@@ -14,7 +12,7 @@ static bool class_matches(const u8 **at, const u8 *end, u8 byte)
 		if (*p == '\\' && end - p >= 2) {
 			found |= *++p == byte;
 		} else if (end - p >= 3 && p[1] == '-') {
-			found |= byte >= min(p[0], p[2]) && byte <= max(p[0], p[2]);
+			found |= (byte >= p[0] && byte <= p[2]) || (byte >= p[2] && byte <= p[0]);
 			p += 2;
 		} else {
 			found |= *p == byte;
@@ -25,9 +23,9 @@ static bool class_matches(const u8 **at, const u8 *end, u8 byte)
 }
 
 /* Steps over one element of the pattern, which is not a '*'. */
-static bool element_matches(const u8 **at, const u8 *end, u8 byte)
+static bool element_matches(const __u8 **at, const __u8 *end, __u8 byte)
 {
-	u8 element = *(*at)++;
+	__u8 element = *(*at)++;
 
 	if (element == '?')
 		return true;
@@ -42,11 +40,11 @@ static bool element_matches(const u8 **at, const u8 *end, u8 byte)
  * Every element but '*' takes exactly one byte, so after a mismatch only the
  * last '*' need take more: the time is at most the product of the two lengths.
  */
-bool kvc_glob_match(const u8 *pattern, u32 pattern_len, const u8 *text, u32 text_len)
+bool kvc_glob_match(const __u8 *pattern, __u32 pattern_len, const __u8 *text, __u32 text_len)
 {
-	const u8 *end = pattern + pattern_len;
-	const u8 *after_star = NULL;
-	u32 at = 0, star_at = 0;
+	const __u8 *end = pattern + pattern_len;
+	const __u8 *after_star = NULL;
+	__u32 at = 0, star_at = 0;
 
 	if (!text_len)
 		return !pattern_len || (pattern_len == 1 && *pattern == '*');
