@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-only
 COMMANDS_SOURCES := $(wildcard $(addprefix userspace/commands/,*.c */*.c */*/*.c) \
-	userspace/collections/*.c)
+	userspace/collections/*.c) kmod/base/glob.c
 COMMANDS_OBJS := $(COMMANDS_SOURCES:%.c=$(B)/obj/%.o)
 
 COMMANDS_CFLAGS := -DKVCACHE_VERSION='"$(VERSION)"'
@@ -12,6 +12,7 @@ COMMANDS_ARCHIVES := $(B)/lib/libcjson.a $(B)/lib/libkvcache.a
 COMMANDS_LIBS := -llua5.1-bitop -llua5.1 -lmd -lm
 
 $(foreach d,obj obj-fuzz,$(B)/$d/userspace/commands/scripts/%.o): BASE_CFLAGS += $(LUA_CFLAGS)
+%/kmod/base/glob.o: BASE_CFLAGS += -iquote kmod
 %/commands/server/info.o: BASE_CFLAGS += $(COMMANDS_CFLAGS)
 $(B)/obj/userspace/commands/server/info.o: Makefile
 

@@ -164,26 +164,43 @@ static void fail_untracked(struct call *call)
 		  "Please note that when switching between policies at runtime LRU and LFU data will take some time to adjust.");
 }
 
+inline int call_status(const struct call *call)
+{
+	for (size_t i = 0; i < call->op_count; i++) {
+		int status = call_results(call)[i].status;
+
+		if (status && status != -ECANCELED &&
+		    !(status == -EPROTOTYPE && call->command->flags & COMMAND_ANY_TYPE))
+			return status;
+	}
+	return 0;
+}
+
 void call_render(struct call *call)
 {
-	const struct kvcache_result *results;
+	int err;
 
 	if (call->early_len) {
 		buffer_append(&call->reply->bytes, call->plan->early.bytes.data + call->early_start,
 			      call->early_len);
 		return;
 	}
-	results = call_results(call);
-	for (size_t i = 0; i < call->op_count; i++) {
-		if (!results[i].status || results[i].status == -ECANCELED)
-			continue;
-		if (results[i].status == -EOPNOTSUPP)
-			fail_untracked(call);
-		else
-			call_fail_errno(call, results[i].status);
-		return;
-	}
-	call->command->render(call);
+	err = call_status(call);
+	if (!err)
+		call->command->render(call);
+	else if (err == -EOPNOTSUPP)
+		fail_untracked(call);
+	else
+		call_fail_errno(call, err);
+}
+
+bool call_has_feature(const struct call *call, uint64_t feature)
+{
+	uint64_t *features = &call->session->service->features;
+
+	if (!*features)
+		kvcache_features(call->session->cache, features);
+	return *features & feature;
 }
 
 int64_t call_waited_ms(const struct call *call)

@@ -38,8 +38,9 @@ struct call {
 	int err;			/* for scripts, which zero it: see call_fail_errno() */
 	unsigned int first_op, op_count;
 	size_t early_start, early_len;	/* its reply in plan->early, if it has one */
-	struct workspace *workspace;	/* with @reply_start, for collections.h */
+	struct workspace *workspace;	/* this and the rest are for collections.h */
 	size_t reply_start;
+	unsigned int steps;
 };
 
 /* Whether the command runs its handler @run as a part of a transaction. */
@@ -76,6 +77,8 @@ static inline void call_init(struct call *call, struct session *session,
  * until call_render(), so that replies stay in the order of their requests.
  */
 void call_prepare(struct call *call, void (*step)(struct call *call));
+/* After the batch: the error of the first operation that fails the call, or 0. */
+int call_status(const struct call *call);
 /* Writes the reply of a prepared call, after the batch. */
 void call_render(struct call *call);
 
@@ -127,6 +130,9 @@ static inline struct slice call_data(const struct call *call, const struct kvcac
 {
 	return (struct slice){ call->plan->values.data + result->data_offset, result->data_len };
 }
+
+/* Whether the module has @feature, which is a KVCACHE_FEATURE_* bit. */
+bool call_has_feature(const struct call *call, uint64_t feature);
 
 /* The time since this request first called call_retry_later(), or 0. */
 int64_t call_waited_ms(const struct call *call);

@@ -35,6 +35,8 @@ enum command_flags {
 	COMMAND_SPLIT = 1 << 9,		/* is split if its keys do not fit in one transaction */
 	COMMAND_DECIDES = 1 << 10,	/* reads, and then writes: see call.h */
 	COMMAND_NO_SCRIPT = 1 << 11,	/* refused in a script */
+	COMMAND_NUMKEYS = 1 << 12,	/* has keys after a count of them, besides its @keys */
+	COMMAND_ANY_TYPE = 1 << 13,	/* its @render deals with a key of the wrong type */
 };
 
 struct command {
@@ -55,6 +57,7 @@ struct command {
 	void (*compile)(struct call *call);
 	void (*render)(struct call *call);
 	void (*use)(struct call *call);		/* see collections.h */
+	enum kvcache_type type;			/* of the collections that @use works on */
 };
 
 /* In alphabetical order. It ends with an entry that has no name. */

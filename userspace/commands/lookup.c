@@ -8,41 +8,6 @@
 
 #define INDEX_SLOTS	512	/* a power of two, and several for each command */
 
-static const char * const other_types[] = {
-	"hdel", "hexists", "hget", "hgetall", "hincrby", "hincrbyfloat", "hkeys", "hlen", "hmget",
-	"hmset", "hscan", "hset", "hsetnx", "hvals", "blmove", "blpop", "brpop", "brpoplpush",
-	"lindex", "linsert", "llen", "lmove", "lpop", "lpos", "lpush", "lrange", "lrem", "lset",
-	"ltrim", "rpop", "rpoplpush", "rpush", "sadd", "scard", "sdiff", "sinter", "sismember",
-	"smembers", "smove", "spop", "srandmember", "srem", "sscan", "sunion", "zadd", "zcard",
-	"zcount", "zincrby", "zpopmax", "zpopmin", "zrange", "zrangebyscore", "zrank", "zrem",
-	"zremrangebyrank", "zremrangebyscore", "zrevrange", "zscan", "zscore", "xack", "xadd",
-	"xdel", "xgroup", "xlen", "xrange", "xread", "xreadgroup", "xtrim", "pfadd", "pfcount",
-	"pfmerge", "geoadd", "geosearch", "bitcount", "bitfield", "bitop", "bitpos", "getbit",
-	"setbit", "sort", NULL
-};
-
-static const char * const pub_sub[] = {
-	"psubscribe", "publish", "pubsub", "punsubscribe", "spublish", "ssubscribe", "subscribe",
-	"sunsubscribe", "unsubscribe", NULL
-};
-
-static const char * const functions[] = { "fcall", "fcall_ro", "function", NULL };
-
-static const char * const persistence[] = {
-	"bgrewriteaof", "bgsave", "dump", "lastsave", "restore", "save", NULL
-};
-
-/* Redis's commands that are left out on purpose, and the reason that their error gives. */
-static const struct {
-	const char * const *names;
-	const char *cause;
-} unsupported[] = {
-	{ other_types, "kvcache holds only strings, and has no other data type" },
-	{ pub_sub, "kvcache has no pub/sub; `kvctl watch` shows changes to keys" },
-	{ functions, "kvcache has no functions; use EVAL" },
-	{ persistence, "kvcache keeps nothing on disk; use `kvctl dump`" },
-};
-
 /* A hash table of command_table, with linear probing. It is built before main() runs. */
 static const struct command *command_index[INDEX_SLOTS];
 
@@ -114,15 +79,6 @@ const char *command_title(const struct command *command, char out[COMMAND_NAME_B
 		out[i] = (char)(command->name[i] == '|' ? ' ' : toupper(command->name[i]));
 	out[i] = '\0';
 	return out;
-}
-
-const char *why_left_out(struct slice name)
-{
-	for (size_t i = 0; i < ARRAY_SIZE(unsupported); i++)
-		for (const char * const *known = unsupported[i].names; *known; known++)
-			if (slice_is(name, *known))
-				return unsupported[i].cause;
-	return NULL;
 }
 
 static void reply_with_arguments(struct reply *reply, struct request request)

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "plan.h"
+#include "util.h"
 
 #define OPS_INITIAL		128
 #define VALUES_INITIAL_BYTES	(256 << 10)
@@ -33,6 +34,11 @@ void plan_release(struct plan *plan)
 	free(plan->ops);
 	free(plan->results);
 	*plan = (struct plan){ .values_max_bytes = plan->values_max_bytes };
+}
+
+int plan_check_deadline(const struct plan *plan)
+{
+	return plan->deadline_ms && clock_ms(CLOCK_MONOTONIC) >= plan->deadline_ms ? -ETIMEDOUT : 0;
 }
 
 bool plan_grow(struct plan *plan)

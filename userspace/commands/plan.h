@@ -20,7 +20,7 @@ struct plan {
 	struct reply early;	/* replies that were known before the batch ran */
 	struct buffer values;	/* what the kernel returned */
 	size_t values_max_bytes;
-	int64_t deadline_ms;	/* when a walk through all keys is to give up; 0 for never */
+	int64_t deadline_ms;	/* when a command that takes long is to give up; 0 for never */
 	/* Absorbs operations that do not fit, so that plan_add() cannot fail. */
 	struct kvcache_op spare;
 };
@@ -29,6 +29,9 @@ void plan_reset(struct plan *plan);
 /* Gives back the memory that a large batch took. */
 void plan_trim(struct plan *plan);
 void plan_release(struct plan *plan);
+
+/* Returns -ETIMEDOUT once @deadline_ms has come, and 0 before. */
+int plan_check_deadline(const struct plan *plan);
 
 /* The slow path of plan_add(). */
 bool plan_grow(struct plan *plan);

@@ -107,6 +107,17 @@ void buffer_consume(struct buffer *buffer, size_t len)
 		memmove(buffer->data, buffer->data + len, buffer->len);
 }
 
+void buffer_move_tail(struct buffer *buffer, size_t from, size_t to)
+{
+	size_t tail_len = buffer->len - from;
+
+	if (!buffer_reserve(buffer, tail_len))
+		return;
+	/* This leaves the tail just past the buffer's end. */
+	memmove(buffer->data + to + tail_len, buffer->data + to, buffer->len - to);
+	memcpy(buffer->data + to, buffer->data + buffer->len, tail_len);
+}
+
 void buffer_release(struct buffer *buffer)
 {
 	free(buffer->data);

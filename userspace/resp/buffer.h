@@ -78,6 +78,11 @@ __attribute__((format(printf, 2, 3)))
 void buffer_printf(struct buffer *buffer, const char *format, ...);
 /* Drops the first @len bytes. */
 void buffer_consume(struct buffer *buffer, size_t len);
+/*
+ * Moves the bytes from offset @from on back to offset @to, in front of those that were there. So a
+ * header can be written after the items that it counts.
+ */
+void buffer_move_tail(struct buffer *buffer, size_t from, size_t to);
 /* Frees the memory and leaves an empty buffer. */
 void buffer_release(struct buffer *buffer);
 

@@ -25,6 +25,8 @@ void render_idletime(struct call *call);
 void render_rename(struct call *call);
 void render_renamenx(struct call *call);
 void render_type(struct call *call);
+/* What TYPE says of the key that an operation has looked at. */
+const char *type_name(const struct kvcache_result *result);
 
 /* expiry.c */
 void compile_expire(struct call *call);

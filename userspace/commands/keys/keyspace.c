@@ -3,6 +3,8 @@
  * Commands on keys, whatever their values: DEL, EXISTS, RENAME, COPY, FLUSHDB, OBJECT and
  * the like.
  */
+#include <errno.h>
+
 #include "commands/connection/handlers.h"
 #include "commands/render.h"
 #include "handlers.h"
@@ -64,12 +66,28 @@ void compile_delex(struct call *call)
 
 void render_delex(struct call *call)
 {
-	reply_integer(call->reply, call_found(call) && call_applied(call));
+	if (call_results(call)->status == -EPROTOTYPE)
+		call_fail(call, "ERR Key should be of string type if conditions are specified");
+	else
+		reply_integer(call->reply, call_found(call) && call_applied(call));
+}
+
+const char *type_name(const struct kvcache_result *result)
+{
+	static const char * const names[KVCACHE_TYPE_MAX + 1] = {
+		[KVCACHE_TYPE_STRING] = "string", [KVCACHE_TYPE_HASH] = "hash",
+		[KVCACHE_TYPE_SET] = "set", [KVCACHE_TYPE_ZSET] = "zset",
+		[KVCACHE_TYPE_LIST] = "list",
+	};
+
+	if (!(result->flags & KVCACHE_R_FOUND))
+		return "none";
+	return names[kvcache_result_type(result)] ?: "unknown";
 }
 
 void render_type(struct call *call)
 {
-	reply_status(call->reply, call_found(call) ? "string" : "none");
+	reply_status(call->reply, type_name(call_results(call)));
 }
 
 static void add_transfer(struct call *call, enum kvcache_opcode opcode, uint32_t flags)
@@ -182,7 +200,7 @@ void render_idletime(struct call *call)
 		reply_null(call->reply);
 }
 
-/* MEMORY USAGE. SAMPLES is checked and ignored: it matters only to Redis's other types. */
+/* MEMORY USAGE. SAMPLES is checked and ignored: the kernel knows a value's exact size. */
 void compile_usage(struct call *call)
 {
 	for (size_t i = 3; i < call->argc; i += 2) {

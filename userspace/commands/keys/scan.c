@@ -2,78 +2,24 @@
 /* SCAN and KEYS. */
 #include <errno.h>
 #include <stdlib.h>
+#include <sys/param.h>
 
+#include "commands/scan_options.h"
 #include "handlers.h"
-#include "resp/number.h"
 
-#define SCAN_DEFAULT_COUNT	10
 /* How many keys one system call looks at, and the initial size of its buffer. */
 #define STEP_KEYS		1024
 #define STEP_BYTES		(128 << 10)
 /* A key can take its length times the pattern's to match. Past this, a call looks at fewer. */
 #define STEP_PATTERN_BYTES	32
-/* SCAN stops short of COUNT, as Redis allows, once it has this many bytes of keys. */
-#define SCAN_ENOUGH_BYTES	(16 << 20)
+/* How many keys one system call asks the type of. */
+#define TYPE_BATCH_KEYS		128
 
 struct scan {
-	uint64_t cursor;
-	const struct slice *pattern;	/* NULL for every key */
-	int64_t budget;			/* keys still to look at */
-	bool other_type;		/* TYPE is not "string", so no key matches */
+	struct scan_options options;	/* its count is of the keys still to look at */
 	struct buffer keys;		/* as kvcache_scan() writes them */
 	size_t count;
 };
-
-static int scan_step(struct kvcache *cache, struct scan *scan)
-{
-	unsigned int count = STEP_KEYS;
-	struct slice pattern = { 0 };
-	size_t used = STEP_BYTES;
-	int found;
-
-	if (scan->pattern)
-		pattern = scan->pattern->len ? *scan->pattern : slice_of("");
-	if (pattern.len > STEP_PATTERN_BYTES)
-		count = STEP_KEYS * STEP_PATTERN_BYTES / pattern.len;
-	if (count > scan->budget)
-		count = scan->budget;
-	do {
-		void *room = buffer_reserve(&scan->keys, used);
-
-		if (!room)
-			return -ENOMEM;
-		found = kvcache_scan(cache, &scan->cursor, pattern.data, pattern.len, count, room,
-				     scan->keys.size - scan->keys.len, &used);
-	} while (found == -ENOBUFS);
-	if (found < 0)
-		return found;
-	scan->budget -= count;
-	if (!scan->other_type) {
-		scan->keys.len += used;
-		scan->count += found;
-	}
-	return 0;
-}
-
-static int check_deadline(const struct plan *plan)
-{
-	return plan->deadline_ms && clock_ms(CLOCK_MONOTONIC) >= plan->deadline_ms ? -ETIMEDOUT : 0;
-}
-
-/* Scans until the cursor ends, the budget is spent or the keys exceed @max_bytes. */
-static bool collect_keys(struct call *call, struct scan *scan, size_t max_bytes)
-{
-	int err;
-
-	if (scan->pattern && scan->pattern->len > KVCACHE_PATTERN_MAX)
-		return call_fail(call, "ERR pattern is longer than %d bytes", KVCACHE_PATTERN_MAX);
-	if (scan->pattern && slice_is(*scan->pattern, "*"))
-		scan->pattern = NULL;
-	do
-		err = check_deadline(call->plan) ?: scan_step(call->cache, scan);
-	while (!err && scan->cursor && scan->budget && scan->keys.len <= max_bytes);
-	return !err || call_fail_errno(call, err);
-}
 
 static struct slice next_key(const void **position)
 {
@@ -83,36 +29,108 @@ static struct slice next_key(const void **position)
 	return key;
 }
 
-static bool parse_scan(struct call *call, struct scan *scan)
+/*
+ * The kernel's scan knows nothing of types. This takes up to TYPE_BATCH_KEYS of the keys that it
+ * has written at @position, past the end of scan->keys, and moves those of the wanted type down
+ * to that end. Returns how many it has looked at, or a negative errno value.
+ */
+static int keep_by_type(struct kvcache *cache, struct scan *scan, const void **position, int count)
 {
-	if (!slice_to_uint(call->argv[1], &scan->cursor))
-		return call_fail(call, "ERR invalid cursor");
-	for (size_t i = 2; i < call->argc; i += 2) {
-		struct slice option = call->argv[i];
+	struct kvcache_result results[TYPE_BATCH_KEYS];
+	struct kvcache_op ops[TYPE_BATCH_KEYS];
+	const void *ahead = *position;
 
-		if (i + 1 == call->argc)
-			return call_fail_syntax(call);
-		if (slice_is(option, "match"))
-			scan->pattern = &call->argv[i + 1];
-		else if (slice_is(option, "type"))
-			scan->other_type = !slice_is(call->argv[i + 1], "string");
-		else if (!slice_is(option, "count") || !call_int(call, i + 1, &scan->budget) ||
-			 scan->budget < 1)
-			return call_fail_syntax(call);
+	count = MIN(count, TYPE_BATCH_KEYS);
+	for (int i = 0; i < count; i++) {
+		struct slice key = next_key(&ahead);
+
+		ops[i] = (struct kvcache_op){ .opcode = KVCACHE_OP_STAT, .flags = KVCACHE_F_PEEK,
+					      .key = kvcache_ptr(key.data), .key_len = key.len };
 	}
-	return true;
+	count = kvcache_batch(cache, ops, results, count, 0, NULL, 0, NULL);
+	for (int i = 0; i < count; i++) {
+		const char *record = *position;
+		size_t len;
+
+		next_key(position);
+		len = (const char *)*position - record;
+		if (results[i].flags & KVCACHE_R_FOUND &&
+		    slice_is(*scan->options.type, type_name(&results[i]))) {
+			memmove(scan->keys.data + scan->keys.len, record, len);
+			scan->keys.len += len;
+			scan->count++;
+		}
+	}
+	return count;
+}
+
+/* Accepts the @count keys, of @bytes in all, that lie past the end of scan->keys. */
+static int keep_keys(struct kvcache *cache, struct scan *scan, int count, size_t bytes)
+{
+	const void *position = scan->keys.data + scan->keys.len;
+
+	if (!scan->options.type) {
+		scan->keys.len += bytes;
+		scan->count += count;
+		return 0;
+	}
+	while (count) {
+		int done = keep_by_type(cache, scan, &position, count);
+
+		if (done < 0)
+			return done;
+		count -= done;
+	}
+	return 0;
+}
+
+static int scan_step(struct kvcache *cache, struct scan *scan)
+{
+	struct scan_options *options = &scan->options;
+	unsigned int count = STEP_KEYS;
+	struct slice pattern = { 0 };
+	size_t used = STEP_BYTES;
+	int found;
+
+	if (options->pattern)
+		pattern = options->pattern->len ? *options->pattern : slice_of("");
+	if (pattern.len > STEP_PATTERN_BYTES)
+		count = STEP_KEYS * STEP_PATTERN_BYTES / pattern.len;
+	if (count > options->count)
+		count = options->count;
+	do {
+		void *room = buffer_reserve(&scan->keys, used);
+
+		if (!room)
+			return -ENOMEM;
+		found = kvcache_scan(cache, &options->cursor, pattern.data, pattern.len, count, room,
+				     scan->keys.size - scan->keys.len, &used);
+	} while (found == -ENOBUFS);
+	options->count -= count;
+	return found < 0 ? found : keep_keys(cache, scan, found, used);
+}
+
+/* Scans until the cursor ends, the count is spent or the keys exceed @max_bytes. */
+static bool collect_keys(struct call *call, struct scan *scan, size_t max_bytes)
+{
+	int err;
+
+	do
+		err = plan_check_deadline(call->plan) ?: scan_step(call->cache, scan);
+	while (!err && scan->options.cursor && scan->options.count && scan->keys.len <= max_bytes);
+	return !err || call_fail_errno(call, err);
 }
 
 void run_scan(struct call *call)
 {
-	struct scan scan = { .budget = SCAN_DEFAULT_COUNT };
+	struct scan scan = { 0 };
 
-	if (parse_scan(call, &scan) && collect_keys(call, &scan, SCAN_ENOUGH_BYTES)) {
+	if (scan_parse_cursor(call, 1, &scan.options) &&
+	    scan_parse_options(call, 2, &scan.options) &&
+	    collect_keys(call, &scan, SCAN_ENOUGH_BYTES)) {
 		const void *position = scan.keys.data;
 
-		reply_array(call->reply, 2);
-		reply_decimal(call->reply, scan.cursor);
-		reply_array(call->reply, scan.count);
+		scan_reply_header(call, scan.options.cursor, scan.count);
 		for (size_t i = 0; i < scan.count; i++)
 			reply_bulk(call->reply, next_key(&position));
 	}
@@ -144,10 +162,11 @@ static void reply_distinct(struct call *call, const struct scan *scan)
 
 void run_keys(struct call *call)
 {
-	struct scan scan = { .pattern = &call->argv[1], .budget = INT64_MAX };
+	struct scan scan = { .options.count = INT64_MAX };
 
-	if (collect_keys(call, &scan, call->plan->values_max_bytes)) {
-		if (scan.cursor)
+	if (scan_set_pattern(call, 1, &scan.options) &&
+	    collect_keys(call, &scan, call->plan->values_max_bytes)) {
+		if (scan.options.cursor)
 			call_fail(call, "ERR the reply would be too large: use SCAN");
 		else
 			reply_distinct(call, &scan);

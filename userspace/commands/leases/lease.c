@@ -105,11 +105,7 @@ static ssize_t get_or_lease(struct call *call, struct lease_options options, uin
 /* In a module that has no wait queues, all the sessions of a thread would share each token. */
 static bool module_is_recent(struct call *call)
 {
-	uint64_t *features = &call->session->service->features;
-
-	if (!*features)
-		kvcache_features(call->cache, features);
-	return *features & KVCACHE_FEATURE_WAIT_QUEUES ||
+	return call_has_feature(call, KVCACHE_FEATURE_WAIT_QUEUES) ||
 	       call_fail(call, "ERR the module is older than this program: load the new one");
 }
 

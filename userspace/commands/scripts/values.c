@@ -1,5 +1,8 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Turning the reply of a command into the Lua value that redis.call() returns. */
+#include <math.h>
+
+#include "commands/floats.h"
 #include "run.h"
 
 void value_wrap(lua_State *lua, const char *name)
@@ -29,6 +32,14 @@ static void push_elements(lua_State *lua, struct slice *input, struct resp_item 
 	}
 	if (!is_array)
 		value_wrap(lua, head.type == RESP_SET ? "set" : "map");
+}
+
+static void push_double(lua_State *lua, struct slice text)
+{
+	double number;
+
+	lua_pushnumber(lua, parse_double(text, &number) ? number : NAN);
+	value_wrap(lua, "double");
 }
 
 static void push_verbatim(lua_State *lua, struct slice text)
@@ -66,6 +77,9 @@ void value_push(lua_State *lua, struct slice *input, bool resp3)
 			lua_pushnil(lua);
 		else
 			lua_pushboolean(lua, false);
+		break;
+	case RESP_DOUBLE:
+		push_double(lua, item.text);
 		break;
 	case RESP_VERBATIM:
 		push_verbatim(lua, item.text);

@@ -18,7 +18,7 @@ static size_t count_commands(const struct command *commands)
 
 static void reply_flags(struct reply *reply, unsigned int flags)
 {
-	const char *names[5];
+	const char *names[6];
 	size_t count = 0;
 
 	if (flags & (COMMAND_WRITE | COMMAND_READ) && !(flags & COMMAND_ADMIN))
@@ -31,6 +31,8 @@ static void reply_flags(struct reply *reply, unsigned int flags)
 		names[count++] = "no_auth";
 	if (flags & COMMAND_NO_MULTI)
 		names[count++] = "no_multi";
+	if (flags & COMMAND_NUMKEYS)
+		names[count++] = "movablekeys";
 	reply_set(reply, count);
 	for (size_t i = 0; i < count; i++)
 		reply_status(reply, names[i]);

@@ -1,17 +1,11 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Counters: the INCR and DECR families, INCRBYEX and INCRBYFLOAT. */
-#include <ctype.h>
 #include <errno.h>
-#include <math.h>
-#include <stdio.h>
-#include <stdlib.h>
 
 #include "commands/deadline.h"
+#include "commands/floats.h"
 #include "commands/op.h"
 #include "handlers.h"
-
-/* Holds any long double in decimal. */
-#define FLOAT_TEXT_BYTES	(5 << 10)
 
 static struct kvcache_op *add_increment(struct call *call, int64_t increment)
 {
@@ -62,36 +56,6 @@ void compile_incrbyex(struct call *call)
 		deadline_parse_positive(call, 4, unit, add_increment(call, increment));
 }
 
-static bool parse_float(struct slice slice, long double *out)
-{
-	char text[FLOAT_TEXT_BYTES], *end;
-
-	if (!slice.len || slice.len >= sizeof(text) || isspace((unsigned char)slice.data[0]))
-		return false;
-	memcpy(text, slice.data, slice.len);
-	text[slice.len] = '\0';
-	errno = 0;
-	*out = strtold(text, &end);
-	/* As in Redis, overflow and underflow to zero are errors, and a subnormal is not. */
-	if (errno == ERANGE && (isinf(*out) || *out == 0))
-		return false;
-	return end == text + slice.len && !isnan(*out);
-}
-
-/* Writes @number as Redis does: up to 17 decimals, with no exponent, trailing zero or "-0". */
-static struct slice format_float(char text[FLOAT_TEXT_BYTES], long double number)
-{
-	size_t len = snprintf(text, FLOAT_TEXT_BYTES, "%.17Lf", number);
-
-	while (text[len - 1] == '0')
-		len--;
-	if (text[len - 1] == '.')
-		len--;
-	if (len == 2 && text[0] == '-' && text[1] == '0')
-		return slice_of("0");
-	return (struct slice){ text, len };
-}
-
 /* Reads the key's number, which is 0 if it is absent, and adds the increment. */
 static bool read_sum(struct call *call, long double *sum)
 {
@@ -105,11 +69,11 @@ static bool read_sum(struct call *call, long double *sum)
 	/* A value that does not fit is no number. */
 	if (err && err != -ENOBUFS)
 		return call_fail_errno(call, err);
-	if (err || !parse_float(result.flags & KVCACHE_R_FOUND ? old : slice_of("0"), sum) ||
-	    !parse_float(call->argv[2], &increment))
-		return call_fail(call, "ERR value is not a valid float");
+	if (err || !parse_long_double(result.flags & KVCACHE_R_FOUND ? old : slice_of("0"), sum) ||
+	    !parse_long_double(call->argv[2], &increment))
+		return call_fail_float(call);
 	*sum += increment;
-	return isfinite(*sum) || call_fail(call, "ERR increment would produce NaN or Infinity");
+	return true;
 }
 
 /* The kernel has no floating point, so the sum is worked out here. */
@@ -122,9 +86,8 @@ void run_incrbyfloat(struct call *call)
 	struct slice value;
 	int err;
 
-	if (!read_sum(call, &sum))
+	if (!read_sum(call, &sum) || !call_format_sum(call, sum, text, &value))
 		return;
-	value = format_float(text, sum);
 	set.value = kvcache_ptr(value.data);
 	set.value_len = value.len;
 	err = run_on_key(call->cache, set, call->argv[1], &result, NULL, 0);

@@ -21,6 +21,8 @@ void compile_setrange(struct call *call);
 void render_getversion(struct call *call);
 void render_msetnx(struct call *call);
 void render_set(struct call *call);
+void render_setrange(struct call *call);
+void render_strlen(struct call *call);
 
 /* counter.c */
 void compile_decr(struct call *call);

@@ -193,11 +193,35 @@ void compile_setrange(struct call *call)
 
 	if (!call_int(call, 2, &offset))
 		return;
-	if (offset < 0)
+	if (offset < 0) {
 		call_fail(call, "ERR offset is out of range");
-	else if (len && (uint64_t)offset + len > KVCACHE_VALUE_MAX)
+	} else if (len && (uint64_t)offset + len > KVCACHE_VALUE_MAX) {
+		/* It will fail, but the key's type decides with which error. */
+		call_add(call, KVCACHE_OP_STAT, 1)->flags = KVCACHE_F_PEEK;
+	} else {
+		op = call_add(call, KVCACHE_OP_SETRANGE, 1);
+		op->number = len ? offset : 0;
+		call_set_value(call, op, 3);
+	}
+}
+
+/* KVCACHE_OP_STAT takes a key of any type. */
+static bool stat_found_no_collection(struct call *call)
+{
+	return kvcache_result_type(call_results(call)) == KVCACHE_TYPE_STRING ||
+	       call_fail_errno(call, -EPROTOTYPE);
+}
+
+void render_setrange(struct call *call)
+{
+	if (call_op(call)->opcode == KVCACHE_OP_SETRANGE)
+		render_length(call);
+	else if (stat_found_no_collection(call))
 		call_fail_errno(call, -EFBIG);
-	op = call_add(call, KVCACHE_OP_SETRANGE, 1);
-	op->number = len ? offset : 0;
-	call_set_value(call, op, 3);
+}
+
+void render_strlen(struct call *call)
+{
+	if (stat_found_no_collection(call))
+		render_length(call);
 }

@@ -21,13 +21,14 @@ struct atomic {
 	size_t guard_count;	/* of the guards that have yet to run */
 };
 
-/* A command that names no keys, such as DBSIZE, may tell of any. */
+/* A command that names no keys, such as DBSIZE, may tell of any. So may one with a numkeys. */
 static void add_guards(struct atomic *atomic, struct plan *plan)
 {
 	const struct watches *watches = &atomic->session->watches;
 	const struct call *call = atomic->calls;
 
-	if (atomic->is_exec || !call->command->keys.first) {
+	if (atomic->is_exec || !call->command->keys.first ||
+	    call->command->flags & COMMAND_NUMKEYS) {
 		watches_add_checks(watches, plan);
 	} else {
 		size_t last = call->command->keys.last < 0 ? call->argc - 1 :
@@ -174,16 +175,11 @@ static void run_whole(struct call *call)
 /* Runs a command on the @count keys from @first. Its results stay in the plan. */
 static int run_part(struct call *part, const struct call *whole, size_t first, size_t count)
 {
-	int err;
-
 	/* Handlers take their keys from argv[1] on, and do not read argv[0]. */
 	*part = *whole;
 	part->argv += first - 1;
 	part->argc = count + 1;
-	err = run_call(part);
-	for (size_t i = 0; !err && i < part->op_count; i++)
-		err = call_results(part)[i].status;
-	return err;
+	return run_call(part) ?: call_status(part);
 }
 
 /*
