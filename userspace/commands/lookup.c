@@ -6,7 +6,7 @@
 #include "call.h"
 #include "lookup.h"
 
-#define INDEX_SLOTS	512	/* a power of two, and several for each command */
+#define INDEX_SLOTS	2048	/* a power of two, and several for each command */
 
 /* A hash table of command_table, with linear probing. It is built before main() runs. */
 static const struct command *command_index[INDEX_SLOTS];
@@ -22,7 +22,7 @@ static char fold_case(char c)
 static size_t first_slot(struct slice name)
 {
 	/* The low five bits of a letter are the same in either case. */
-	return ((name.data[0] & 31U) * 16 + (name.data[name.len - 1] & 31U) + name.len * 9) %
+	return ((name.data[0] & 31U) * 64 + (name.data[name.len - 1] & 31U) + name.len * 9) %
 	       INDEX_SLOTS;
 }
 
