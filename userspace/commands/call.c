@@ -41,7 +41,7 @@ const char *errno_to_reply(int err)
 	case EMLINK:
 		return "ERR the collection would be larger than 40 MiB: spread it over more keys";
 	case EMSGSIZE:
-		return "ERR the reply would be too large: ask for fewer keys at a time";
+		return "ERR the reply would be too large: ask for less at a time";
 	case ENAMETOOLONG:
 		return "ERR key is longer than 4096 bytes";
 	case ENOMEM:

@@ -50,7 +50,7 @@ static const struct {
 	const char * const *names;
 	const char *cause;
 } unsupported[] = {
-	{ blocking, "kvcache has no blocking commands; poll with the command that lacks the B" },
+	{ blocking, "kvcache has no blocking commands; poll with LPOP, LMOVE, ZPOPMIN or the like" },
 	{ field_ttls, "kvcache has no TTL for a hash's field; use EXPIRE, or a key for each field" },
 	{ streams, "kvcache has no streams; use a list or a sorted set" },
 	{ bitmaps, "kvcache has no bitmaps; use a set, or GETRANGE and SETRANGE" },

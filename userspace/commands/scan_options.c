@@ -7,7 +7,7 @@
 
 bool scan_parse_cursor(struct call *call, size_t index, struct scan_options *options)
 {
-	return slice_to_padded_uint(call->argv[index], &options->cursor) ||
+	return slice_to_uint(call->argv[index], &options->cursor) ||
 	       call_fail(call, "ERR invalid cursor");
 }
 

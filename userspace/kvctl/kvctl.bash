@@ -29,7 +29,7 @@ _kvctl_tools()
 
 _kvctl_commands()
 {
-	"$kvctl" help 2>/dev/null | sed -n '/^$/q; s/^@[a-z]*//; p'
+	"$kvctl" help 2>/dev/null | sed -n '/^$/q; s/^@[a-z-]*//; p'
 }
 
 _kvctl_settings()

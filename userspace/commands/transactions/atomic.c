@@ -21,7 +21,10 @@ struct atomic {
 	size_t guard_count;	/* of the guards that have yet to run */
 };
 
-/* A command that names no keys, such as DBSIZE, may tell of any. So may one with a numkeys. */
+/*
+ * A command that names no keys, such as DBSIZE, may tell of any. One with a numkeys is treated
+ * likewise, since the table does not say where its keys are.
+ */
 static void add_guards(struct atomic *atomic, struct plan *plan)
 {
 	const struct watches *watches = &atomic->session->watches;
