@@ -4,7 +4,8 @@ GATEWAY_TESTS := $(sort $(basename $(notdir $(wildcard tests/gateway/test_*.py))
 
 FUZZ_SUITES += differential-long
 differential-long.kernels := host
-differential-long.run := 'SEED=$$RANDOM SEEDS=100 GUEST_TIMEOUT=1800 $(GATEWAY_RUN) test_differential'
+differential-long.run := 'SEED=$$RANDOM SEEDS=100 GUEST_TIMEOUT=1800 $(GATEWAY_RUN) test_differential' \
+	'SEED=$$RANDOM SEEDS=20 GUEST_TIMEOUT=1800 $(GATEWAY_RUN) test_differential_collections'
 
 # Runs only when named, as it needs Node.js 20, npm and micromamba.
 libraries.kernels := host

@@ -174,3 +174,15 @@ class GatewayTest(unittest.TestCase):
 
     def assertError(self, reply, text):
         self.assertIn(text, getattr(reply, "text", repr(reply)))
+
+
+class ComparingTest(GatewayTest):
+    """Also has self.redis, which is connected to an empty Redis at self.path."""
+
+    def setUp(self):
+        super().setUp()
+        self.path = self.start_redis()
+        self.redis = Client(self.path)
+        self.addCleanup(self.redis.close)
+        self.version = self.redis.info("server")["redis_version"]
+        self.major = int(self.version.split(".")[0])

@@ -29,6 +29,10 @@ class Scalar:
     wire: bytes
 
 
+class Set(list):
+    """RESP3's set, in the order in which it was sent."""
+
+
 OK = Status("OK")
 QUEUED = Status("QUEUED")
 PONG = Status("PONG")
@@ -43,6 +47,10 @@ def as_bytes(word):
 def encode(*words):
     parts = [b"$%d\r\n%s\r\n" % (len(word), word) for word in map(as_bytes, words)]
     return b"*%d\r\n" % len(words) + b"".join(parts)
+
+
+def transaction(*commands):
+    return [["MULTI"], *commands, ["EXEC"]]
 
 
 class Client:
@@ -81,9 +89,11 @@ class Client:
             assert data.endswith(b"\r\n")
             return data[:-2]
         if kind == b"%":
-            return {self.read(): self.read() for _ in range(int(text))}
+            pairs = {self.read(): self.read() for _ in range(int(text))}
+            assert len(pairs) == int(text), "a map has a key twice"
+            return pairs
         assert kind in b"*~", line
-        return [self.read() for _ in range(int(text))]
+        return (list if kind == b"*" else Set)(self.read() for _ in range(int(text)))
 
     def __call__(self, *words):
         self.send(encode(*words))

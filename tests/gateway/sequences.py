@@ -7,8 +7,12 @@ are close, so GT and LT do not depend on timing.
 """
 import ast
 import glob
+import os
 import random
 import re
+
+FIRST_SEED = int(os.environ.get("SEED", 1))
+SEEDS = range(FIRST_SEED, FIRST_SEED + int(os.environ.get("SEEDS", 1)))
 
 MAX = 2**63 - 1
 EXACT_FROM_S = 4_000_000_000
@@ -152,15 +156,16 @@ class Generator:
             return command[:self.random.randint(1, len(command))]
         return command + ["extra"]
 
-    def script(self):
-        """Runs up to three commands. The writes before an error must stand."""
-        commands = [self.exact() for _ in range(self.random.randint(1, 3))]
+    def script(self, commands):
+        """Runs the commands. The writes before an error must stand."""
         script = SCRIPT.replace("CALL", self.pick(["call", "pcall"]))
         return [self.pick(["EVAL"] * 9 + ["EVAL_RO"]), script, 0, self.pick([2, 3]),
                 *[word for command in commands for word in (len(command), *command)]]
 
     def exact_or_script(self):
-        return self.script() if self.chance(0.2) else self.exact()
+        if self.chance(0.2):
+            return self.script([self.exact() for _ in range(self.random.randint(1, 3))])
+        return self.exact()
 
     def transaction(self):
         body = [self.malformed() if self.chance(0.03) else self.exact_or_script()

@@ -4,17 +4,14 @@
 SEED picks the first seed and SEEDS how many to try. REDIS names a folder with
 redis-server and redis-cli. Options that Redis 7 lacks are sent only to Redis 8.
 """
-import os
 import re
 import subprocess
 
-from guest import GatewayTest, redis_program
-from resp import Client, Error, as_bytes
-from sequences import CLOCKS, EXACT_FROM_S, generate
+from guest import ComparingTest, redis_program
+from resp import Error, as_bytes
+from sequences import CLOCKS, EXACT_FROM_S, SEEDS, generate
 
 COMMANDS = 3000
-FIRST_SEED = int(os.environ.get("SEED", 1))
-SEEDS = range(FIRST_SEED, FIRST_SEED + int(os.environ.get("SEEDS", 1)))
 CLOCK_SLACK_S = 300
 
 # Both programs answer a line with an open quote by themselves, which parts the replies.
@@ -54,17 +51,10 @@ def texts_agree(command, ours, theirs):
     return ours == theirs
 
 
-class Differential(GatewayTest):
-    def setUp(self):
-        super().setUp()
-        self.path = self.start_redis()
-        self.redis = Client(self.path)
-        self.addCleanup(self.redis.close)
-        self.version = self.redis.info("server")["redis_version"]
-
+class Differential(ComparingTest):
     def compare(self, stream, run_ours, run_theirs, agree):
         for seed in SEEDS:
-            commands = generate(f"{stream}{seed}", COMMANDS, int(self.version.split(".")[0]))
+            commands = generate(f"{stream}{seed}", COMMANDS, self.major)
             ours, theirs = run_ours(commands), run_theirs(commands)
             self.assertEqual((len(ours), len(theirs)), (len(commands),) * 2)
             for i, command in enumerate(commands):

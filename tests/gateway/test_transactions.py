@@ -3,11 +3,7 @@
 import time
 
 from guest import SOCKET, PASSWORD, GatewayTest
-from resp import NIL, NIL_ARRAY, OK, Error
-
-
-def transaction(*commands):
-    return [["MULTI"], *commands, ["EXEC"]]
+from resp import NIL, NIL_ARRAY, OK, Error, transaction
 
 
 class Transactions(GatewayTest):
