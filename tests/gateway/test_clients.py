@@ -9,6 +9,7 @@ import django.conf
 import django.core.cache
 import redis  # type: ignore[import]
 
+from filling import TYPES, fill
 from guest import PASSWORD, GatewayTest, free_ports, wait_until
 
 
@@ -42,14 +43,26 @@ class RedisTools(ClientTest):
                          r"summary[^:]*hot key found with counter: .*key:5\b")
         self.assertEqual(self.cli("-3", "--no-raw", "CONFIG", "GET", "hz"), '1# "hz" => "10"\n')
 
+    def test_redis_cli_finds_the_largest_collections(self):
+        self.client.pipeline([fill(kind, f"{kind}:{size}", size)
+                              for kind in TYPES for size in (5, 500)])
+        for option in "--bigkeys", "--memkeys":
+            report = self.cli(option)
+            for kind in TYPES:
+                self.assertRegex(report, rf"Biggest +{kind} found '?\"{kind}:500\"")
+
     def test_redis_benchmark(self):
+        """Its default run. It stops at any error reply."""
         for pipeline in (1, 32):
             output = self.run_program(
                 "redis-benchmark", "-p", self.guest.port, "-a", PASSWORD, "-q", "-c", 8,
-                "-n", 256, "-P", pipeline, "-t", "ping_inline,ping_mbulk,set,get,incr,mset")
-            self.assertEqual(output.count("requests per second"), 6, output)
+                "-n", 64, "-P", pipeline)
+            self.assertEqual(output.count("requests per second"), 20, output)
             self.assertNotIn("WARNING", output)
-        self.assertGreaterEqual(int(self.client("GET", "counter:__rand_int__")), 512)
+        self.assertGreaterEqual(int(self.client("GET", "counter:__rand_int__")), 128)
+        self.client("SET", "myhash", "a string")
+        with self.assertRaisesRegex(AssertionError, "WRONGTYPE"):
+            self.run_program("redis-benchmark", "-p", self.guest.port, "-a", PASSWORD, "-t", "hset")
 
 
 class Python(ClientTest):
@@ -72,8 +85,9 @@ class Python(ClientTest):
             pipe.set("n", 2 * seen[-1])
         cache.transaction(double, "n")
         self.assertEqual((seen, cache.get("n")), ([1, 21], b"42"))
-        with self.assertRaisesRegex(redis.ResponseError, "only strings"):
-            cache.hset("h", "f", "v")
+        self.assertEqual(cache.pipeline().hset("h", "f", "v").hgetall("h").zadd("z", {"m": 0.1})
+                         .zrange("z", 0, -1, withscores=True).execute(),
+                         [1, {b"f": b"v"}, 1, [(b"m", 0.1)]])
 
     def test_django_redis(self):
         django.conf.settings.configure(CACHES={

@@ -61,7 +61,7 @@ REFUSED = {
     "return " + "(" * 10000: "too many syntax levels",
     "#!lua" + " flags=" * 200 + "\n": "shebang is longer than 1024",
     "redis.call('getlease', 'k')": "not allowed from script",
-    "redis.call('hset', 'k', 'f', 'v')": "only strings",
+    "redis.call('blpop', 'k', 0)": "block",
 }
 
 

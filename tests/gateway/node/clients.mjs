@@ -15,7 +15,10 @@ async function nodeRedis(url) {
 	for await (const keys of client.scanIterator({ MATCH: "n:*", TYPE: "string", COUNT: 100 }))
 		keys.forEach((key) => found.add(key));
 	assert.equal(await client.unlink([...found]), 500);
-	await assert.rejects(client.hSet("h", "f", "v"), /only strings/);
+	assert.equal(await client.hSet("h", { f: "v", g: "w" }), 2);
+	assert.deepEqual({ ...await client.hGetAll("h") }, { f: "v", g: "w" });
+	assert.equal(await client.zAdd("z", { score: 0.1, value: "m" }), 1);
+	assert.deepEqual(await client.zRangeWithScores("z", 0, -1), [{ score: 0.1, value: "m" }]);
 	await client.close();
 }
 
