@@ -24,7 +24,11 @@ REDIS_PY = [*PYTHON, "tests/gateway/libraries/redis_lock.py"]
 LIMITS = [*PYTHON, "tests/gateway/libraries/rate_limits.py"]
 SESSIONS = ["php", "tests/gateway/libraries/sessions.php"]
 LARAVEL = ["php", "tests/gateway/libraries/laravel.php"]
+SYMFONY = ["php", "tests/gateway/libraries/symfony.php"]
 EXPRESS = ["node", "build/node/limiters.mjs"]
+SEMAPHORE = ["node", "build/node/semaphore.mjs"]
+CACHEOPS = ["/usr/bin/python3", "-BEs", "tests/gateway/libraries/orm_cache.py"]
+REQUESTS_CACHE = ["/usr/bin/python3", "-BEs", "tests/gateway/libraries/http_cache.py"]
 
 WORKERS = 4
 # Each worker makes this many calls, so that only together do they pass the limit.
@@ -68,6 +72,13 @@ def at_once(workers, *job):
     for worker in workers:
         worker.begin(*job)
     return [item for worker in workers for item in worker.result()]
+
+
+def each(workers, name, *arguments):
+    """Gives all workers a job at once. Each argument is a list, with an item for each worker."""
+    for worker, *words in zip(workers, *arguments):
+        worker.begin(name, *words)
+    return [worker.result() for worker in workers]
 
 
 class LibraryTest(GatewayTest):
@@ -122,12 +133,87 @@ class Caches(LibraryTest):
     @using(*DJANGO, "django")
     def test_django_set_many(self, workers, store):
         batches = [{f"page:{n}:{i}": [n, i] for i in range(5000)} for n in range(WORKERS)]
-        for worker, batch in zip(workers, batches):
-            worker.begin("set_many", batch, DAY_S)
-        self.assertEqual([worker.result() for worker in workers], [[]] * WORKERS)
+        self.assertEqual(each(workers, "set_many", batches, [DAY_S] * WORKERS), [[]] * WORKERS)
         for worker, batch in zip(reversed(workers), batches):
             self.assertTrue(worker("get_many", list(batch)) == batch)
         self.assertRegex(store.info("keyspace")["db0"], "^keys=20000,expires=20000,")
+
+    @using(*CACHEOPS)
+    def test_django_cacheops(self, workers, store):
+        # Each worker has its own copy of the database, so only the cache can spare it a query.
+        def misses(worker):
+            return [i for i, queries in enumerate(worker("look_up", 200)) if queries]
+
+        self.assertEqual([misses(workers[0]), misses(workers[1])], [[*range(200)], []])
+        workers[2]("save", 7)
+        self.assertEqual([misses(workers[3]), misses(workers[0])], [[7], []])
+        # All of these depend on the whole table, and so are members of one set.
+        self.assertEqual(set(at_once(workers, "list_pages", 200)), {0, 1})
+        self.assertEqual(workers[0]("list_pages", 200), [0] * 200)
+        workers[1]("save", 7)
+        self.assertEqual(workers[2]("list_pages", 200), [1] * 200)
+
+    @using(*REQUESTS_CACHE)
+    def test_requests_cache(self, workers, store):
+        batches = [[f"/{n}/{i}" for i in range(CALLS)] for n in range(WORKERS)]
+        self.assertEqual(each(workers, "fetch", batches), [["fetched"] * CALLS] * WORKERS)
+        self.assertEqual(each(workers, "fetch", batches[::-1]), [["cached"] * CALLS] * WORKERS)
+        self.assertEqual([store("DBSIZE"), store("HLEN", "http_cache-responses")], [1, TOTAL])
+        workers[0]("forget", "/1/1")
+        self.assertEqual(workers[1]("fetch", ["/1/0", "/1/1"]), ["cached", "fetched"])
+        workers[2]("clear")
+        self.assertEqual(store("DBSIZE"), 0)
+
+
+class Tags(LibraryTest):
+    def check_tags(self, workers, items_each):
+        """Every item has the tag "all", and either "even" or "odd"."""
+        batches = [{f"item.{n}.{i}": ["all", ("even", "odd")[i % 2]] for i in range(items_each)}
+                   for n in range(WORKERS)]
+
+        def assert_cached(tag):
+            found = each(workers, "cached", [1] * WORKERS, batches[::-1])
+            self.assertEqual(found, [[[key for key, tags in batch.items() if tag in tags]]
+                                     for batch in batches[::-1]])
+
+        self.assertEqual(each(workers, "save", [1] * WORKERS, batches), [[True]] * WORKERS)
+        assert_cached("all")
+        self.assertEqual(workers[0]("invalidate", 1, "odd"), [True])
+        assert_cached("even")
+        self.assertEqual(workers[1]("invalidate", 1, "all"), [True])
+        assert_cached("none")
+
+    @using(*SYMFONY)
+    def test_symfony(self, workers, store):
+        # More than the 5,000 members that its script scans at a time.
+        self.check_tags(workers, 1500)
+        self.assertEqual(store("KEYS", "*"), [b"app:\0tags\0even"])
+
+    @using(*SYMFONY)
+    def test_symfony_needs_a_policy_that_keeps_its_tags(self, workers, store):
+        for worker, policy, saved in zip(workers, ["volatile-lru", "allkeys-lru"], [True, False]):
+            self.assertEqual(store("CONFIG", "SET", "maxmemory-policy", policy), OK)
+            self.assertEqual(worker("save", 1, {policy: ["tag"]}), [saved])
+
+    def test_symfony_cannot_invalidate_a_tag_past_the_limit_on_keys(self):
+        def job(workers, store):
+            items = {f"item.{i}": ["tag"] for i in range(19999)}
+            self.assertEqual(workers[0]("save", 1, items), [True])
+            self.assertEqual(workers[0]("invalidate", 1, "tag"), [False])
+            self.assertEqual(store("DBSIZE"), 20000)
+            self.assertEqual(store("SREM", "app:\0tags\0tag", "app:item.0"), 1)
+            self.assertEqual([workers[0]("invalidate", 1, "tag"), store("DBSIZE")], [[True], 1])
+
+        self.start_spare("--script-timeout-ms 60000")
+        self.run_on("kvcache", [self.guest.ports[SPARE_PORT]], SYMFONY, job)
+
+    @using(*LARAVEL)
+    def test_laravel(self, workers, store):
+        # Even on Redis, the first uses of a tag race to give it an ID.
+        workers[0]("cached", 1, {"first": ["all", "even", "odd"]})
+        self.check_tags(workers, 60)
+        # A flush also hides the items by giving the tag a new ID, so see that they are gone.
+        self.assertEqual(store("KEYS", "*:item.*"), [])
 
 
 class Locks(LibraryTest):
@@ -166,6 +252,34 @@ class Locks(LibraryTest):
     @using(*DJANGO, "django-redis")
     def test_django_redis(self, workers, store):
         self.check_lock(workers, store, ":1:lock")
+
+    @using(*LARAVEL)
+    def test_laravel(self, workers, store):
+        won = at_once(workers, "acquire", 1)
+        self.assertEqual(won.count(True), 1)
+        self.assertEqual(workers[won.index(False)]("release", 1), [False])
+        self.assertEqual(at_once(workers, "release", 1), won)
+        self.assertEqual(sorted(at_once(workers, "count_under_lock", CALLS)),
+                         [*range(1, TOTAL + 1)])
+
+    @using(*LARAVEL)
+    def test_laravel_funnel(self, workers, store):
+        self.assertEqual(workers[0]("fill_funnel", 2, 5), [5, 5])
+        self.assertEqual(sorted(at_once(workers, "count_in_funnel", CALLS)), [*range(1, TOTAL + 1)])
+        self.assertEqual(store("KEYS", "*"), [b"count"])
+
+    @using(*SEMAPHORE)
+    def test_redis_semaphore(self, workers, store):
+        def acquire():
+            return at_once(workers, "acquire", CALLS, LIMIT, DAY_S).count(True)
+
+        self.assertEqual(acquire(), LIMIT)
+        # Ten holders have been silent since 1970.
+        for holder in store("ZRANGE", "semaphore:slots", 0, 9):
+            store("ZADD", "semaphore:slots", 1, holder)
+        self.assertEqual(acquire(), 10)
+        self.assertEqual(sum(at_once(workers, "release")), LIMIT + 10)
+        self.assertEqual(store("DBSIZE"), 0)
 
     @using(*SESSIONS)
     def test_php_sessions(self, workers, store):
@@ -210,6 +324,20 @@ class RateLimits(LibraryTest):
         self.check_hits(workers, LIMIT - 25)
         self.check_reset(workers, store)
 
+    @using(*LIMITS, "moving-window")
+    def test_limits_moving_window(self, workers, store):
+        self.check_hits(workers, LIMIT)
+        # The list holds the time of each hit, newest first. Move ten out of the window.
+        [key] = store("KEYS", "*")
+        self.assertEqual(store.pipeline([["LSET", key, -i, 1] for i in range(1, 11)]), [OK] * 10)
+        self.check_hits(workers, 10)
+        self.assertEqual(store("LLEN", key), LIMIT)
+        self.check_reset(workers, store)
+
+    @using(*LIMITS, "moving-window")
+    def test_flask_limiter_moving_window(self, workers, store):
+        self.check_flask(workers)
+
     @using(*LIMITS, "fixed-window")
     def test_flask_limiter_fixed_window(self, workers, store):
         self.check_flask(workers)
@@ -228,6 +356,14 @@ class RateLimits(LibraryTest):
         self.assertEqual(sorted(at_once(workers, "hit", CALLS, DAY_S)),
                          [*range(LIMIT + 1, LIMIT + TOTAL + 1)])
         self.assertIn(store("TTL", "visitor"), range(1, DAY_S + 1))
+
+    @using(*LARAVEL)
+    def test_laravel_throttle(self, workers, store):
+        # Even on Redis, a request that read the clock before the window began starts it again.
+        self.assertEqual(workers[0]("throttle", 1, LIMIT, DAY_S), [True])
+        self.assertEqual(at_once(workers, "throttle", CALLS, LIMIT, DAY_S).count(True), LIMIT - 1)
+        self.assertEqual(store("HGET", "throttle", "count"), b"%d" % (TOTAL + 1))
+        self.assertIn(store("TTL", "throttle"), range(DAY_S, 2 * DAY_S + 1))
 
     @using(*EXPRESS, "express-rate-limit")
     def test_express_rate_limit(self, workers, store):

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-only
-"""Usage: rate_limits.py fixed-window|sliding-window-counter URL"""
+"""Usage: rate_limits.py fixed-window|sliding-window-counter|moving-window URL"""
 import sys
 
 import flask

@@ -3,13 +3,13 @@
 //
 // A Worker of test_libraries.py. It starts a web server with a rate limit, and sends it requests.
 import { once } from "node:events";
-import { createInterface } from "node:readline";
 import express from "express";
 import { rateLimit } from "express-rate-limit";
 import Redis from "ioredis";
 import { RedisStore } from "rate-limit-redis";
 import { RateLimiterRedis, RateLimiterRes } from "rate-limiter-flexible";
 import { createClient } from "redis";
+import { serve } from "./worker.mjs";
 
 const [library, url] = process.argv.slice(2);
 
@@ -54,9 +54,4 @@ async function request(calls, limit, seconds) {
 	}));
 }
 
-console.log(JSON.stringify("ready"));
-for await (const line of createInterface({ input: process.stdin })) {
-	const [name, ...words] = JSON.parse(line);
-
-	console.log(JSON.stringify(await { request }[name](...words)));
-}
+await serve({ request });
