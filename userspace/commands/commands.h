@@ -7,7 +7,7 @@
  * thread.
  *
  * table.c lists the commands, and each subfolder holds the handlers of one family. call.h
- * says how to write a handler.
+ * says how to write a handler, and collections.h one for a hash, set, sorted set or list.
  */
 #ifndef COMMANDS_COMMANDS_H
 #define COMMANDS_COMMANDS_H
@@ -49,6 +49,7 @@ struct command {
 	struct {
 		int first, last, step;
 	} keys;			/* which words are keys; a @last of -1 is the end */
+	enum kvcache_type type;	/* of the collections that @use works on */
 	/* NULL, or a list that ends with an entry with no name. */
 	const struct command *subcommands;
 
@@ -57,7 +58,6 @@ struct command {
 	void (*compile)(struct call *call);
 	void (*render)(struct call *call);
 	void (*use)(struct call *call);		/* see collections.h */
-	enum kvcache_type type;			/* of the collections that @use works on */
 };
 
 /* In alphabetical order. It ends with an entry that has no name. */

@@ -50,13 +50,15 @@ static const struct {
 	const char * const *names;
 	const char *cause;
 } unsupported[] = {
-	{ blocking, "kvcache has no blocking commands; poll with LPOP, LMOVE, ZPOPMIN or the like" },
-	{ field_ttls, "kvcache has no TTL for a hash's field; use EXPIRE, or a key for each field" },
+	{ blocking,
+	  "kvcache has no blocking commands; poll with LPOP, LMOVE, ZPOPMIN or the like" },
+	{ field_ttls,
+	  "kvcache has no TTL for a hash's field; use EXPIRE, or a key for each field" },
 	{ streams, "kvcache has no streams; use a list or a sorted set" },
 	{ bitmaps, "kvcache has no bitmaps; use a set, or GETRANGE and SETRANGE" },
 	{ hyperloglogs, "kvcache has no HyperLogLog; count with SADD and SCARD" },
 	{ other_types,
-	  "kvcache has only strings, hashes, sets, sorted sets and lists; keep this data in Redis" },
+	  "kvcache has only strings, hashes, sets, sorted sets and lists; use Redis for this" },
 	{ sorting, "kvcache has no SORT; use a sorted set, or sort in the client" },
 	{ pub_sub, "kvcache has no pub/sub; `kvctl watch` shows changes to keys" },
 	{ functions, "kvcache has no functions; use EVAL" },

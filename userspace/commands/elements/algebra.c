@@ -152,7 +152,7 @@ static size_t intersect(struct call *call, struct algebra *algebra, struct colle
 	int64_t count = 0;
 
 	sort_smallest_first(algebra);
-	for (size_t rank = 0; read_source(call, algebra, algebra->sources, rank, &element); rank++) {
+	for (size_t i = 0; read_source(call, algebra, algebra->sources, i, &element); i++) {
 		if (!is_in_the_rest(call, algebra, &element))
 			continue;
 		if (result)

@@ -17,7 +17,8 @@ bool call_signed_count(struct call *call, size_t index, int64_t *out)
 	if (!call_int(call, index, out))
 		return false;
 	return *out != INT64_MIN ||
-	       call_fail(call, "ERR value is out of range, value must between %" PRId64 " and %" PRId64,
+	       call_fail(call,
+			 "ERR value is out of range, value must between %" PRId64 " and %" PRId64,
 			 -INT64_MAX, INT64_MAX);
 }
 

@@ -28,7 +28,8 @@ static bool parse_multi_pop(struct call *call, struct multi_pop *pop)
 	if (next >= call->argc || !call_end(call, next++, &pop->from_end))
 		return call_fail_syntax(call);
 	if (next + 1 < call->argc && slice_is(call->argv[next], "count")) {
-		if (!call_int_from(call, next + 1, 1, "count should be greater than 0", &pop->count))
+		if (!call_int_from(call, next + 1, 1, "count should be greater than 0",
+				   &pop->count))
 			return false;
 		next += 2;
 	}

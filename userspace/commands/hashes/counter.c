@@ -44,10 +44,10 @@ void use_hincrby(struct call *call)
 
 static void add_float(struct call *call, long double increment)
 {
+	long double old;
 	struct collection *hash = call_open(call, 1);
 	char text[FLOAT_TEXT_BYTES];
 	struct slice value;
-	long double old;
 
 	if (!parse_long_double(read_counter(call, hash), &old)) {
 		call_fail(call, "ERR hash value is not a float");

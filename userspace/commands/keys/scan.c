@@ -103,8 +103,8 @@ static int scan_step(struct kvcache *cache, struct scan *scan)
 
 		if (!room)
 			return -ENOMEM;
-		found = kvcache_scan(cache, &options->cursor, pattern.data, pattern.len, count, room,
-				     scan->keys.size - scan->keys.len, &used);
+		found = kvcache_scan(cache, &options->cursor, pattern.data, pattern.len, count,
+				     room, scan->keys.size - scan->keys.len, &used);
 	} while (found == -ENOBUFS);
 	options->count -= count;
 	return found < 0 ? found : keep_keys(cache, scan, found, used);

@@ -22,7 +22,7 @@ static bool find_next(struct call *call, struct collection *list, struct span *r
 }
 
 struct lpos_options {
-	int64_t match;		/* RANK: the first match to give, from 1, or from the end if below 0 */
+	int64_t match;		/* RANK: the first match to give; below 0, from the end */
 	int64_t count;		/* of matches to give; 0 for all, and -1 for one with no array */
 	int64_t max_len;	/* how many elements to look at; 0 for all */
 };

@@ -8,7 +8,7 @@
 
 struct query {
 	struct interval interval;
-	bool is_general;	/* ZRANGE or ZRANGESTORE, where options choose the interval's kind */
+	bool is_general;	/* ZRANGE or ZRANGESTORE, whose options choose the kind */
 	bool stores;
 	bool with_scores;
 	int64_t offset, limit;
@@ -72,7 +72,8 @@ static void run_query(struct call *call, struct query query)
 	struct collection *zset;
 	struct span span;
 
-	if (!parse_options(call, key + 3, &query) || !interval_parse(call, key + 1, &query.interval))
+	if (!parse_options(call, key + 3, &query) ||
+	    !interval_parse(call, key + 1, &query.interval))
 		return;
 	zset = call_open(call, key);
 	span = interval_find(&query.interval, zset);
@@ -82,7 +83,8 @@ static void run_query(struct call *call, struct query query)
 	if (query.stores)
 		store_span(call, zset, span);
 	else
-		reply_span(call, zset, span, query.with_scores ? shape_of_pairs(call) : SHAPE_MEMBER);
+		reply_span(call, zset, span,
+			   query.with_scores ? shape_of_pairs(call) : SHAPE_MEMBER);
 }
 
 void use_zrange(struct call *call)
