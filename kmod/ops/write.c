@@ -36,8 +36,8 @@ int kvc_op_write_deadline(const struct kvc_op *op, struct kvc_now *now, u64 *dea
 }
 
 /*
- * The checks that come first in any operation that may store a value. One that can set a
- * deadline passes @deadline_ms, and gets the one that its flags name, or KVC_NEVER.
+ * The checks for any operation that may store a value. One that can set a deadline passes
+ * @deadline_ms, and gets the one that its flags name, or KVC_NEVER.
  */
 static int begin_write(struct kvc_step *step, u64 *deadline_ms)
 {
@@ -214,7 +214,7 @@ int kvc_op_incr(struct kvc_step *step)
 	char text[KVC_DECIMAL_MAX];
 	struct kvc_write write = {};
 	s64 number;
-	int err = begin_write(step, &write.deadline_ms) ?: kvc_step_check_type(step) ?:
+	int err = kvc_step_check_type(step) ?: begin_write(step, &write.deadline_ms) ?:
 		  read_number(step, &number);
 
 	if (err)
@@ -261,14 +261,14 @@ static int patch(struct kvc_step *step, u64 offset)
 
 int kvc_op_append(struct kvc_step *step)
 {
-	return begin_write(step, NULL) ?: kvc_step_check_type(step) ?:
+	return kvc_step_check_type(step) ?: begin_write(step, NULL) ?:
 	       patch(step, step->slot->view.value_len);
 }
 
 int kvc_op_setrange(struct kvc_step *step)
 {
 	const struct kvc_op *op = step->op;
-	int err = begin_write(step, NULL) ?: kvc_step_check_type(step);
+	int err = kvc_step_check_type(step) ?: begin_write(step, NULL);
 
 	if (err || (!op->value.len && !(op->flags & KVCACHE_F_TRUNCATE)))
 		return err;

@@ -203,6 +203,20 @@ TEST(a_refusal_for_the_type_is_a_read_that_the_commit_checks)
 	EXPECT_EQ(-EAGAIN, commit(txn));
 }
 
+/* A caller that is refused for lack of room may delete the key, as its value is out of date. */
+TEST(above_a_lowered_cap_a_patch_is_refused_for_its_type_first)
+{
+	int fd = fresh_cache("");
+
+	store(fd, "k", HASH, 2 * MB);
+	ASSERT_EQ(0, configure(fd, "maxmemory=1mb"));
+	EXPECT_EQ(-EPROTOTYPE, RUN(fd, INCR, KEY("k")).status);
+	EXPECT_EQ(-EPROTOTYPE, run(fd, APPEND_OF("k", 1)).status);
+	EXPECT_EQ(-EPROTOTYPE, run(fd, PATCH_OF("k", 0, 1)).status);
+	EXPECT_EQ(-ENOSPC, RUN(fd, SETRANGE, KEY("k"), .flags = HASH | F(TRUNCATE)).status);
+	EXPECT_EQ(FOUND | APPLIED, RUN(fd, DEL, KEY("k")).flags);
+}
+
 TEST(a_rehearsal_needs_no_room_for_a_write_of_the_wrong_type)
 {
 	int fd = fresh_cache("maxmemory=1mb policy=allkeys-lru");
