@@ -34,6 +34,10 @@ def kvctl(*words):
     return subprocess.check_output(["kvctl", *words], text=True).strip()
 
 
+def make_hash(key):
+    kvctl("HSET", key, "field", "1")
+
+
 def named_cache(*settings):
     return kvctl("create", f"test{next(_cache_numbers)}", *settings)
 

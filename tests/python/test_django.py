@@ -16,10 +16,10 @@ from django.core.signals import request_finished
 from django.http import HttpRequest, HttpResponse
 from django.utils.asyncio import async_unsafe
 
-from kvcache import Cache
+from kvcache import Cache, WrongTypeError
 from kvcache.django import KVCache
-from support import (CacheTest, descriptors, in_thread, named_cache, never, overfill, small_cache,
-                     wait_queues, wait_until)
+from support import (CacheTest, descriptors, in_thread, make_hash, named_cache, never, overfill,
+                     small_cache, wait_queues, wait_until)
 
 settings.configure(CACHES={"default": {"BACKEND": "kvcache.django.KVCache"}}, SECRET_KEY="test",
                    USE_I18N=False, USE_TZ=False,
@@ -253,3 +253,18 @@ class FailedWrites(CacheTest):
         self.backend.set("a", bytes(64 << 20))
         self.assertEqual(self.backend.set_many({"b": bytes(3 << 20), "c": 2}), ["b"])
         self.assertEqual(self.backend.get_many("abc"), {"c": 2})
+
+
+class Collections(CacheTest):
+    def test_one_is_kept_until_it_is_replaced_or_cleared(self):
+        for key in ("django::1:h", "django::1:replaced", "other"):
+            make_hash(key)
+        for name, *args in [("get", "h"), ("get_many", ["h"]), ("incr", "h"), ("incr_version", "h"),
+                            ("get_or_set", "h", never), ("get_or_set", "h", 1)]:
+            self.assertRaises(WrongTypeError, getattr(cache, name), *args)
+        self.assertFalse(cache.add("h", 1))
+        self.assertIn("h", cache)
+        cache.set("replaced", 1)
+        self.assertEqual(cache.get("replaced"), 1)
+        cache.clear()
+        self.assertEqual(list(self.cache.scan()), [b"other"])

@@ -6,8 +6,8 @@ import math
 import flask
 import flask_caching
 
-from kvcache import Cache
-from support import CacheTest, named_cache, overfill, small_cache
+from kvcache import Cache, WrongTypeError
+from support import CacheTest, make_hash, named_cache, overfill, small_cache
 
 CALLS = [
     ("get", "a"), ("has", "a"), ("delete", "a"),
@@ -31,6 +31,17 @@ class Flask(CacheTest):
         for name, *args in CALLS:
             self.assertEqual(repr(getattr(ours, name)(*args)), repr(getattr(model, name)(*args)),
                              (name, args))
+
+    def test_a_collection_is_kept_until_it_is_cleared(self):
+        cache = make(CACHE_KEY_PREFIX="p")[1].cache
+        make_hash("flask:p:h")
+        make_hash("other")
+        for call in (cache.get, cache.get_many, cache.inc):
+            self.assertRaises(WrongTypeError, call, "h")
+        self.assertFalse(cache.add("h", 1))
+        self.assertTrue(cache.has("h"))
+        cache.clear()
+        self.assertEqual(list(self.cache.scan()), [b"other"])
 
     def test_timeouts(self):
         _, cache = make(CACHE_DEFAULT_TIMEOUT=500, CACHE_KEY_PREFIX="p")

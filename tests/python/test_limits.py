@@ -13,8 +13,8 @@ from limits import errors, parse
 from limits.storage import storage_from_string
 from limits.strategies import STRATEGIES
 
-import kvcache.limits  # noqa: F401
-from support import CacheTest, overfill, small_cache, wait_until
+import kvcache.limits
+from support import CacheTest, make_hash, overfill, small_cache, wait_until
 
 HOURLY = parse("5/hour")
 # Old releases of limits keep only a weak reference to a limiter's storage.
@@ -32,6 +32,17 @@ def hits_at(limiter, seconds, count=10):
 
 
 class Limits(CacheTest):
+    def test_a_collection_under_a_limit_s_key_fails_the_hit_until_a_reset(self):
+        wraps = hasattr(errors, "StorageError")
+        for limiter in limiters(wrap_exceptions=True):
+            limiter.hit(HOURLY)
+            (key,) = self.cache.scan()
+            self.cache.delete(key)
+            make_hash(key)
+            with self.assertRaises(errors.StorageError if wraps else kvcache.WrongTypeError):
+                limiter.hit(HOURLY)
+            self.assertEqual(limiter.storage.reset(), 1)
+
     def test_each_strategy_counts(self):
         for limiter in limiters():
             with self.subTest(type(limiter).__name__):

@@ -8,6 +8,8 @@ from ._types import TTL, Data
 
 VALUE_MAX: int
 
+class WrongTypeError(TypeError): ...
+
 class Handle:
     def __init__(
         self,

@@ -15,6 +15,7 @@ import limits.aio.storage
 import limits.storage
 from limits.errors import ConfigurationError
 
+from ._kvcache import WrongTypeError
 from ._windows import Windows
 
 # Releases before 4.1 have no sliding window, and expect times in whole seconds.
@@ -44,7 +45,7 @@ def _windows_at(uri: str | None) -> Windows:
 
 class KVCacheStorage(limits.storage.Storage, limits.storage.MovingWindowSupport, _Sliding):
     STORAGE_SCHEME = ["kvcache"]
-    base_exceptions = OSError
+    base_exceptions = (OSError, WrongTypeError)
 
     def __init__(self, uri: str | None = None, **options: Any) -> None:
         super().__init__(uri, **options)
@@ -90,7 +91,7 @@ class KVCacheStorage(limits.storage.Storage, limits.storage.MovingWindowSupport,
 class AsyncKVCacheStorage(limits.aio.storage.Storage, limits.aio.storage.MovingWindowSupport,
                           _AsyncSliding):
     STORAGE_SCHEME = ["async+kvcache"]
-    base_exceptions = OSError
+    base_exceptions = (OSError, WrongTypeError)
 
     def __init__(self, uri: str | None = None, **options: Any) -> None:
         super().__init__(uri, **options)

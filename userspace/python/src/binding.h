@@ -34,8 +34,13 @@ extern PyTypeObject handle_type;
 bool handle_pin(struct handle *handle);
 void handle_unpin(struct handle *handle);
 
-/* errors.c. These take a negative errno value, and return NULL. */
+/* errors.c */
 
+extern PyObject *wrong_type_error;
+
+bool errors_init(PyObject *module);
+
+/* These take a negative errno value, and return NULL. */
 PyObject *raise_error(const struct handle *handle, int error);
 PyObject *raise_open_error(PyObject *path, int error);
 

@@ -87,9 +87,12 @@ static PyObject *store(struct claim *claim, PyObject *owner, struct iovec value)
 							  Py_NewRef(Py_None);
 
 	put_handle(handle);
-	if (result != Py_None)
+	/* If a collection has taken the key meanwhile, the caller still gets what it computed. */
+	if (!result && PyErr_ExceptionMatches(wrong_type_error))
+		PyErr_Clear();
+	else if (result != Py_None)
 		return result;
-	Py_DECREF(result);
+	Py_XDECREF(result);
 	return PyBytes_CheckExact(owner) ? Py_NewRef(owner) :
 					   PyBytes_FromStringAndSize(value.iov_base, value.iov_len);
 }

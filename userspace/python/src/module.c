@@ -29,7 +29,7 @@ PyMODINIT_FUNC PyInit__kvcache(void)
 {
 	PyObject *module = PyModule_Create(&definition);
 
-	if (module && convert_init() &&
+	if (module && convert_init() && errors_init(module) &&
 	    !PyModule_AddType(module, &handle_type) && !PyModule_AddType(module, &claim_type) &&
 	    add_methods(&handle_type, key_methods) && add_methods(&handle_type, keyspace_methods) &&
 	    add_methods(&handle_type, claim_handle_methods) &&
