@@ -208,6 +208,18 @@ final class SessionTest extends CacheTestCase
         $this->assertSame(['n' => 1], self::data());
     }
 
+    public function testACollectionUnderEitherKeyFailsTheStartAndStays(): void
+    {
+        foreach ([self::keyOf('id'), 'php-session-lock:' . hash('sha256', 'id')] as $key) {
+            self::makeHash($key);
+            $request = self::request(fn (bool $started) => $started);
+            $this->assertFalse($request->result());
+            $this->assertStringContainsString('another type', $request->warnings[0]);
+            $this->assertHashIsWhole($key);
+            kvcache_delete($key);
+        }
+    }
+
     public function testAChildLeavesItsParentsSessionAlone(): void
     {
         $warnings = self::serve(function (): array {

@@ -1,16 +1,18 @@
 // SPDX-License-Identifier: MIT
-/* KVCache\Exception, and KVCache\Cache, whose objects only point to one of the open handles. */
+/* The exceptions, and KVCache\Cache, whose objects only point to one of the open handles. */
 #include "extension.h"
 
 #include <ext/spl/spl_exceptions.h>
 #include <zend_exceptions.h>
 
 zend_class_entry *exception_class;
+static zend_class_entry *wrong_type_class;
 static zend_object_handlers cache_handlers;
 
 void throw_error(ssize_t err)
 {
-	zend_throw_exception(exception_class, kvcache_strerror((int)err), -err);
+	zend_throw_exception(err == -EPROTOTYPE ? wrong_type_class : exception_class,
+			     kvcache_strerror((int)err), -err);
 }
 
 static zend_object *create_cache(zend_class_entry *class)
@@ -58,6 +60,8 @@ void classes_register(void)
 
 	INIT_NS_CLASS_ENTRY(template, "KVCache", "Exception", NULL);
 	exception_class = zend_register_internal_class_ex(&template, spl_ce_RuntimeException);
+	INIT_NS_CLASS_ENTRY(template, "KVCache", "WrongTypeException", NULL);
+	wrong_type_class = zend_register_internal_class_ex(&template, exception_class);
 
 	/* With these flags and no clone_obj, only the constructor can make an object. */
 	INIT_NS_CLASS_ENTRY(template, "KVCache", "Cache", api_methods);

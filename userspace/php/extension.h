@@ -78,7 +78,7 @@ zend_string *cache_path(const char *name, size_t len);
 int cache_open(const char *path, struct kvcache **out);
 struct kvcache *cache_open_or_throw(const char *path);
 
-/* classes.c: KVCache\Cache and KVCache\Exception */
+/* classes.c: KVCache\Cache and the exceptions */
 
 struct cache_object {
 	struct kvcache *cache;

@@ -110,6 +110,11 @@ namespace KVCache {
     {
     }
 
+    /** The call would read, compare or increment a hash, set, sorted set or list. */
+    class WrongTypeException extends Exception
+    {
+    }
+
     /** One cache. Each method does what the function of that name does on the default cache. */
     final class Cache
     {

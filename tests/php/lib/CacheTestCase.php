@@ -44,6 +44,16 @@ abstract class CacheTestCase extends TestCase
         return $name;
     }
 
+    protected static function makeHash(string $key): void
+    {
+        self::output('kvctl', 'HSET', $key, 'field', '1');
+    }
+
+    protected static function assertHashIsWhole(string $key): void
+    {
+        self::assertSame("1\n", self::output('kvctl', 'HGET', $key, 'field'));
+    }
+
     /** Stores values until the cache takes no more, of any size. */
     protected static function fillUp(Cache $cache): void
     {
