@@ -3,7 +3,7 @@
 "use strict";
 
 const check = require("./arguments.js");
-const { isLackOfRoom } = require("./errors.js");
+const { isLackOfRoom, isWrongType } = require("./errors.js");
 const { Cache } = require("./index.js");
 
 /** @import { Cache as Api, StoreOptions } from "../types/index.js" */
@@ -66,13 +66,13 @@ class Area {
   }
 
   /**
-   * As names(), with the value of each.
+   * As names(), with the value of each. It skips collections, which no store has written.
    * @param {string} prefix
    * @returns {Generator<[string, string]>}
    */
   *entries(prefix) {
     for (const name of this.names(prefix)) {
-      const value = this.cache.get(prefix + name);
+      const value = this.#stringAt(prefix + name);
 
       if (value !== undefined) yield [name, value];
     }
@@ -80,6 +80,16 @@ class Area {
 
   close() {
     if (this.#ownsCache) this.cache.close();
+  }
+
+  /** @param {string} key */
+  #stringAt(key) {
+    try {
+      return this.cache.get(key);
+    } catch (error) {
+      if (!isWrongType(error)) throw error;
+      return undefined;
+    }
   }
 }
 

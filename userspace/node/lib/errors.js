@@ -20,7 +20,7 @@ function coded(Class, code, message) {
 /** The addon's own errors, which src/addon.h names. */
 const CLOSED = -errno.EPIPE;
 const SURROGATE = -errno.EILSEQ;
-const DETACHED = -errno.EPROTOTYPE;
+const DETACHED = -errno.ENODATA;
 
 /** @type {Map<number, [ErrorClass, string, string]>} */
 const OWN_ERRORS = new Map([
@@ -74,6 +74,12 @@ function isLackOfRoom(error) {
   return ["ENOSPC", "ENOMEM", "EFBIG"].includes(Object(error).code);
 }
 
+/** Whether a call failed because its key holds a collection. @type {(error: unknown) => boolean} */
+function isWrongType(error) {
+  return Object(error).code === "EPROTOTYPE";
+}
+
 module.exports = {
-  CLOSED, MISS, coded, counted, errno, failure, found, isLackOfRoom, openFailure, returned,
+  CLOSED, MISS, coded, counted, errno, failure, found, isLackOfRoom, isWrongType, openFailure,
+  returned,
 };

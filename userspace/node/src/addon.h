@@ -17,7 +17,7 @@
 
 #define ERROR_CLOSED	(-EPIPE)
 #define ERROR_SURROGATE	(-EILSEQ)	/* a string has no UTF-8 form */
-#define ERROR_DETACHED	(-EPROTOTYPE)	/* a Uint8Array's memory was transferred */
+#define ERROR_DETACHED	(-ENODATA)	/* a Uint8Array's memory was transferred */
 
 /* An open cache. Only the thread that opened it can reach it. */
 struct handle {

@@ -48,6 +48,7 @@ export interface StoreOptions {
  *
  * A `ttlMs` is above 0, and is rounded up. With none, or `Infinity`, the key does not expire.
  * Every error has a `code`, such as "ENOSPC" for a full cache. A failed write changes nothing.
+ * To read, compare or increment a hash, set, sorted set or list fails with "EPROTOTYPE".
  */
 export class Cache {
   /** @param path The default is $KVCACHE_DEVICE, or else /dev/kvcache. */
