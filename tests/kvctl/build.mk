@@ -6,11 +6,16 @@ $(KVCTL_HELPERS): $(B)/%: $(B)/obj/%.o $(B)/lib/libkvcache.a
 
 TEST_PROGRAMS += $(KVCTL_HELPERS)
 
-SUITES += kvctl kvctl-host
+SUITES += kvctl kvctl-host kvctl-limits
 kvctl-host.run := tests/kvctl/host
 kvctl-host.kernels := host
 
-kvctl.run := $(call not_run_by,kvctl-host,$(call scripts_in,tests/kvctl,lib.sh %.dump))
+kvctl-limits.run := tests/kvctl/limits
+kvctl-limits.kernels := 6.1
+kvctl-limits.files := tests/kvctl
+kvctl-limits.options := $(addprefix --program ,bash redis-server redis-cli) --timeout 900
+
+kvctl.run := $(call not_run_by,kvctl-host kvctl-limits,$(call scripts_in,tests/kvctl,lib.sh %.dump))
 kvctl.files := tests/kvctl $(KVCTL_HELPERS) /usr/lib/locale/C.utf8 \
 	/lib/terminfo/v/vt100 docs/install.md
 kvctl.options := $(addprefix --program ,bash setfacl setpriv redis-server redis-cli) --timeout 900

@@ -62,6 +62,57 @@ redis()
 	redis-cli -s redis.sock "$@"
 }
 
+# request WORD...: as RESP
+request()
+{
+	local word
+
+	printf '*%d\r\n' $#
+	for word; do
+		printf '$%d\r\n%s\r\n' ${#word} "$word"
+	done
+}
+
+# seal KEYS: makes a dump of format 2 from the requests on stdin
+seal()
+{
+	{ request ECHO 'kvcache-dump format=2' && cat; } >records
+	cat records
+	request ECHO "kvcache-dump format=2 keys=$1 crc32=$(crc32 <records | cut -c -8)"
+}
+
+# requests 'WORD...'...
+requests()
+{
+	local words
+
+	for words; do
+		# shellcheck disable=SC2086
+		request $words
+	done
+}
+
+# serve PORT TEXT: answers one connection with TEXT, whatever it asks
+serve()
+{
+	printf %b "$2" >"answer.$1"
+	background nc -l -p "$1" <"answer.$1" >/dev/null
+	eventually sh -c "netstat -ltn | grep -q :$1"
+}
+
+# resp WORD...: a reply for serve. A word is a bulk string unless it starts with a type.
+resp()
+{
+	local word
+
+	for word; do
+		case $word in
+		[-+:*$]*) printf '%s\\r\\n' "$word" ;;
+		*) printf '$%d\\r\\n%s\\r\\n' "$(printf %b "$word" | wc -c)" "$word" ;;
+		esac
+	done
+}
+
 reload_module()
 {
 	[ ! -d /sys/module/kvcache ] || rmmod kvcache || exit

@@ -10,6 +10,7 @@
 #include <inttypes.h>
 
 #include "commands/op.h"
+#include "elements.h"
 #include "kvctl/cli.h"
 #include "kvctl/files.h"
 #include "kvctl/progress.h"
@@ -56,15 +57,25 @@ static void log_key(struct loader *loader, struct slice key, struct log_entry en
 	loader->stored++;
 }
 
-int loader_store(struct loader *loader, struct slice key, struct slice value,
-		 int64_t expire_at_ms)
+/* Counts a key that has found no room. Any other error, @err, fails the load. */
+static int refuse(struct loader *loader, struct slice key, int err)
+{
+	if (err != -ENOSPC)
+		return fail("cannot store %s: %s", quoted(key).text, kvcache_strerror(err));
+	if (!loader->refused++)
+		notice("no room for %s; going on with the keys that fit", quoted(key).text);
+	return EXIT_SUCCESS;
+}
+
+static int store(struct loader *loader, struct slice key, struct slice value,
+		 enum kvcache_type type, int64_t expire_at_ms)
 {
 	bool expires = expire_at_ms != KVCACHE_NO_DEADLINE;
 	struct kvcache_result result = {};
 	struct kvcache_op set = {
 		.opcode = KVCACHE_OP_SET,
 		.flags = (expires ? KVCACHE_F_EXPIRE_AT : 0) |
-			 (loader->keep_existing ? KVCACHE_F_NX : 0),
+			 (loader->keep_existing ? KVCACHE_F_NX : 0) | type << KVCACHE_TYPE_SHIFT,
 		.value = kvcache_ptr(value.data),
 		.value_len = value.len,
 		.time_ms = expires ? expire_at_ms : 0,
@@ -77,15 +88,93 @@ int loader_store(struct loader *loader, struct slice key, struct slice value,
 		return EXIT_SUCCESS;
 	}
 	err = run_on_key(loader->cache, set, key, &result, NULL, 0);
-	if (err && err != -ENOSPC)
-		return fail("cannot store %s: %s", quoted(key).text, kvcache_strerror(err));
+	if (err)
+		return refuse(loader, key, err);
 	if (result.flags & KVCACHE_R_APPLIED)
 		log_key(loader, key, (struct log_entry){ result.version, expire_at_ms, key.len });
-	else if (!err)
+	else
 		loader->kept++;
-	else if (!loader->refused++)
-		notice("no room for %s; going on with the keys that fit", quoted(key).text);
 	return EXIT_SUCCESS;
+}
+
+int loader_store(struct loader *loader, struct slice key, struct slice value,
+		 int64_t expire_at_ms)
+{
+	return store(loader, key, value, KVCACHE_TYPE_STRING, expire_at_ms);
+}
+
+static int peek(struct kvcache *cache, struct slice key, struct kvcache_result *result)
+{
+	const struct kvcache_op stat = { .opcode = KVCACHE_OP_STAT, .flags = KVCACHE_F_PEEK };
+
+	return run_on_key(cache, stat, key, result, NULL, 0);
+}
+
+/*
+ * Puts in @value the bytes that stand for @collection. Returns 0 or -errno.
+ *
+ * A workspace can only be saved to a transaction, and only once. A commit could lose to a writer
+ * of @key, or to its expiry, and could not be repeated. So the bytes are read back, and the
+ * transaction is dropped. They are then stored by one SET, as a string is.
+ */
+static int encode(struct loader *loader, struct slice key, struct workspace *workspace,
+		  struct collection *collection, struct buffer *value)
+{
+	const struct kvcache_op get = {
+		.opcode = KVCACHE_OP_GET, .flags = KVCACHE_F_PEEK | KVCACHE_F_ANY_TYPE
+	};
+	struct kvcache_result result = {};
+	int err = loader->txn ? 0 : kvcache_begin(loader->cache, &loader->txn,
+						  KVCACHE_TXN_LIMIT_MAX_MS);
+
+	if (err)
+		return err;
+	workspace->txn = loader->txn;
+	collection_store_as(collection, key);
+	err = workspace_save(workspace) ?: peek(loader->txn, key, &result);
+	collection_close(collection);
+	if (!err && !buffer_reserve(value, result.value_len))
+		err = -ENOMEM;
+	err = err ?: run_on_key(loader->txn, get, key, &result, value->data, value->size);
+	value->len = result.data_len;
+	kvcache_abort(loader->txn);
+	return err;
+}
+
+int loader_check_types(const struct loader *loader)
+{
+	if (cache_has_types(loader->cache))
+		return EXIT_SUCCESS;
+	return fail("the loaded module is too old to hold hashes, sets, sorted sets and lists: load this release's");
+}
+
+int loader_store_collection(struct loader *loader, struct slice key, struct workspace *workspace,
+			    struct collection *collection, int64_t expire_at_ms)
+{
+	enum kvcache_type type = collection_type(collection);
+	struct kvcache_result now = {};
+	struct buffer value = {};
+	int status = EXIT_SUCCESS;
+
+	if (!loader->txn && loader_check_types(loader))
+		return EXIT_FAILURE;
+	/* Encoding takes room in the cache, so first see whether the key is to be stored at all. */
+	if (has_passed(expire_at_ms)) {
+		loader->expired++;
+	} else if (loader->keep_existing && !peek(loader->cache, key, &now) &&
+		   (now.flags & KVCACHE_R_FOUND)) {
+		loader->kept++;
+	} else if (workspace->err == -EMLINK) {
+		loader->too_large++;
+		notice("cannot store %s: " TOO_LARGE, quoted(key).text);
+	} else {
+		int err = encode(loader, key, workspace, collection, &value);
+
+		status = err ? refuse(loader, key, err) :
+			       store(loader, key, buffer_slice(&value), type, expire_at_ms);
+	}
+	buffer_release(&value);
+	return status;
 }
 
 /* Returns the counter that a logged key belongs in, given its state @now. */
@@ -101,7 +190,6 @@ static uint64_t *counter_for(struct loader *loader, const struct log_entry *entr
 
 static int recount(struct loader *loader, bool cache_evicted)
 {
-	const struct kvcache_op peek = { .opcode = KVCACHE_OP_STAT, .flags = KVCACHE_F_PEEK };
 	bool logged = !fflush(loader->log) && !ferror(loader->log);
 	uint64_t total = loader->stored;
 
@@ -116,8 +204,7 @@ static int recount(struct loader *loader, bool cache_evicted)
 		    fread(key, 1, entry.key_len, loader->log) != entry.key_len)
 			return fail("cannot tell how many keys remain, as their list in %s failed: %m: set TMPDIR to another folder",
 				    temporary_folder());
-		err = run_on_key(loader->cache, peek, (struct slice){ key, entry.key_len }, &now,
-				 NULL, 0);
+		err = peek(loader->cache, (struct slice){ key, entry.key_len }, &now);
 		if (err)
 			return fail("cannot tell how many keys remain: %s", kvcache_strerror(err));
 		loader->stored--;
@@ -127,7 +214,7 @@ static int recount(struct loader *loader, bool cache_evicted)
 	return EXIT_SUCCESS;
 }
 
-static void print_count(const char *name, uint64_t count)
+void print_count(const char *name, uint64_t count)
 {
 	if (count)
 		printf("%s: %" PRIu64 "\n", name, count);
@@ -139,6 +226,7 @@ int loader_close(struct loader *loader, const char *verb)
 	int status = recount(loader, evictions != loader->evictions_before);
 
 	fclose(loader->log);
+	kvcache_close(loader->txn);
 	kvcache_close(loader->cache);
 	progress_clear();
 	printf("%s: %" PRIu64 "\nexpired: %" PRIu64 "\n", verb, loader->stored, loader->expired);
@@ -146,12 +234,14 @@ int loader_close(struct loader *loader, const char *verb)
 	print_count("superseded", loader->superseded);
 	print_count("refused", loader->refused);
 	print_count("evicted", loader->evicted);
+	print_count("too_large", loader->too_large);
+	print_count("omitted", loader->omitted);
 	if (evictions > loader->evictions_before + loader->evicted)
 		notice("the cache evicted %" PRIu64 " other keys meanwhile",
 		       evictions - loader->evictions_before - loader->evicted);
 	lost = loader->refused + loader->evicted;
 	if (!lost)
-		return status;
+		return loader->too_large ? EXIT_FAILURE : status;
 	return fail("%" PRIu64 " keys did not fit, and %" PRIu64 " remain: raise maxmemory%s%s, and run this again",
 		    lost, loader->stored + loader->kept, loader->cap_source ? " in " : "",
 		    loader->cap_source ?: "");

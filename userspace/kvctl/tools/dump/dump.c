@@ -4,76 +4,33 @@
 #include <stdio.h>
 #include <sys/stat.h>
 #include <unistd.h>
-#include <zlib.h>
 
-#include "dump.h"
 #include "kvctl/cli.h"
 #include "kvctl/files.h"
 #include "kvctl/interrupt.h"
 #include "kvctl/progress.h"
+#include "kvctl/tools/elements.h"
 #include "kvctl/tools/tools.h"
-#include "resp/reply.h"
+#include "writer.h"
 
 #define STEP_KEYS	256
 #define STEP_BYTES	(256 << 10)
 
 struct dump {
 	struct kvcache *cache;
-	FILE *out;
+	struct writer writer;
 	struct buffer keys;
 	struct buffer values;
-	struct reply framing;
-	uint64_t count;
+	uint32_t get_flags;
 	uint64_t expected;
-	unsigned long crc;
 };
 
-static void emit(struct dump *dump, struct slice bytes)
+static void dump_key(struct dump *dump, struct slice key, const struct kvcache_result *result)
 {
-	if (!bytes.len)
-		return;
-	dump->crc = crc32_z(dump->crc, (const Bytef *)bytes.data, bytes.len);
-	fwrite(bytes.data, 1, bytes.len, dump->out);
-}
+	struct slice value = { dump->values.data + result->data_offset, result->data_len };
 
-static void emit_framing(struct dump *dump)
-{
-	if (dump->framing.bytes.failed)
-		out_of_memory();
-	emit(dump, buffer_slice(&dump->framing.bytes));
-	dump->framing.bytes.len = 0;
-}
-
-/* The value is written straight from dump->values, so that a large one is never copied. */
-static void emit_key(struct dump *dump, struct slice key, const struct kvcache_result *result)
-{
-	struct reply *framing = &dump->framing;
-	bool expires = result->expire_at_ms != KVCACHE_NO_DEADLINE;
-
-	reply_array(framing, expires ? 5 : 3);
-	reply_string(framing, "SET");
-	reply_bulk(framing, key);
-	buffer_printf(&framing->bytes, "$%u\r\n", result->data_len);
-	emit_framing(dump);
-	emit(dump, (struct slice){ dump->values.data + result->data_offset, result->data_len });
-	buffer_append(&framing->bytes, "\r\n", 2);
-	if (expires) {
-		reply_string(framing, "PXAT");
-		reply_decimal(framing, result->expire_at_ms);
-	}
-	emit_framing(dump);
-	progress_show("dumping", ++dump->count, dump->expected, "keys");
-}
-
-static void emit_trailer(struct dump *dump)
-{
-	char trailer[DUMP_TRAILER_MAX];
-
-	snprintf(trailer, sizeof(trailer), DUMP_TRAILER, dump->count, dump->crc);
-	reply_array(&dump->framing, 2);
-	reply_string(&dump->framing, "ECHO");
-	reply_string(&dump->framing, trailer);
-	emit_framing(dump);
+	write_key(&dump->writer, key, value, result);
+	progress_show("dumping", dump->writer.counts.keys, dump->expected, "keys");
 }
 
 /* Dumps as many of @keys as the buffer holds. Returns how many, or -errno. */
@@ -87,7 +44,7 @@ static int dump_some(struct dump *dump, const struct slice *keys, int count)
 	for (int i = 0; i < count; i++)
 		ops[i] = (struct kvcache_op){
 			.opcode = KVCACHE_OP_GET,
-			.flags = KVCACHE_F_PEEK,
+			.flags = dump->get_flags,
 			.key = kvcache_ptr(keys[i].data),
 			.key_len = keys[i].len,
 		};
@@ -99,7 +56,7 @@ static int dump_some(struct dump *dump, const struct slice *keys, int count)
 		if (results[i].status)
 			return results[i].status;
 		if (results[i].flags & KVCACHE_R_FOUND)
-			emit_key(dump, keys[i], &results[i]);
+			dump_key(dump, keys[i], &results[i]);
 	}
 	return ran;
 }
@@ -152,36 +109,49 @@ static int dump_all(struct dump *dump)
 		err = err ?: dump_step(dump, &cursor);
 		if (err)
 			return fail("the dump is incomplete: %s", kvcache_strerror(err));
-	} while (cursor && !ferror(dump->out) && !interrupted());
-	if (!cursor && !ferror(dump->out))
-		emit_trailer(dump);
+	} while (cursor && !ferror(dump->writer.out) && !interrupted());
+	if (!cursor && !ferror(dump->writer.out))
+		write_trailer(&dump->writer);
 	progress_clear();
 	return interrupted() ? EXIT_FAILURE : EXIT_SUCCESS;
 }
 
-int dump_write(struct kvcache *cache, FILE *out, uint64_t *keys)
+int dump_write(struct kvcache *cache, FILE *out, struct dump_counts *counts)
 {
-	struct dump dump = { .cache = cache, .out = out };
+	struct dump dump = {
+		.cache = cache,
+		.writer = { .out = out, .format = DUMP_STRINGS },
+		/* An upgrade saves from the old module, which may not know the second flag. */
+		.get_flags = KVCACHE_F_PEEK | (cache_has_types(cache) ? KVCACHE_F_ANY_TYPE : 0),
+	};
 	int status = dump_all(&dump);
 
-	*keys = dump.count;
+	*counts = dump.writer.counts;
 	buffer_release(&dump.keys);
 	buffer_release(&dump.values);
-	buffer_release(&dump.framing.bytes);
+	writer_release(&dump.writer);
 	return status;
+}
+
+int dump_check_omitted(uint64_t omitted)
+{
+	if (!omitted)
+		return EXIT_SUCCESS;
+	return fail("omitted the %" PRIu64 " keys that are named above; all others were written, and can be loaded",
+		    omitted);
 }
 
 /*
  * After `>FILE`, the shell has usually made a file that everybody can read, so make it
  * private. That fails, and is ignored, if the file belongs to another user.
  */
-static int dump_to_stdout(struct kvcache *cache, uint64_t *keys)
+static int dump_to_stdout(struct kvcache *cache, struct dump_counts *counts)
 {
 	struct stat file;
 
 	if (!fstat(STDOUT_FILENO, &file) && S_ISREG(file.st_mode))
 		fchmod(STDOUT_FILENO, file.st_mode & 0700);
-	return dump_write(cache, stdout, keys) ?: flush_output();
+	return dump_write(cache, stdout, counts) ?: flush_output();
 }
 
 /*
@@ -197,14 +167,14 @@ static int remove_if_empty(const char *path)
 	return fail("%s exists, and a dump replaces no file: remove it, or name another", path);
 }
 
-static int dump_to_file(struct kvcache *cache, const char *path, uint64_t *keys)
+static int dump_to_file(struct kvcache *cache, const char *path, struct dump_counts *counts)
 {
 	struct atomic_file out;
 	int status;
 
 	interrupt_defer();
 	status = atomic_file_open(&out, path) || remove_if_empty(path) ||
-		 dump_write(cache, out.file, keys) || atomic_file_create(&out);
+		 dump_write(cache, out.file, counts) || atomic_file_create(&out);
 	atomic_file_close(&out);
 	interrupt_allow();
 	return status;
@@ -217,9 +187,9 @@ static int dump_main(const char *device, int argc, char **argv)
 		{ "help", no_argument, NULL, OPTION_HELP },
 		{}
 	};
+	struct dump_counts counts = {};
 	const char *path = NULL;
 	struct kvcache *cache;
-	uint64_t keys = 0;
 	int status;
 
 	while (next_option(argc, argv, ":", options) != -1)
@@ -229,11 +199,11 @@ static int dump_main(const char *device, int argc, char **argv)
 	cache = open_cache(device, O_RDONLY);
 	if (!cache)
 		return EXIT_FAILURE;
-	status = path ? dump_to_file(cache, path, &keys) : dump_to_stdout(cache, &keys);
+	status = path ? dump_to_file(cache, path, &counts) : dump_to_stdout(cache, &counts);
 	kvcache_close(cache);
 	if (!status && isatty(STDERR_FILENO))
-		fprintf(stderr, "dumped: %" PRIu64 "\n", keys);
-	return status;
+		fprintf(stderr, "dumped: %" PRIu64 "\n", counts.keys);
+	return status ?: dump_check_omitted(counts.omitted);
 }
 
 const struct tool dump_tool = {
@@ -244,6 +214,7 @@ const struct tool dump_tool = {
 		"\n"
 		"Writes every key, value and deadline as RESP, which `kvctl restore` and\n"
 		"`redis-cli --pipe` load. The cache stays in use, and no key counts as accessed.\n"
+		"A collection that cannot be read is named and omitted, and the exit status is 1.\n"
 		"\n"
 		"  --output FILE   in place of stdout, a new private file that appears only whole\n",
 };

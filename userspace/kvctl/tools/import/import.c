@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * kvctl import: copies the strings of a running Redis, or of a whole cluster.
+ * kvctl import: copies the keys of a running Redis, or of a whole cluster.
  *
  * A cluster takes four passes over its primaries. PASS_CONNECT reaches them all before
  * any key is stored. PASS_OWNED scans each for the slots that it owns. During resharding,
@@ -78,8 +78,7 @@ static int copy_server(struct job *job, struct server *server, const struct slot
 		page = redis_expect(&server->redis, "SCAN", REDIS_REPLY_ARRAY);
 		if (!page)
 			return EXIT_FAILURE;
-		if (page->elements == 2 && page->element[0]->type == REDIS_REPLY_STRING &&
-		    page->element[1]->type == REDIS_REPLY_ARRAY) {
+		if (redis_is_scan_page(page)) {
 			snprintf(cursor, sizeof(cursor), "%s", page->element[0]->str);
 			status = copy_page(job, server, filter, page->element[1]);
 		} else {
@@ -285,11 +284,12 @@ static int import_main(const char *device, int argc, char **argv)
 const struct tool import_tool = {
 	.name = "import",
 	.main = import_main,
-	.summary = "copy the strings and their TTLs from a running Redis",
+	.summary = "copy the keys and their TTLs from a running Redis",
 	.help = "Usage: kvctl [-d DEVICE] import [OPTION...]\n"
 		"\n"
-		"Copies the string keys of a running Redis, with their TTLs, and counts what it\n"
-		"skipped. It only reads from the server. A password goes in REDISCLI_AUTH.\n"
+		"Copies the strings, hashes, sets, sorted sets and lists of a running Redis, with\n"
+		"their TTLs, and counts what it skipped. It only reads from the server.\n"
+		"A password goes in REDISCLI_AUTH.\n"
 		"Any node of a cluster gives the whole cluster. A replica must be in sync.\n"
 		"\n"
 		"  -h, --host HOST         the server (default: 127.0.0.1)\n"

@@ -47,6 +47,13 @@ static inline bool redis_is_error(const redisReply *reply, const char *start)
 	return reply->type == REDIS_REPLY_ERROR && slice_starts_with(redis_text(reply), start);
 }
 
+/* Whether @reply is a cursor and an array, as SCAN and its like give. */
+static inline bool redis_is_scan_page(const redisReply *reply)
+{
+	return reply->elements == 2 && reply->element[0]->type == REDIS_REPLY_STRING &&
+	       reply->element[1]->type == REDIS_REPLY_ARRAY;
+}
+
 /* Reads "HOST:PORT", and what may follow the port. An empty HOST is that of @origin. */
 bool redis_parse_address(const struct redis *origin, const char *text,
 			 struct redis_address *address);

@@ -11,6 +11,7 @@ struct server {
 	bool is_replica;
 	bool info_allowed;		/* this user may run INFO */
 	bool multi_allowed;
+	bool lacks_field_ttls;		/* it has not known HPTTL */
 	bool scanned[CLUSTER_SLOTS];	/* the slots whose keys it has been asked for */
 	struct server *next;
 };

@@ -166,7 +166,8 @@ void trace_close(struct trace *trace)
 
 /*
  * Plays one request: a GET, and a SET after a miss. If the stored value is longer than
- * the buffer, the kernel does not count the GET as an access, so a TOUCH follows it.
+ * the buffer, or is a collection, the kernel does not count the GET as an access, so a TOUCH
+ * follows it.
  */
 static int request(struct kvcache *cache, struct slice key, struct slice value, char *room,
 		   struct outcome *outcome)
@@ -175,8 +176,8 @@ static int request(struct kvcache *cache, struct slice key, struct slice value, 
 	int err;
 
 	outcome->requests++;
-	outcome->hits += len >= 0;
-	if (len > (ssize_t)value.len) {
+	outcome->hits += len >= 0 || len == -EPROTOTYPE;
+	if (len > (ssize_t)value.len || len == -EPROTOTYPE) {
 		struct kvcache_op touch = { .opcode = KVCACHE_OP_STAT, .flags = KVCACHE_F_TOUCH,
 					    .key = kvcache_ptr(key.data), .key_len = key.len };
 		struct kvcache_result result;

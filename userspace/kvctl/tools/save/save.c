@@ -134,11 +134,12 @@ static void remove_save_files(DIR *folder)
 			unlinkat(dirfd(folder), name, 0);
 }
 
-static int save_keys(const char *tmp_dir, const char *device, struct kvcache *cache, uint64_t *keys)
+static int save_keys(const char *tmp_dir, const char *device, struct kvcache *cache,
+		     struct dump_counts *counts)
 {
 	char *path = save_file(tmp_dir, device, SAVE_DUMP);
 	FILE *out = fopen(path, "wxe");
-	int status = out ? dump_write(cache, out, keys) : EXIT_SUCCESS;
+	int status = out ? dump_write(cache, out, counts) : EXIT_SUCCESS;
 
 	if (!out || !fsync_and_close(out))
 		status = fail("cannot write %s: %m", path);
@@ -146,18 +147,20 @@ static int save_keys(const char *tmp_dir, const char *device, struct kvcache *ca
 	return status;
 }
 
-static int save_cache(const char *tmp_dir, FILE *declarations, const char *device, uint64_t *keys)
+static int save_cache(const char *tmp_dir, FILE *declarations, const char *device,
+		      struct dump_counts *counts)
 {
 	struct kvcache *cache = open_cache(device, O_RDONLY);
 	int status = !cache || declaration_write(declarations, device, cache) ||
-		     save_keys(tmp_dir, device, cache, keys);
+		     save_keys(tmp_dir, device, cache, counts);
 
 	kvcache_close(cache);
 	return status;
 }
 
-/* Writes the save into @tmp_dir, and records in @samples how many keys each dump got. */
-static int write_save(const char *tmp_dir, struct samples *samples)
+/* Writes the save into @tmp_dir. @counts gets an entry for each cache of @samples. */
+static int write_save(const char *tmp_dir, const struct samples *samples,
+		      struct dump_counts *counts)
 {
 	char *path = format_text("%s/" SAVE_DECLARATIONS, tmp_dir);
 	FILE *out = fopen(path, "wxe");
@@ -165,12 +168,8 @@ static int write_save(const char *tmp_dir, struct samples *samples)
 
 	if (out)
 		fputs("# The caches that `kvctl load` sets up. See kvctl(1).\n", out);
-	for (size_t i = 0; out && !status && i < samples->count; i++) {
-		uint64_t keys = 0;
-
-		status = save_cache(tmp_dir, out, samples->caches[i].device, &keys);
-		samples->caches[i].stats.keys = keys;
-	}
+	for (size_t i = 0; out && !status && i < samples->count; i++)
+		status = save_cache(tmp_dir, out, samples->caches[i].device, &counts[i]);
 	if (!out || !fsync_and_close(out) || !fsync_parent(path))
 		status = status ?: fail("cannot write %s: %m", path);
 	free(path);
@@ -198,7 +197,8 @@ static void discard(const char *tmp_dir)
 	rmdir(tmp_dir);
 }
 
-static int save_all(const char *path, DIR *old, struct samples *samples)
+static int save_all(const char *path, DIR *old, const struct samples *samples,
+		    struct dump_counts *counts)
 {
 	char *tmp_dir = format_text("%s.XXXXXX", path);
 	int status;
@@ -206,7 +206,7 @@ static int save_all(const char *path, DIR *old, struct samples *samples)
 	umask(0077);
 	interrupt_defer();
 	if (mkdtemp(tmp_dir)) {
-		status = write_save(tmp_dir, samples) ?: publish(tmp_dir, path, old);
+		status = write_save(tmp_dir, samples, counts) ?: publish(tmp_dir, path, old);
 		discard(tmp_dir);
 	} else {
 		status = fail("cannot make a folder beside %s: %m", path);
@@ -216,11 +216,25 @@ static int save_all(const char *path, DIR *old, struct samples *samples)
 	return status;
 }
 
+static int report(const struct samples *samples, const struct dump_counts *counts)
+{
+	uint64_t omitted = 0;
+
+	for (size_t i = 0; i < samples->count; i++) {
+		printf("%sdevice: %s\nsaved: %" PRIu64 "\n", i ? "\n" : "",
+		       samples->caches[i].device, counts[i].keys);
+		print_count("omitted", counts[i].omitted);
+		omitted += counts[i].omitted;
+	}
+	return dump_check_omitted(omitted);
+}
+
 static int save_main(const char *device, int argc, char **argv)
 {
 	const char *given = take_save_folder(device, argc, argv);
 	char *path = realpath(given, NULL) ?: format_text("%s", given);
 	static struct samples samples;
+	struct dump_counts counts[ARRAY_SIZE(samples.caches)] = {};
 	DIR *old = opendir(path);
 	int status;
 
@@ -231,10 +245,7 @@ static int save_main(const char *device, int argc, char **argv)
 	status = status ?: take_samples(&samples, NULL);
 	if (!status && !samples.has_all)
 		status = fail("cannot list the named caches, as /sys does not show them: run this on the host");
-	status = status ?: save_all(path, old, &samples);
-	for (size_t i = 0; !status && i < samples.count; i++)
-		printf("%sdevice: %s\nsaved: %llu\n", i ? "\n" : "", samples.caches[i].device,
-		       samples.caches[i].stats.keys);
+	status = status ?: save_all(path, old, &samples, counts) ?: report(&samples, counts);
 	if (old)
 		closedir(old);
 	free(path);

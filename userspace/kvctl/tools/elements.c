@@ -1,0 +1,59 @@
+// SPDX-License-Identifier: GPL-2.0-only
+/* What dump, restore and import know about each type of collection. */
+#include "commands/floats.h"
+#include "elements.h"
+#include "kvctl/cli.h"
+
+static const struct collection_kind kinds[] = {
+	{ KVCACHE_TYPE_HASH, "hash", "HSET", "HLEN", "HSCAN", 2 },
+	{ KVCACHE_TYPE_SET, "set", "SADD", "SCARD", "SSCAN", 1 },
+	{ KVCACHE_TYPE_ZSET, "zset", "ZADD", "ZCARD", "ZSCAN", 2 },
+	{ KVCACHE_TYPE_LIST, "list", "RPUSH", "LLEN", "LRANGE", 1 },
+};
+
+bool cache_has_types(struct kvcache *cache)
+{
+	uint64_t features;
+
+	return !kvcache_features(cache, &features) && (features & KVCACHE_FEATURE_TYPES);
+}
+
+const struct collection_kind *kind_of_type(enum kvcache_type type)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(kinds); i++)
+		if (kinds[i].type == type)
+			return &kinds[i];
+	return NULL;
+}
+
+const struct collection_kind *kind_named(struct slice name)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(kinds); i++)
+		if (slice_is(name, kinds[i].name))
+			return &kinds[i];
+	return NULL;
+}
+
+const struct collection_kind *kind_added_by(struct slice command)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(kinds); i++)
+		if (slice_is(command, kinds[i].add))
+			return &kinds[i];
+	return NULL;
+}
+
+bool add_element(struct collection *collection, struct slice member, struct slice detail)
+{
+	enum kvcache_type type = collection_type(collection);
+	struct element element = { .member = member, .value = slice_of("") };
+
+	if (type == KVCACHE_TYPE_HASH)
+		element.value = detail;
+	if (type == KVCACHE_TYPE_ZSET && !parse_double(detail, &element.score))
+		return false;
+	if (type == KVCACHE_TYPE_LIST)
+		collection_insert(collection, collection_count(collection), member);
+	else
+		collection_put(collection, &element);
+	return true;
+}
