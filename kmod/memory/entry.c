@@ -174,7 +174,8 @@ static noinline int fill_parts(struct kvc_entry *entry, u32 offset, struct kvc_i
 	return kvc_cursor_from_iobuf(&cursor, from);
 }
 
-static noinline void write_parts(struct kvc_entry *entry, u32 offset, const void *bytes, u32 len)
+/* The rest of kvc_entry_write(), for an entry with an extent. */
+void kvc_entry_write_parts(struct kvc_entry *entry, u32 offset, const void *bytes, u32 len)
 {
 	struct kvc_cursor cursor;
 	struct kvc_value value;
@@ -185,7 +186,7 @@ static noinline void write_parts(struct kvc_entry *entry, u32 offset, const void
 }
 
 /*
- * These two put bytes at @offset of the value of an entry that is not yet in the index. Most
+ * Puts the caller's bytes at @offset of the value of an entry that is not yet in the index. Most
  * values lie in the head alone, and need no cursor.
  */
 int kvc_entry_fill(struct kvc_entry *entry, u32 offset, struct kvc_iobuf from)
@@ -195,14 +196,6 @@ int kvc_entry_fill(struct kvc_entry *entry, u32 offset, struct kvc_iobuf from)
 	if (kvc_entry_extent(entry) || from.len != head.len)
 		return fill_parts(entry, offset, from);
 	return !kvc_span_is_in_page(head) || kvc_iobuf_read_bounded(head.bytes, from) ? -EFAULT : 0;
-}
-
-void kvc_entry_write(struct kvc_entry *entry, u32 offset, const void *bytes, u32 len)
-{
-	if (kvc_entry_extent(entry))
-		write_parts(entry, offset, bytes, len);
-	else
-		memcpy(kvc_entry_head_span(entry).bytes + offset, bytes, len);
 }
 
 /* The part of kvc_entry_cost() that lies outside the head. */

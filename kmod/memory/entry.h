@@ -106,7 +106,7 @@ struct kvc_entry *kvc_entry_assemble(struct kvc_layout *layout, const struct kvc
 				     u64 version);
 void kvc_entry_value(const struct kvc_entry *entry, struct kvc_value *value);
 int kvc_entry_fill(struct kvc_entry *entry, u32 offset, struct kvc_iobuf from);
-void kvc_entry_write(struct kvc_entry *entry, u32 offset, const void *bytes, u32 len);
+void kvc_entry_write_parts(struct kvc_entry *entry, u32 offset, const void *bytes, u32 len);
 u32 kvc_entry_extent_cost(const struct kvc_entry *entry);
 void kvc_entry_tag_pieces(struct kvc_entry *entry, u64 hash);
 u32 kvc_entry_retire(struct kvc_entry *entry, struct kvc_retire *retire);
@@ -228,6 +228,16 @@ static __always_inline struct kvc_span kvc_entry_span_after(const struct kvc_ent
 static __always_inline struct kvc_span kvc_entry_head_span(const struct kvc_entry *entry)
 {
 	return kvc_entry_span_after(entry, kvc_head_key_size(kvc_entry_key_len(entry)));
+}
+
+/* As kvc_entry_fill(), for bytes that are in the kernel. */
+static __always_inline void kvc_entry_write(struct kvc_entry *entry, u32 offset, const void *bytes,
+					    u32 len)
+{
+	if (kvc_entry_extent(entry))
+		kvc_entry_write_parts(entry, offset, bytes, len);
+	else
+		memcpy(kvc_entry_head_span(entry).bytes + offset, bytes, len);
 }
 
 static __always_inline u32 kvc_entry_value_len(const struct kvc_entry *entry)

@@ -53,11 +53,26 @@ static inline int request(struct kvcache *c, unsigned long number, void *arg)
 	return ret < 0 ? -errno : ret;
 }
 
+/* A plain batch that has no buffer. */
+static inline struct kvcache_batch batch_arg(const struct kvcache_op *ops,
+					     struct kvcache_result *results, size_t count,
+					     size_t op_size, size_t result_size)
+{
+	return (struct kvcache_batch){
+		.ops = kvcache_ptr(ops),
+		.results = kvcache_ptr(results),
+		.count = kvcache_len(count),
+		.op_size = kvcache_len(op_size),
+		.result_size = kvcache_len(result_size),
+	};
+}
+
 /* Runs one operation that returns no bytes. */
 static inline int run_op(struct kvcache *c, const struct kvcache_op *op,
 			 struct kvcache_result *result)
 {
-	int ret = kvcache_batch(c, op, result, 1, 0, NULL, 0, NULL);
+	struct kvcache_batch arg = batch_arg(op, result, 1, sizeof(*op), sizeof(*result));
+	int ret = request(c, KVCACHE_IOC_BATCH, &arg);
 
 	return ret < 0 ? ret : result->status;
 }

@@ -9,18 +9,13 @@ int kvcache_batch_sized(struct kvcache *c, const struct kvcache_op *ops,
 			unsigned int flags, void *buf, size_t buf_len,
 			size_t *buf_needed, size_t op_size, size_t result_size)
 {
-	struct kvcache_batch arg = {
-		.ops = kvcache_ptr(ops),
-		.results = kvcache_ptr(results),
-		.buf = kvcache_ptr(buf),
-		.buf_len = buf_len,
-		.count = kvcache_len(count),
-		.flags = flags,
-		.op_size = kvcache_len(op_size),
-		.result_size = kvcache_len(result_size),
-	};
-	int ret = request(c, KVCACHE_IOC_BATCH, &arg);
+	struct kvcache_batch arg = batch_arg(ops, results, count, op_size, result_size);
+	int ret;
 
+	arg.buf = kvcache_ptr(buf);
+	arg.buf_len = buf_len;
+	arg.flags = flags;
+	ret = request(c, KVCACHE_IOC_BATCH, &arg);
 	if (ret == -ENOBUFS && buf_needed)
 		*buf_needed = arg.buf_needed > SIZE_MAX ? SIZE_MAX : arg.buf_needed;
 	return ret;
