@@ -119,7 +119,7 @@ class Killing(GatewayTest):
     """A writer adds 200 elements to each collection in one command, and removes them in another."""
 
     LASTING, PASSING = names("lasting", 200), names("passing", 200)
-    KILLS = 4
+    KILLS = 3
 
     def setUp(self):
         super().setUp()

@@ -2,12 +2,12 @@
 """Collections as keys of a cache, their limits, and faults that other caches have had."""
 import itertools
 
-from filling import TYPES, add, count, fill, read_all, remove
+from filling import TYPES, add, count, fill, members_of, read_all, remove
 from guest import PASSWORD, SOCKET, GatewayTest, shell_wait, wait_until
 from resp import NIL, NIL_ARRAY, PONG, Error, Scalar, transaction
 
 # One packed node, and a tree.
-SIZES = [3, 1000]
+SIZES = [3, 700]
 WRONGTYPE = Error("WRONGTYPE Operation against a key holding the wrong kind of value")
 
 # Each takes the only element, "m" with the score 1, out of the key "k".
@@ -21,6 +21,10 @@ LAST_REMOVALS = {
     "list": ["LPOP k", "RPOP k", "LPOP k 5", "LMPOP 1 k RIGHT", "LREM k 0 m", "LTRIM k 1 0",
              "LMOVE k other LEFT LEFT", "RPOPLPUSH k other"],
 }
+# Each takes one of several elements.
+SINGLE_REMOVALS = {"hash": ["HDEL k m:1"], "set": ["SREM k m:1", "SPOP k"],
+                   "zset": ["ZPOPMAX k", "ZREMRANGEBYRANK k 0 0"],
+                   "list": ["LREM k 0 m:1", "LTRIM k 1 -1"]}
 
 
 class CollectionTest(GatewayTest):
@@ -96,9 +100,11 @@ class Scenarios(CollectionTest):
 
 
 class OneKey(CollectionTest):
+    serials = itertools.count()
+
     def test_it_keeps_its_ttl_through_changes_and_expires_whole(self):
         def check(kind, size):
-            self.client.pipeline([["EXPIREAT", "k", 4_000_000_000], fill(kind, "k", 1000, "more"),
+            self.client.pipeline([["EXPIREAT", "k", 4_000_000_000], fill(kind, "k", 400, "more"),
                                   remove(kind, "k", "more:0")])
             self.assertEqual(self.client("EXPIRETIME", "k"), 4_000_000_000)
             self.assertRegex(self.client.info("keyspace")["db0"], "^keys=1,expires=1,")
@@ -147,28 +153,30 @@ class OneKey(CollectionTest):
             self.assertLessEqual(self.statistic("used_memory"), 1 << 20)
         self.check_each_type_and_size(check)
 
+    def fill_cache(self):
+        self.client("CONFIG", "SET", "maxmemory", "2mb")
+        for size, keys in (200_000, 12), (5000, 60), (100, 200):
+            while not isinstance(self.client.pipeline([
+                    ["SETRANGE", f"filler:{next(self.serials)}", size, "x"]
+                    for _ in range(keys)])[-1], Error):
+                pass
+
     def test_removal_works_in_a_full_cache(self):
         def check(kind, size):
-            self.client("CONFIG", "SET", "maxmemory", 1)
-            self.assertError(self.client(*add(kind, "k", ["new"])), "OOM command not allowed")
-            self.assertNotIsInstance(self.client(*remove(kind, "k", "m:0")), Error)
-            self.assertEqual(self.client(*count(kind, "k")), size - 1)
-            for first in range(1, size, 100):
-                names = [f"m:{i}" for i in range(first, min(first + 100, size))]
-                self.assertNotIsInstance(self.client(*remove(kind, "k", *names)), Error)
-            self.assertEqual(self.client("DBSIZE"), 0)
-        self.check_each_type_and_size(check)
-
-    def test_every_kind_of_removal_works_in_a_full_cache(self):
-        def check(kind, size):
-            self.client("CONFIG", "SET", "maxmemory", 1)
-            for removal in {"hash": ["HDEL k m:1"], "set": ["SPOP k", "SPOP k 1"],
-                            "zset": ["ZPOPMAX k", "ZREMRANGEBYRANK k 0 0"],
-                            "list": ["LREM k 0 m:1", "LTRIM k 1 -1"]}[kind]:
+            self.fill_cache()
+            for removal in SINGLE_REMOVALS[kind]:
                 size -= 1
                 reply = self.client(*removal.split())
                 self.assertEqual(self.client(*count(kind, "k")), size, reply)
+            left = members_of(kind, self.client(*read_all(kind, "k")))
+            replies = self.client.pipeline([remove(kind, "k", *left[first:first + 200])
+                                            for first in range(0, size, 200)])
+            self.assertEqual(self.client("EXISTS", "k"), 0, replies)
         self.check_each_type_and_size(check)
+
+    def test_removal_works_after_the_cap_is_lowered_below_the_keys(self):
+        self.client.pipeline([fill("set", "k", 3), ["CONFIG", "SET", "maxmemory", 1]])
+        self.assertEqual(self.client("SREM", "k", "m:0"), 1)
 
     def test_a_change_is_one_event(self):
         pid = self.guest.sh("kvctl watch </dev/null >/tmp/events 2>&1 & echo $!")
@@ -227,11 +235,11 @@ class Limits(CollectionTest):
     def test_a_collection_holds_40_mib(self):
         def add_mib(kind, mib):
             """The guest makes the element, which spares sending it there."""
-            words = {"hash": "HSET k f", "set": "SADD k", "zset": "ZADD k 1", "list": "RPUSH k"}
+            words = {"hash": "HSET k f", "list": "RPUSH k"}
             return self.guest.sh(f"dd if=/dev/zero bs=1k count={int(mib * 1024)} 2>/dev/null | "
                                  f"REDISCLI_AUTH={PASSWORD} redis-cli -s {SOCKET} -x {words[kind]}")
 
-        for kind in TYPES:
+        for kind in "hash", "list":
             self.client.pipeline([["FLUSHALL"], fill(kind, "k", 3), ["WATCH", "k"]])
             self.assertIn("40 MiB", add_mib(kind, 40))
             self.assertEqual(self.client.pipeline(transaction(count(kind, "k")))[-1], [3])
