@@ -81,17 +81,16 @@ int kvc_cursor_from_iobuf(struct kvc_cursor *to, struct kvc_iobuf from)
 	return 0;
 }
 
-/* Returns how many bytes it copied, which is less than @to.len after a fault. */
-u32 kvc_cursor_to_iobuf(struct kvc_cursor *from, struct kvc_iobuf to)
+/* Copies with page faults off, and returns how many bytes it copied before the first. */
+u32 kvc_value_copy_out(const struct kvc_value *value, u32 offset, struct kvc_iobuf to)
 {
-	u32 left = to.len, done = 0;
+	struct kvc_cursor from = offset ? kvc_cursor_at(value, offset) : kvc_cursor_start(value);
+	u32 left = to.len, done = 0, missed = 0;
 
-	for (struct kvc_span run; take(from, &left, &run); done += run.len) {
-		u32 missed = kvc_iobuf_write(to, done, run.bytes, run.len);
-
-		if (missed)
-			return done + run.len - missed;
-	}
+	pagefault_disable();
+	for (struct kvc_span run; !missed && take(&from, &left, &run); done += run.len - missed)
+		missed = kvc_iobuf_write(to, done, run.bytes, run.len);
+	pagefault_enable();
 	return done;
 }
 

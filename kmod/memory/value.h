@@ -44,12 +44,21 @@ static inline struct kvc_cursor kvc_cursor_start(const struct kvc_value *value)
 	return (struct kvc_cursor){ .value = value };
 }
 
+/*
+ * Whether a value may be copied under kvc_read_lock(). A cursor does not sleep within one node.
+ * Longer copies would also keep retired memory waiting.
+ */
+static inline bool kvc_value_is_short(u32 len)
+{
+	return kvc_blob_pages_for(len) <= KVC_NODE_BRANCHES;
+}
+
+u32 kvc_value_copy_out(const struct kvc_value *value, u32 offset, struct kvc_iobuf to);
 struct kvc_cursor kvc_cursor_at(const struct kvc_value *value, u32 offset);
 void kvc_cursor_zero(struct kvc_cursor *to, u32 len);
 void kvc_cursor_write(struct kvc_cursor *to, const void *from, u32 len);
 void kvc_cursor_copy(struct kvc_cursor *to, struct kvc_cursor *from, u32 len);
 int kvc_cursor_from_iobuf(struct kvc_cursor *to, struct kvc_iobuf from);
-u32 kvc_cursor_to_iobuf(struct kvc_cursor *from, struct kvc_iobuf to);
 int kvc_cursor_equals_iobuf(struct kvc_cursor *cursor, struct kvc_iobuf other);
 
 #endif

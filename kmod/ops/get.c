@@ -2,24 +2,16 @@
 #include "ops/get.h"
 #include "ops/open.h"
 
-/* A cursor does not sleep within one node. Longer copies would also keep retired memory waiting. */
-#define QUICK_PAGES_MAX KVC_NODE_BRANCHES
-
 /* The rest of kvc_get_value(), for any other entry. Returns whether it copied the value. */
 bool kvc_get_parts(struct kvc_iobuf to, const struct kvc_entry *entry)
 {
-	u32 len = kvc_entry_value_len(entry), copied;
-	struct kvc_cursor cursor;
+	u32 len = kvc_entry_value_len(entry);
 	struct kvc_value value;
 
-	if (kvc_entry_type(entry) || len > to.len || kvc_blob_pages_for(len) > QUICK_PAGES_MAX)
+	if (kvc_entry_type(entry) || len > to.len || !kvc_value_is_short(len))
 		return false;
 	kvc_entry_value(entry, &value);
-	cursor = kvc_cursor_start(&value);
-	pagefault_disable();
-	copied = kvc_cursor_to_iobuf(&cursor, kvc_iobuf_slice(to, 0, len));
-	pagefault_enable();
-	return copied == len;
+	return kvc_value_copy_out(&value, 0, kvc_iobuf_slice(to, 0, len)) == len;
 }
 
 static __always_inline long run_get(struct kvcache *cache, struct kvc_open_txn *open,

@@ -26,23 +26,6 @@ static int take_output(struct kvc_step *step, u32 len, struct kvc_iobuf *to)
 	return output->measure ? 0 : -ENOBUFS;
 }
 
-/* Returns how many bytes it copied before the first page fault, or an error. */
-static int copy_resident(struct kvc_step *step, u32 offset, struct kvc_iobuf to)
-{
-	struct kvc_snapshot snapshot;
-	struct kvc_cursor cursor;
-	int ret = kvc_txn_snapshot(step->txn, step->slot, &snapshot);
-
-	if (ret)
-		return ret;
-	cursor = kvc_cursor_at(&snapshot.value, offset);
-	pagefault_disable();
-	ret = kvc_cursor_to_iobuf(&cursor, to);
-	pagefault_enable();
-	kvc_txn_release(step->txn, &snapshot);
-	return ret;
-}
-
 /*
  * Returns @len bytes of the value. A caller can make a page fault last for ever, and a snapshot
  * would keep the value's memory from being freed meanwhile. So the copy runs with faults off,
@@ -56,7 +39,7 @@ static int return_range(struct kvc_step *step, u32 offset, u32 len)
 	if (ret <= 0)
 		return ret;
 	for (;;) {
-		ret = copy_resident(step, offset, to);
+		ret = kvc_txn_copy_out(step->txn, step->slot, offset, to);
 		if (ret < 0)
 			return ret;
 		if (ret == to.len)

@@ -228,7 +228,8 @@ int kvc_txn_write(struct kvc_txn *txn, struct kvc_slot *slot, const struct kvc_w
 		rehearse(txn, slot, write, &draft);
 		return 0;
 	}
-	if (write->source)
+	/* A write of all the bytes needs none of the source's. */
+	if (write->source && write->data.len != write->value_len)
 		entry = build_from_source(txn, slot, write, &draft);
 	else
 		entry = build(txn, slot, write, &empty, &draft);

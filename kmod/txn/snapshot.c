@@ -2,6 +2,17 @@
 /* Holding a key's value, as a transaction sees it, so that it can be read while sleeping. */
 #include "txn/txn.h"
 
+/* The entry behind the slot's view, or NULL if another writer has changed the key. */
+static __always_inline struct kvc_entry *entry_of(struct kvc_slot *slot)
+{
+	struct kvc_entry *entry;
+	u64 deadline_ms;
+
+	kvc_assert_reading();
+	entry = slot->new_entry ?: kvc_shard_lookup(slot->shard, &slot->copy.key, &deadline_ms);
+	return entry && kvc_entry_version(entry) == slot->view.version ? entry : NULL;
+}
+
 /* Copies the tail, and takes a reference to the blob if it still can. */
 static bool capture(struct kvc_value *to, const struct kvc_entry *entry)
 {
@@ -25,7 +36,6 @@ int kvc_txn_snapshot(struct kvc_txn *txn, struct kvc_slot *slot, struct kvc_snap
 	u8 *bytes = snapshot->small;
 	struct kvc_entry *entry;
 	atomic_t *reader;
-	u64 deadline_ms;
 	bool captured;
 
 	if (len > sizeof(snapshot->small))
@@ -37,9 +47,8 @@ int kvc_txn_snapshot(struct kvc_txn *txn, struct kvc_slot *slot, struct kvc_snap
 		return 0;
 
 	reader = kvc_read_lock();
-	entry = slot->new_entry ?: kvc_shard_lookup(slot->shard, &slot->copy.key, &deadline_ms);
-	captured = entry && kvc_entry_version(entry) == slot->view.version &&
-		   capture(&snapshot->value, entry);
+	entry = entry_of(slot);
+	captured = entry && capture(&snapshot->value, entry);
 	kvc_read_unlock(reader);
 	if (captured)
 		return 0;
@@ -53,4 +62,35 @@ void kvc_txn_release(struct kvc_txn *txn, struct kvc_snapshot *snapshot)
 		kvc_blob_put(snapshot->value.blob, &txn->cache->retire);
 	if (snapshot->value.spans[0].bytes != snapshot->small)
 		kfree(snapshot->value.spans[0].bytes);
+}
+
+static int copy_out_short(struct kvc_slot *slot, u32 offset, struct kvc_iobuf to)
+{
+	atomic_t *reader = kvc_read_lock();
+	struct kvc_entry *entry = entry_of(slot);
+	struct kvc_value value;
+	int ret = -EAGAIN;
+
+	if (entry) {
+		kvc_entry_value(entry, &value);
+		ret = kvc_value_copy_out(&value, offset, to);
+	}
+	kvc_read_unlock(reader);
+	return ret;
+}
+
+/* As kvc_value_copy_out() for a key that exists, or an error. A short value needs no snapshot. */
+int kvc_txn_copy_out(struct kvc_txn *txn, struct kvc_slot *slot, u32 offset, struct kvc_iobuf to)
+{
+	struct kvc_snapshot snapshot;
+	int ret;
+
+	if (kvc_value_is_short(slot->view.value_len))
+		return copy_out_short(slot, offset, to);
+	ret = kvc_txn_snapshot(txn, slot, &snapshot);
+	if (ret)
+		return ret;
+	ret = kvc_value_copy_out(&snapshot.value, offset, to);
+	kvc_txn_release(txn, &snapshot);
+	return ret;
 }

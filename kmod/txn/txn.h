@@ -146,6 +146,7 @@ u64 kvc_txn_count_keys(struct kvc_txn *txn);
 
 int kvc_txn_snapshot(struct kvc_txn *txn, struct kvc_slot *slot, struct kvc_snapshot *snapshot);
 void kvc_txn_release(struct kvc_txn *txn, struct kvc_snapshot *snapshot);
+int kvc_txn_copy_out(struct kvc_txn *txn, struct kvc_slot *slot, u32 offset, struct kvc_iobuf to);
 
 void kvc_txn_spare(struct kvc_txn *txn, struct kvc_slot *slot);
 s64 kvc_txn_shared_bytes(struct kvc_txn *txn);
