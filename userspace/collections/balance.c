@@ -68,7 +68,7 @@ static bool join(struct pages *pages, struct node *parent, size_t first, size_t 
 		struct node *child = pages_child(pages, parent, i);
 
 		if (!child ||
-		    !pages_allocated(pages, node_append(joined, child, 0, child->bytes.len)) ||
+		    !pages_allocated(pages, node_append(joined, child, 0, child->len)) ||
 		    !pages_free(pages, child->page))
 			return false;
 	}
@@ -80,16 +80,16 @@ static size_t cut_near(const struct node *node, size_t offset)
 	size_t count = node_count_before(node, offset + 1);
 	size_t start = count ? node_start(node, count - 1) : offset;
 
-	return offset < node->bytes.len && offset - start < UNCUT_BYTES ? start : offset;
+	return offset < node->len && offset - start < UNCUT_BYTES ? start : offset;
 }
 
 /* Deals the bytes of @joined out to new children, from @index on. */
 static bool deal(struct pages *pages, struct node *parent, size_t index, const struct node *joined)
 {
-	size_t count = howmany(joined->bytes.len, NODE_FILL_BYTES), from = 0;
+	size_t count = howmany(joined->len, NODE_FILL_BYTES), from = 0;
 
 	for (size_t i = 1; i <= count; i++, index++) {
-		size_t to = cut_near(joined, (uint64_t)joined->bytes.len * i / count);
+		size_t to = cut_near(joined, (uint64_t)joined->len * i / count);
 		struct node *child = pages_new(pages, parent->height - 1);
 
 		if (!child || !pages_allocated(pages, node_append(child, joined, from, to)) ||
@@ -121,7 +121,7 @@ static bool settle(struct pages *pages, struct node *parent, size_t first, size_
 
 		if (!child)
 			return false;
-		if (child->bytes.len < NODE_MIN_BYTES || child->bytes.len > NODE_MAX_BYTES)
+		if (child->len < NODE_MIN_BYTES || child->len > NODE_MAX_BYTES)
 			return rebalance(pages, parent, first, end);
 		if (!put_link(pages, parent, i, i + 1, child))
 			return false;
@@ -178,15 +178,18 @@ static bool splice_under(struct pages *pages, struct node *node, size_t from, si
 	return settle(pages, node, first, first + 1 + !!to);
 }
 
-/* Gives @to the records and the height of @from, and the other way round. */
-static void swap_contents(struct node *to, struct node *from)
+/* Gives each node the other's records and height. They keep their pages. */
+static void swap_contents(struct node *a, struct node *b)
 {
-	struct node old = *to;
+	struct node was_a = *a, was_b = *b;
 
-	*to = (struct node){ old.loaded, from->bytes, from->starts, from->count, old.page,
-			     from->height, true };
-	*from = (struct node){ from->loaded, old.bytes, old.starts, old.count, from->page,
-			       old.height, true };
+	*a = was_b;
+	a->loaded = was_a.loaded;
+	a->page = was_a.page;
+	a->dirty = true;
+	*b = was_a;
+	b->loaded = was_b.loaded;
+	b->page = was_b.page;
 }
 
 /*
@@ -222,8 +225,7 @@ static bool raise_root(struct pages *pages)
 		struct node old = { .height = root->height + 1 };
 
 		swap_contents(root, &old);
-		ok = pages_allocated(pages, node_fill(root, slice_of(""))) &&
-		     deal(pages, root, 0, &old);
+		ok = pages_allocated(pages, node_init(root, 0)) && deal(pages, root, 0, &old);
 		node_release(&old);
 	}
 	return ok;

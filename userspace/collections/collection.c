@@ -1,8 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Opening, saving and closing the collections of a workspace. */
+#include <malloc.h>
 #include <stdlib.h>
 
 #include "internal.h"
+
+/* After reading this much, the heap is trimmed, or it would stay that large. */
+#define TRIM_BYTES	(1 << 20)
 
 /* Stands in for one that could not be allocated. It has an error, so it stays empty. */
 static struct collection unallocated = {
@@ -85,6 +89,8 @@ void workspace_release(struct workspace *workspace)
 		next = LIST_NEXT(at, in_workspace);
 		collection_close(at);
 	}
+	if (workspace->read_bytes >= TRIM_BYTES)
+		malloc_trim(0);
 }
 
 static void stage(struct collection *collection, struct buffer *ops)

@@ -10,30 +10,32 @@ static uint32_t *starts_of(struct node *node)
 static void set_size(struct node *node, size_t count, size_t len)
 {
 	node->count = count;
-	node->bytes.len = len;
+	node->len = len;
+	node->memory.len = HEADER_BYTES + len;
 	node->starts.len = (count + 1) * sizeof(uint32_t);
 	starts_of(node)[count] = len;
 }
 
 static bool reserve(struct node *node, size_t more_records, size_t more_bytes)
 {
-	return buffer_reserve(&node->starts, (more_records + 1) * sizeof(uint32_t)) &&
-	       buffer_reserve(&node->bytes, more_bytes);
+	if (!buffer_reserve(&node->memory, HEADER_BYTES + more_bytes))
+		return false;
+	node->bytes = node->memory.data + HEADER_BYTES;
+	return buffer_reserve(&node->starts, (more_records + 1) * sizeof(uint32_t));
 }
 
-bool node_fill(struct node *node, struct slice bytes)
+bool node_init(struct node *node, size_t room_bytes)
 {
 	/* A record has two bytes or more. */
-	if (!reserve(node, bytes.len / 2, bytes.len))
+	if (!reserve(node, room_bytes / 2, room_bytes))
 		return false;
-	memcpy(node->bytes.data, bytes.data, bytes.len);
-	set_size(node, 0, bytes.len);
+	set_size(node, 0, 0);
 	return true;
 }
 
-static bool parse_leaf(struct node *node, size_t offset)
+static bool parse_leaf(struct node *node, size_t len, size_t offset)
 {
-	struct slice bytes = buffer_slice(&node->bytes);
+	struct slice bytes = { node->bytes, len };
 	uint32_t *start = starts_of(node);
 
 	for (struct head head; offset < bytes.len; offset += head_record_len(&head)) {
@@ -46,11 +48,11 @@ static bool parse_leaf(struct node *node, size_t offset)
 }
 
 /* Links are so short that each of their lengths is one byte. */
-static bool parse_links(struct node *node)
+static bool parse_links(struct node *node, size_t len)
 {
-	const uint8_t *bytes = (const uint8_t *)node->bytes.data;
-	size_t len = node->bytes.len, offset = 0;
+	const uint8_t *bytes = (const uint8_t *)node->bytes;
 	uint32_t *start = starts_of(node);
+	size_t offset = 0;
 
 	for (; offset + 1 < len; offset += 2 + bytes[offset] + sizeof(struct link)) {
 		if (bytes[offset] > LINK_KEY_MAX || bytes[offset + 1] != sizeof(struct link))
@@ -61,11 +63,14 @@ static bool parse_links(struct node *node)
 	return offset == len;
 }
 
-bool node_parse(struct node *node, size_t lead_len)
+bool node_parse(struct node *node)
 {
+	const struct page_header *header = node_header(node);
+
+	node->height = header->height;
 	if (node->height)
-		return !lead_len && parse_links(node);
-	return lead_len <= node->bytes.len && parse_leaf(node, lead_len);
+		return !header->lead_len && parse_links(node, header->len);
+	return header->lead_len <= header->len && parse_leaf(node, header->len, header->lead_len);
 }
 
 size_t node_count_before(const struct node *node, size_t offset)
@@ -91,16 +96,16 @@ bool node_splice(struct node *node, size_t from, size_t to, struct slice record)
 
 	if (!reserve(node, added, record.len))
 		return false;
-	memmove(node->bytes.data + from + record.len, node->bytes.data + to, node->bytes.len - to);
+	memmove(node->bytes + from + record.len, node->bytes + to, node->len - to);
 	starts = starts_of(node) + first;
 	memmove(starts + added, starts + (end - first), later * sizeof(*starts));
 	if (added) {
-		memcpy(node->bytes.data + from, record.data, record.len);
+		memcpy(node->bytes + from, record.data, record.len);
 		*starts++ = from;
 	}
 	for (size_t i = 0; shift && i < later; i++)
 		starts[i] += shift;
-	set_size(node, first + added + later, node->bytes.len + record.len - (to - from));
+	set_size(node, first + added + later, node->len + record.len - (to - from));
 	node->dirty = true;
 	return true;
 }
@@ -109,12 +114,12 @@ bool node_append(struct node *node, const struct node *source, size_t from, size
 {
 	size_t first = node_count_before(source, from);
 	size_t count = node_count_before(source, to) - first;
-	size_t len = node->bytes.len;
+	size_t len = node->len;
 	uint32_t *starts;
 
 	if (!reserve(node, count, to - from))
 		return false;
-	memcpy(node->bytes.data + len, source->bytes.data + from, to - from);
+	memcpy(node->bytes + len, source->bytes + from, to - from);
 	starts = starts_of(node) + node->count;
 	for (size_t i = 0; i < count; i++)
 		starts[i] = node_start(source, first + i) - from + len;
@@ -128,7 +133,7 @@ struct totals node_totals(const struct node *node)
 	struct totals totals = { 0 };
 
 	if (!node->height)
-		return (struct totals){ node->count, node->bytes.len };
+		return (struct totals){ node->count, node->len };
 	for (size_t i = 0; i < node->count; i++) {
 		totals.count += node_link(node, i)->count;
 		totals.bytes += node_link(node, i)->bytes;
@@ -138,7 +143,6 @@ struct totals node_totals(const struct node *node)
 
 void node_release(struct node *node)
 {
-	buffer_release(&node->bytes);
+	buffer_release(&node->memory);
 	buffer_release(&node->starts);
-	node->count = 0;
 }

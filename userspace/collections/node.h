@@ -32,9 +32,23 @@ struct link {
 	uint16_t page;
 } __attribute__((packed, may_alias));
 
+/* A stored node starts with this. All is in the host's byte order. */
+struct page_header {
+	uint8_t version;
+	uint8_t height : 7;
+	uint8_t indexed : 1;	/* in the root: see elements.c */
+	uint16_t len;		/* of the node */
+	uint16_t lead_len;
+};
+
+#define HEADER_BYTES	sizeof(struct page_header)
+
 struct node {
 	LIST_ENTRY(node) loaded;
-	struct buffer bytes;
+	/* Room for a header, and then @bytes, so that a node is read and written where it lies. */
+	struct buffer memory;
+	char *bytes;
+	size_t len;
 	/* A uint32_t for where each record starts in @bytes, and a last one for their end. */
 	struct buffer starts;
 	size_t count;		/* of records */
@@ -43,19 +57,24 @@ struct node {
 	bool dirty;
 };
 
-/* These return false when out of memory. A new node is zeroed, and then filled by the first. */
-bool node_fill(struct node *node, struct slice bytes);
+/* These return false when out of memory. The first makes a zeroed node an empty one, with room. */
+bool node_init(struct node *node, size_t room_bytes);
 /* Replaces the bytes from @from up to @to, which are not inside a head, by one @record or none. */
 bool node_splice(struct node *node, size_t from, size_t to, struct slice record);
 /* Adds to its end the bytes of @source from @from up to @to. */
 bool node_append(struct node *node, const struct node *source, size_t from, size_t to);
 void node_release(struct node *node);
 
-/* After node_fill(), finds the records that follow @lead_len bytes. False if they are damaged. */
-bool node_parse(struct node *node, size_t lead_len);
+/* Takes in the header and the bytes that were read into its room. False if they are damaged. */
+bool node_parse(struct node *node);
 /* How many records start before @offset. */
 size_t node_count_before(const struct node *node, size_t offset);
 struct totals node_totals(const struct node *node);
+
+static inline struct page_header *node_header(const struct node *node)
+{
+	return (struct page_header *)node->memory.data;
+}
 
 /* @index may be the count. So the lead's length is the start of record 0. */
 static inline size_t node_start(const struct node *node, size_t index)
@@ -68,12 +87,12 @@ static inline struct slice node_record(const struct node *node, size_t index)
 {
 	size_t start = node_start(node, index);
 
-	return (struct slice){ node->bytes.data + start, node_start(node, index + 1) - start };
+	return (struct slice){ node->bytes + start, node_start(node, index + 1) - start };
 }
 
 static inline struct link *node_link(const struct node *node, size_t index)
 {
-	return (struct link *)(node->bytes.data + node_start(node, index + 1)) - 1;
+	return (struct link *)(node->bytes + node_start(node, index + 1)) - 1;
 }
 
 /* As much of a record's key as lies in the node. */

@@ -6,15 +6,17 @@
 #include "pages.h"
 
 #define PAGES_MAX	(KVCACHE_VALUE_MAX / PAGE_BYTES)
+/* Enough for any packed value. Of a tree only a page is needed, but a second call costs more. */
+#define FIRST_READ_BYTES	(HEADER_BYTES + PACKED_MAX_BYTES)
 /* No real tree is half as high. This bounds the functions that call themselves for each level. */
 #define HEIGHT_MAX	12
 
 /* In the table: the page is or was part of the tree, and is not in memory. */
 static struct node named;
 
-/* Reads up to @len bytes of the key's value from @offset. */
-static bool get_range(struct pages *pages, size_t offset, size_t len, char *to, uint32_t flags,
-		      struct kvcache_result *result)
+/* Reads up to @len bytes of the key's value, from @offset, into the room of a node. */
+static bool get_range(struct pages *pages, size_t offset, size_t len, struct node *to,
+		      uint32_t flags, struct kvcache_result *result)
 {
 	struct workspace *workspace = pages->workspace;
 	struct kvcache_op op;
@@ -26,7 +28,7 @@ static bool get_range(struct pages *pages, size_t offset, size_t len, char *to, 
 	op.flags = flags | (pages->type ? pages->type << KVCACHE_TYPE_SHIFT : KVCACHE_F_ANY_TYPE);
 	op.number = (int64_t)offset;
 	op.end = (int64_t)(offset + len - 1);
-	ret = kvcache_batch(workspace->txn, &op, result, 1, 0, to, len, NULL);
+	ret = kvcache_batch(workspace->txn, &op, result, 1, 0, node_header(to), len, NULL);
 	if (ret < 0 || result->status)
 		return workspace_fail(workspace, ret < 0 ? ret : result->status);
 	workspace->read_bytes += result->data_len;
@@ -34,14 +36,14 @@ static bool get_range(struct pages *pages, size_t offset, size_t len, char *to, 
 }
 
 /* For a range that lies within the value. */
-static bool read_range(struct pages *pages, size_t offset, size_t len, char *to)
+static bool read_range(struct pages *pages, size_t offset, size_t len, struct node *to)
 {
 	struct kvcache_result result;
 
 	if (!pages->value.data)
 		return get_range(pages, offset, len, to, KVCACHE_F_PEEK, &result) &&
 		       pages_sound(pages, result.data_len == len);
-	memcpy(to, pages->value.data + offset, len);
+	memcpy(node_header(to), pages->value.data + offset, len);
 	return true;
 }
 
@@ -61,19 +63,12 @@ static bool name_children(struct pages *pages, const struct node *node)
 	return true;
 }
 
-/* Makes @node from @bytes, which start with a whole header. */
-static bool decode(struct pages *pages, struct node *node, struct slice bytes)
+/* Takes in a node that has been read, with at most @most bytes. */
+static bool decode(struct pages *pages, struct node *node, size_t most)
 {
-	struct page_header header;
+	size_t len = node_header(node)->len;
 
-	memcpy(&header, bytes.data, sizeof(header));
-	bytes = slice_from(bytes, sizeof(header));
-	if (!pages_sound(pages, header.len && header.len <= bytes.len))
-		return false;
-	bytes.len = header.len;
-	node->height = header.height;
-	return pages_allocated(pages, node_fill(node, bytes)) &&
-	       pages_sound(pages, node_parse(node, header.lead_len)) &&
+	return pages_sound(pages, len && len <= most && node_parse(node)) &&
 	       pages_sound(pages, !node->height || name_children(pages, node));
 }
 
@@ -91,67 +86,71 @@ static bool init_table(struct pages *pages, size_t count)
 
 bool pages_init(struct pages *pages)
 {
-	return pages_allocated(pages, node_fill(&pages->root, slice_of("")));
+	return pages_allocated(pages, node_init(&pages->root, 0));
 }
 
-/* @start is all of a packed value, or at least the first page of another. */
-static bool decode_root(struct pages *pages, struct slice start)
+static bool decode_packed(struct pages *pages)
+{
+	struct node *root = &pages->root;
+
+	return decode(pages, root, MIN(pages->stored_len - HEADER_BYTES, PACKED_MAX_BYTES)) &&
+	       pages_sound(pages, HEADER_BYTES + root->len == pages->stored_len) &&
+	       pages_sound(pages, !node_start(root, 0) && root_fits(root));
+}
+
+static bool decode_tree(struct pages *pages)
 {
 	size_t len = pages->stored_len;
-	struct page_header header;
 	struct totals totals;
 
-	if (start.len && start.data[0] != LAYOUT_VERSION)
-		return workspace_fail(pages->workspace, -EPROTO);
-	if (!pages_sound(pages, start.len > sizeof(header)))
-		return false;
-	memcpy(&header, start.data, sizeof(header));
-	pages->indexed = header.indexed;
-	if (!header.height)
-		return pages_sound(pages, !header.lead_len && len == sizeof(header) + header.len) &&
-		       decode(pages, &pages->root, start) &&
-		       pages_sound(pages, root_fits(&pages->root));
-	if (!pages_sound(pages, header.height <= HEIGHT_MAX && !(len % PAGE_BYTES)) ||
-	    !pages_sound(pages, header.indexed || pages->type == KVCACHE_TYPE_LIST) ||
-	    !init_table(pages, len / PAGE_BYTES) ||
-	    !decode(pages, &pages->root, (struct slice){ start.data, PAGE_BYTES }))
+	if (!pages_sound(pages, node_header(&pages->root)->height <= HEIGHT_MAX) ||
+	    !pages_sound(pages, pages->indexed || pages->type == KVCACHE_TYPE_LIST) ||
+	    !pages_sound(pages, !(len % PAGE_BYTES)) || !init_table(pages, len / PAGE_BYTES) ||
+	    !decode(pages, &pages->root, NODE_MAX_BYTES))
 		return false;
 	totals = node_totals(&pages->root);
 	return pages_sound(pages, totals.count && totals.count < totals.bytes) &&
 	       pages_sound(pages, totals.bytes < len);
 }
 
+/* The value's first FIRST_READ_BYTES, or all of it, have been read into the root. */
+static bool decode_root(struct pages *pages)
+{
+	const struct page_header *header = node_header(&pages->root);
+
+	if (pages->stored_len && header->version != LAYOUT_VERSION)
+		return workspace_fail(pages->workspace, -EPROTO);
+	if (!pages_sound(pages, pages->stored_len > HEADER_BYTES))
+		return false;
+	pages->indexed = header->indexed;
+	return header->height ? decode_tree(pages) : decode_packed(pages);
+}
+
 bool pages_parse(struct pages *pages)
 {
 	pages->stored_len = pages->value.len;
-	return decode_root(pages, pages->value);
+	if (!pages_allocated(pages, node_init(&pages->root, PACKED_MAX_BYTES)))
+		return false;
+	if (pages->stored_len)
+		read_range(pages, 0, MIN(pages->stored_len, FIRST_READ_BYTES), &pages->root);
+	return decode_root(pages);
 }
 
 bool pages_open(struct pages *pages)
 {
 	uint32_t flags = pages->workspace->for_writing ? KVCACHE_F_TOUCH : 0;
-	union {
-		struct page_header header;
-		char bytes[sizeof(struct page_header) + PACKED_MAX_BYTES];
-	} start;
 	struct kvcache_result result;
-	size_t len;
 
-	if (!get_range(pages, 0, PAGE_BYTES, start.bytes, flags, &result))
+	if (!pages_allocated(pages, node_init(&pages->root, PACKED_MAX_BYTES)) ||
+	    !get_range(pages, 0, FIRST_READ_BYTES, &pages->root, flags, &result))
 		return false;
 	if (!(result.flags & KVCACHE_R_FOUND))
-		return pages_init(pages);
+		return true;
 	pages->type = kvcache_result_type(&result);
 	if (pages->type == KVCACHE_TYPE_STRING || pages->type > KVCACHE_TYPE_LIST)
 		return workspace_fail(pages->workspace, -EPROTOTYPE);
 	pages->stored_len = result.value_len;
-	len = result.data_len;
-	if (pages->stored_len > PAGE_BYTES && !start.header.height) {
-		len = MIN(pages->stored_len, sizeof(start.bytes));
-		if (!read_range(pages, PAGE_BYTES, len - PAGE_BYTES, start.bytes + PAGE_BYTES))
-			return false;
-	}
-	return decode_root(pages, (struct slice){ start.bytes, len });
+	return decode_root(pages);
 }
 
 static struct node *add_node(struct pages *pages, unsigned int page)
@@ -163,17 +162,16 @@ static struct node *add_node(struct pages *pages, unsigned int page)
 	node->page = page;
 	LIST_INSERT_HEAD(&pages->loaded, node, loaded);
 	pages_table(pages)[page] = node;
-	return node;
+	return pages_allocated(pages, node_init(node, NODE_MAX_BYTES)) ? node : NULL;
 }
 
 static struct node *load(struct pages *pages, const struct link *link, unsigned int height)
 {
 	struct node *node = add_node(pages, link->page);
-	char bytes[PAGE_BYTES];
 	struct totals totals;
 
-	if (!node || !read_range(pages, (size_t)link->page * PAGE_BYTES, PAGE_BYTES, bytes) ||
-	    !decode(pages, node, (struct slice){ bytes, PAGE_BYTES }))
+	if (!node || !read_range(pages, (size_t)link->page * PAGE_BYTES, PAGE_BYTES, node) ||
+	    !decode(pages, node, NODE_MAX_BYTES))
 		return NULL;
 	totals = node_totals(node);
 	if (node->height == height && totals.count == link->count && totals.bytes == link->bytes)
@@ -216,9 +214,8 @@ struct node *pages_new(struct pages *pages, unsigned int height)
 	unsigned int page = take_page(pages);
 	struct node *node = page ? add_node(pages, page) : NULL;
 
-	if (!node || !pages_allocated(pages, node_fill(node, slice_of(""))))
-		return NULL;
-	node->height = height;
+	if (node)
+		node->height = height;
 	return node;
 }
 

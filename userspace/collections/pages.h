@@ -22,17 +22,8 @@
 /* Raise it with any change to the layout. Dumps hold elements, so there is nothing to migrate. */
 #define LAYOUT_VERSION	1
 
-/* In the host's byte order, since a value never leaves the host. */
-struct page_header {
-	uint8_t version;
-	uint8_t height : 7;
-	uint8_t indexed : 1;	/* in the root: see elements.c */
-	uint16_t len;		/* of the node */
-	uint16_t lead_len;
-};
-
 #define PAGE_BYTES		4096
-#define NODE_MAX_BYTES		(PAGE_BYTES - sizeof(struct page_header))
+#define NODE_MAX_BYTES		(PAGE_BYTES - HEADER_BYTES)
 /* A few long records stay packed for longer, since a tree of so few pages would waste much. */
 #define PACKED_MAX_BYTES	(16 << 10)
 #define PACKED_MAX_RECORDS	128
@@ -41,7 +32,7 @@ static inline bool root_fits(const struct node *root)
 {
 	bool is_few = !root->height && root->count <= PACKED_MAX_RECORDS;
 
-	return root->bytes.len <= (is_few ? PACKED_MAX_BYTES : NODE_MAX_BYTES);
+	return root->len <= (is_few ? PACKED_MAX_BYTES : NODE_MAX_BYTES);
 }
 
 struct pages {

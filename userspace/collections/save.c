@@ -54,20 +54,17 @@ static size_t fill_holes(struct pages *pages)
 	return moves.end;
 }
 
-/* Writes the node's header and bytes to @to, and zeroes after them up to @len. */
-static void encode(const struct pages *pages, const struct node *node, char *to, size_t len)
+/* Returns the node's header and bytes. */
+static struct slice encode(const struct pages *pages, struct node *node)
 {
-	struct page_header header = {
+	*node_header(node) = (struct page_header){
 		.version = LAYOUT_VERSION,
 		.height = node->height,
 		.indexed = pages->indexed,
-		.len = node->bytes.len,
+		.len = node->len,
 		.lead_len = node_start(node, 0),
 	};
-
-	to = mempcpy(to, &header, sizeof(header));
-	to = mempcpy(to, node->bytes.data, header.len);
-	memset(to, 0, len - sizeof(header) - header.len);
+	return buffer_slice(&node->memory);
 }
 
 /* The read that opened the key has told the eviction policy of its use. */
@@ -83,18 +80,6 @@ static void add_write(const struct pages *pages, struct buffer *ops, size_t offs
 	op.value = kvcache_ptr(bytes.data);
 	op.value_len = bytes.len;
 	buffer_append(ops, &op, sizeof(op));
-}
-
-static bool stage_packed(struct pages *pages, struct buffer *ops)
-{
-	size_t len = sizeof(struct page_header) + pages->root.bytes.len;
-	char *to = buffer_reserve(&pages->staged, len);
-
-	if (!pages_allocated(pages, to))
-		return false;
-	encode(pages, &pages->root, to, len);
-	add_write(pages, ops, 0, (struct slice){ to, len }, true);
-	return true;
 }
 
 static int compare_pages(const void *left, const void *right)
@@ -136,9 +121,10 @@ static bool stage_tree(struct pages *pages, struct buffer *ops)
 	if (nr_pages * PAGE_BYTES < pages->stored_len && dirty[count - 1]->page + 1 < nr_pages)
 		add_write(pages, ops, nr_pages * PAGE_BYTES, slice_of(""), true);
 	for (size_t i = count, end = count; i--;) {
+		struct slice bytes = encode(pages, dirty[i]);
 		char *to = staged + i * PAGE_BYTES;
 
-		encode(pages, dirty[i], to, PAGE_BYTES);
+		memset(mempcpy(to, bytes.data, bytes.len), 0, PAGE_BYTES - bytes.len);
 		if (i && dirty[i - 1]->page + 1 == dirty[i]->page)
 			continue;
 		add_write(pages, ops, (size_t)dirty[i]->page * PAGE_BYTES,
@@ -153,5 +139,7 @@ bool pages_stage(struct pages *pages, struct buffer *ops)
 {
 	if (pages->root.height)
 		return stage_tree(pages, ops);
-	return !pages->root.dirty || stage_packed(pages, ops);
+	if (pages->root.dirty)
+		add_write(pages, ops, 0, encode(pages, &pages->root), true);
+	return true;
 }

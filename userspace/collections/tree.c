@@ -54,15 +54,15 @@ static bool join(struct tree *tree, struct slice start, size_t needed, size_t le
 	joined->len = 0;
 	buffer_append(joined, start.data, start.len);
 	while (joined->len < needed && !joined->failed) {
-		size_t offset = tree->before.bytes + tree->leaf->bytes.len, lead_len;
+		size_t offset = tree->before.bytes + tree->leaf->len, lead_len;
 
 		if (!pages_sound(pages, offset < tree->totals.bytes) ||
 		    !descend(tree, SIZE_MAX, offset))
 			return false;
 		lead_len = node_start(tree->leaf, 0);
-		if (!pages_sound(pages, lead_len == MIN(len - joined->len, tree->leaf->bytes.len)))
+		if (!pages_sound(pages, lead_len == MIN(len - joined->len, tree->leaf->len)))
 			return false;
-		buffer_append(joined, tree->leaf->bytes.data, lead_len);
+		buffer_append(joined, tree->leaf->bytes, lead_len);
 	}
 	return pages_allocated(pages, !joined->failed);
 }
@@ -194,18 +194,20 @@ bool tree_search(struct tree *tree, struct slice key, size_t *rank)
 bool tree_search_packed(struct tree *tree, size_t skip, struct slice rest, size_t *rank)
 {
 	const struct node *root = &tree->pages.root;
-	size_t count = tree_count(tree), last = rest.len - 1;
+	size_t count = tree_count(tree), len = skip + rest.len, i;
 
-	for (size_t i = 0; i < count; i++) {
-		struct slice key = node_key(root, i);
+	for (i = 0; i < count; i++) {
+		struct slice record = node_record(root, i);
+		struct head head;
+		const char *end;
 
-		if (key.len != skip + rest.len ||
-		    (rest.len && key.data[skip + last] != rest.data[last]) ||
-		    !slice_equal(slice_from(key, skip), rest))
+		if (!head_read(record, &head) || head.key_len != len || head.len + len > record.len)
 			continue;
-		*rank = i;
-		return true;
+		end = record.data + head.len + len;
+		if (!rest.len || (end[-1] == rest.data[rest.len - 1] &&
+				  !memcmp(end - rest.len, rest.data, rest.len)))
+			break;
 	}
-	*rank = count;
-	return false;
+	*rank = i;
+	return i < count;
 }
