@@ -72,7 +72,7 @@ TEST(adding_in_order_reaches_the_limit_and_removing_gives_all_back)
 		shaped_add(original, SHAPE_SHARED_START, id);
 	for (size_t rank = 0; collection_at(original, rank, &element); rank++)
 		collection_put(copy, &element);
-	collection_store_as(copy, THE_KEY);
+	store_set(KVCACHE_TYPE_HASH, collection_encode(copy));
 	ASSERT_EQ(0, save());
 	EXPECT_EQ(3U, (unsigned int)((struct page_header *)stored.value.data)->height);
 	EXPECT_EQ(count, collection_count(open_key(KVCACHE_TYPE_HASH)));

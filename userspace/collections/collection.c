@@ -66,6 +66,25 @@ void collection_store_as(struct collection *collection, struct slice key)
 	collection->replaces = true;
 }
 
+/* Every page of a new collection has changed, so they make one write. */
+struct slice collection_encode(struct collection *collection)
+{
+	struct pages *pages = &collection->tree.pages;
+	struct kvcache_op op = { 0 };
+	struct buffer ops = { 0 };
+
+	if (tree_count(&collection->tree) && pages_stage(pages, &ops) &&
+	    pages_allocated(pages, !ops.failed))
+		memcpy(&op, ops.data, sizeof(op));
+	buffer_release(&ops);
+	return (struct slice){ (const char *)(uintptr_t)op.value, op.value_len };
+}
+
+void collection_touch(struct collection *collection)
+{
+	collection->tree.pages.root.dirty = true;
+}
+
 enum kvcache_type collection_type(const struct collection *collection)
 {
 	return collection->tree.pages.type;

@@ -51,6 +51,13 @@ struct collection *collection_parse(struct workspace *workspace, struct slice va
 struct collection *collection_new(struct workspace *workspace, enum kvcache_type type);
 /* For one from collection_new(): at the save it replaces whatever @key holds, and its TTL. */
 void collection_store_as(struct collection *collection, struct slice key);
+/*
+ * Or this gives the value that stands for it, to SET with its type. It must have elements. The
+ * bytes last until it is closed, which is all that may follow.
+ */
+struct slice collection_encode(struct collection *collection);
+/* Has the save write to the key even if no element has changed, so that WATCH notices. */
+void collection_touch(struct collection *collection);
 /* Frees it before the workspace ends, and drops any changes. */
 void collection_close(struct collection *collection);
 

@@ -103,47 +103,10 @@ int loader_store(struct loader *loader, struct slice key, struct slice value,
 	return store(loader, key, value, KVCACHE_TYPE_STRING, expire_at_ms);
 }
 
-static int peek(struct kvcache *cache, struct slice key, struct kvcache_result *result)
+int loader_check_types(struct loader *loader)
 {
-	const struct kvcache_op stat = { .opcode = KVCACHE_OP_STAT, .flags = KVCACHE_F_PEEK };
-
-	return run_on_key(cache, stat, key, result, NULL, 0);
-}
-
-/*
- * Puts in @value the bytes that stand for @collection. Returns 0 or -errno.
- *
- * A workspace can only be saved to a transaction, and only once. A commit could lose to a writer
- * of @key, or to its expiry, and could not be repeated. So the bytes are read back, and the
- * transaction is dropped. They are then stored by one SET, as a string is.
- */
-static int encode(struct loader *loader, struct slice key, struct workspace *workspace,
-		  struct collection *collection, struct buffer *value)
-{
-	const struct kvcache_op get = {
-		.opcode = KVCACHE_OP_GET, .flags = KVCACHE_F_PEEK | KVCACHE_F_ANY_TYPE
-	};
-	struct kvcache_result result = {};
-	int err = loader->txn ? 0 : kvcache_begin(loader->cache, &loader->txn,
-						  KVCACHE_TXN_LIMIT_MAX_MS);
-
-	if (err)
-		return err;
-	workspace->txn = loader->txn;
-	collection_store_as(collection, key);
-	err = workspace_save(workspace) ?: peek(loader->txn, key, &result);
-	collection_close(collection);
-	if (!err && !buffer_reserve(value, result.value_len))
-		err = -ENOMEM;
-	err = err ?: run_on_key(loader->txn, get, key, &result, value->data, value->size);
-	value->len = result.data_len;
-	kvcache_abort(loader->txn);
-	return err;
-}
-
-int loader_check_types(const struct loader *loader)
-{
-	if (cache_has_types(loader->cache))
+	loader->has_types = loader->has_types || cache_has_types(loader->cache);
+	if (loader->has_types)
 		return EXIT_SUCCESS;
 	return fail("the loaded module is too old to hold hashes, sets, sorted sets and lists: load this release's");
 }
@@ -151,30 +114,17 @@ int loader_check_types(const struct loader *loader)
 int loader_store_collection(struct loader *loader, struct slice key, struct workspace *workspace,
 			    struct collection *collection, int64_t expire_at_ms)
 {
-	enum kvcache_type type = collection_type(collection);
-	struct kvcache_result now = {};
-	struct buffer value = {};
-	int status = EXIT_SUCCESS;
+	struct slice value = collection_encode(collection);
 
-	if (!loader->txn && loader_check_types(loader))
+	if (loader_check_types(loader))
 		return EXIT_FAILURE;
-	/* Encoding takes room in the cache, so first see whether the key is to be stored at all. */
-	if (has_passed(expire_at_ms)) {
-		loader->expired++;
-	} else if (loader->keep_existing && !peek(loader->cache, key, &now) &&
-		   (now.flags & KVCACHE_R_FOUND)) {
-		loader->kept++;
-	} else if (workspace->err == -EMLINK) {
-		loader->too_large++;
-		notice("cannot store %s: " TOO_LARGE, quoted(key).text);
-	} else {
-		int err = encode(loader, key, workspace, collection, &value);
-
-		status = err ? refuse(loader, key, err) :
-			       store(loader, key, buffer_slice(&value), type, expire_at_ms);
-	}
-	buffer_release(&value);
-	return status;
+	if (!workspace->err)
+		return store(loader, key, value, collection_type(collection), expire_at_ms);
+	if (workspace->err != -EMLINK)
+		return refuse(loader, key, workspace->err);
+	loader->too_large++;
+	notice("cannot store %s: " TOO_LARGE, quoted(key).text);
+	return EXIT_SUCCESS;
 }
 
 /* Returns the counter that a logged key belongs in, given its state @now. */
@@ -190,6 +140,7 @@ static uint64_t *counter_for(struct loader *loader, const struct log_entry *entr
 
 static int recount(struct loader *loader, bool cache_evicted)
 {
+	const struct kvcache_op stat = { .opcode = KVCACHE_OP_STAT, .flags = KVCACHE_F_PEEK };
 	bool logged = !fflush(loader->log) && !ferror(loader->log);
 	uint64_t total = loader->stored;
 
@@ -204,7 +155,8 @@ static int recount(struct loader *loader, bool cache_evicted)
 		    fread(key, 1, entry.key_len, loader->log) != entry.key_len)
 			return fail("cannot tell how many keys remain, as their list in %s failed: %m: set TMPDIR to another folder",
 				    temporary_folder());
-		err = peek(loader->cache, (struct slice){ key, entry.key_len }, &now);
+		err = run_on_key(loader->cache, stat, (struct slice){ key, entry.key_len }, &now,
+				 NULL, 0);
 		if (err)
 			return fail("cannot tell how many keys remain: %s", kvcache_strerror(err));
 		loader->stored--;
@@ -226,7 +178,6 @@ int loader_close(struct loader *loader, const char *verb)
 	int status = recount(loader, evictions != loader->evictions_before);
 
 	fclose(loader->log);
-	kvcache_close(loader->txn);
 	kvcache_close(loader->cache);
 	progress_clear();
 	printf("%s: %" PRIu64 "\nexpired: %" PRIu64 "\n", verb, loader->stored, loader->expired);

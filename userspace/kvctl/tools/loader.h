@@ -10,7 +10,7 @@
 
 struct loader {
 	struct kvcache *cache;
-	struct kvcache *txn;	/* for collections; opened for the first */
+	bool has_types;		/* the module has been seen to hold collections */
 	bool keep_existing;	/* the caller may set this after loader_open() */
 	const char *cap_source;	/* and this: the file that sets maxmemory, for advice */
 	FILE *log;		/* of the keys that were stored */
@@ -35,7 +35,7 @@ int loader_open(struct loader *loader, const char *device);
 int loader_store(struct loader *loader, struct slice key, struct slice value,
 		 int64_t expire_at_ms);
 /* Fails if the module is too old to hold collections. */
-int loader_check_types(const struct loader *loader);
+int loader_check_types(struct loader *loader);
 /*
  * As loader_store(), for a @collection from collection_new(), alone in its @workspace. It takes the
  * place of the key's value, with its deadline, at one instant. Afterwards, only release @workspace.
