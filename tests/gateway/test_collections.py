@@ -174,9 +174,13 @@ class OneKey(CollectionTest):
             self.assertEqual(self.client("EXISTS", "k"), 0, replies)
         self.check_each_type_and_size(check)
 
-    def test_removal_works_after_the_cap_is_lowered_below_the_keys(self):
+    def test_above_a_lowered_cap_only_the_whole_collection_can_go(self):
+        """A change builds new pages before it frees the old, and the cap allows none."""
         self.client.pipeline([fill("set", "k", 3), ["CONFIG", "SET", "maxmemory", 1]])
-        self.assertEqual(self.client("SREM", "k", "m:0"), 1)
+        refusal, *rest = self.client.pipeline([
+            ["SREM", "k", "m:0"], ["SREM", "k", "m:0", "m:1", "m:2"], ["EXISTS", "k"]])
+        self.assertRegex(str(refusal), "OOM ")
+        self.assertEqual(rest, [3, 0])
 
     def test_a_change_is_one_event(self):
         pid = self.guest.sh("kvctl watch </dev/null >/tmp/events 2>&1 & echo $!")

@@ -53,7 +53,7 @@ const char *errno_to_reply(int err)
 	case ENOSR:
 		return "ERR cannot make a timer for scripts: raise `ulimit -i`";
 	case ENOSTR:
-		return "ERR one command reads 512 MiB of collections at most: name fewer keys";
+		return "ERR one command reads 256 MiB of collections at most: name fewer keys";
 	case EOVERFLOW:
 		return "ERR increment or decrement would overflow";
 	case EPERM:

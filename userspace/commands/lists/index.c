@@ -73,5 +73,7 @@ void use_ltrim(struct call *call)
 	collection_remove_range(list, kept.first + kept.count,
 				collection_count(list) - kept.first - kept.count);
 	collection_remove_range(list, 0, kept.first);
+	/* As in Redis, it is a write even if it removes nothing. */
+	collection_touch(list);
 	render_ok(call);
 }
