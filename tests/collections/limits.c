@@ -100,8 +100,8 @@ TEST(a_change_touches_a_few_pages)
 			collection_remove_range(open_key(type), (size_t)random() % count, 1);
 			ASSERT_EQ(0, save());
 		}
-		EXPECT_LE(stored.read_bytes, changes * (PACKED_MAX_BYTES + most_pages * PAGE_BYTES));
-		EXPECT_LE(stored.written_bytes, changes * most_pages * PAGE_BYTES);
+		EXPECT_LE(stored.read_bytes / changes, PACKED_MAX_BYTES + most_pages * PAGE_BYTES);
+		EXPECT_LE(stored.written_bytes / changes, most_pages * PAGE_BYTES);
 	}
 }
 

@@ -35,16 +35,21 @@ bool node_init(struct node *node, size_t room_bytes)
 
 static bool parse_leaf(struct node *node, size_t len, size_t offset)
 {
-	struct slice bytes = { node->bytes, len };
+	const char *bytes = node->bytes;
 	uint32_t *start = starts_of(node);
+	struct head head;
 
-	for (struct head head; offset < bytes.len; offset += head_record_len(&head)) {
-		if (!head_read(slice_from(bytes, offset), &head))
-			return false;
+	while (offset + 1 < len) {
 		*start++ = offset;
+		if (head_is_short(bytes + offset))
+			offset += 2 + (size_t)bytes[offset] + (size_t)bytes[offset + 1];
+		else if (head_read((struct slice){ bytes + offset, len - offset }, &head))
+			offset += head_record_len(&head);
+		else
+			return false;
 	}
-	set_size(node, start - starts_of(node), bytes.len);
-	return true;
+	set_size(node, start - starts_of(node), len);
+	return offset >= len;
 }
 
 /* Links are so short that each of their lengths is one byte. */

@@ -45,13 +45,18 @@ static inline char *length_write(char *at, size_t len)
 	return at + 1;
 }
 
+/* Most heads are two bytes, and loops over all the records of a node take a short cut for those. */
+static inline bool head_is_short(const char *at)
+{
+	return !((at[0] | at[1]) & 0x80);
+}
+
 /* Returns false if @bytes do not start with a whole head. */
 static inline bool head_read(struct slice bytes, struct head *head)
 {
 	const char *end = bytes.data + bytes.len, *at = bytes.data;
 
-	/* Most records are short, and this runs for each record of a node that is read. */
-	if (bytes.len >= 2 && !((at[0] | at[1]) & 0x80)) {
+	if (bytes.len >= 2 && head_is_short(at)) {
 		*head = (struct head){ 2, (uint8_t)at[0], (uint8_t)at[1] };
 		return true;
 	}

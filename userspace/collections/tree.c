@@ -194,20 +194,21 @@ bool tree_search(struct tree *tree, struct slice key, size_t *rank)
 bool tree_search_packed(struct tree *tree, size_t skip, struct slice rest, size_t *rank)
 {
 	const struct node *root = &tree->pages.root;
-	size_t count = tree_count(tree), len = skip + rest.len, i;
+	size_t count = tree_count(tree), len = skip + rest.len;
+	char last = rest.len ? rest.data[rest.len - 1] : 0;
 
-	for (i = 0; i < count; i++) {
-		struct slice record = node_record(root, i);
-		struct head head;
-		const char *end;
+	for (size_t i = 0; i < count && node_start(root, i) + 2 + len <= root->len; i++) {
+		const char *start = root->bytes + node_start(root, i);
+		struct slice key;
 
-		if (!head_read(record, &head) || head.key_len != len || head.len + len > record.len)
+		if (start[1 + len] != last && head_is_short(start) && rest.len)
 			continue;
-		end = record.data + head.len + len;
-		if (!rest.len || (end[-1] == rest.data[rest.len - 1] &&
-				  !memcmp(end - rest.len, rest.data, rest.len)))
-			break;
+		key = node_key(root, i);
+		if (key.len == len && slice_equal(slice_from(key, skip), rest)) {
+			*rank = i;
+			return true;
+		}
 	}
-	*rank = i;
-	return i < count;
+	*rank = count;
+	return false;
 }
