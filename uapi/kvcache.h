@@ -11,8 +11,9 @@
  *   zero, and a longer one than it knows if the excess is zero.
  * - Unknown flags, and nonzero fields that a request does not use, are refused.
  *   Fields marked "out", and the bytes after a name's NUL, are ignored on input.
- * - Write access alone hides values, but not which keys exist, their lengths,
- *   versions or deadlines.
+ *   Test the flags of a result one by one, since more may be added.
+ * - Write access alone hides values, but not which keys exist, their types,
+ *   lengths, versions or deadlines.
  * - A request that fails changes no key, though it may have written to its
  *   output buffers. Outputs must not overlap inputs. One that cannot fit evicts
  *   nothing; one that fails for another reason may have evicted keys.
@@ -517,8 +518,8 @@ struct kvcache_delprefix {
  * keys) or ETIME (it was open for @limit_ms), the transaction is lost: it drops what
  * it holds, and each request fails with that error until one of the three ioctls
  * ends it. If a process that shares the descriptor is killed in a request, that
- * error is EINTR. A request that is refused for its flags, lengths or access, or for
- * too small a buffer, leaves the transaction as it was.
+ * error is EINTR. A request that is refused for its flags, lengths, type or access,
+ * or for too small a buffer, leaves the transaction as it was.
  *
  * It evicts no key that it has read, and nothing for a batch that cannot fit.
  * What it evicted for an earlier batch stays evicted.

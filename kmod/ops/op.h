@@ -78,10 +78,15 @@ static inline int kvc_step_check_type(const struct kvc_step *step)
 	return -EPROTOTYPE;
 }
 
-/* Whether it is a SET of a string with no condition, to which the old value makes no difference. */
+static inline bool kvc_op_is_set_with_only(const struct kvc_op *op, u32 flags)
+{
+	return op->type == &kvc_op_types[KVCACHE_OP_SET] && !(op->flags & ~flags);
+}
+
+/* Whether it is a SET with no condition, to which the key's old value makes no difference. */
 static inline bool kvc_op_overwrites(const struct kvc_op *op)
 {
-	return op->type == &kvc_op_types[KVCACHE_OP_SET] && !(op->flags & ~KVC_F_TIMES);
+	return kvc_op_is_set_with_only(op, KVC_F_TIMES | KVCACHE_TYPE_MASK);
 }
 
 int kvc_op_write_deadline(const struct kvc_op *op, struct kvc_now *now, u64 *deadline_ms);

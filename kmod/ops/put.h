@@ -16,7 +16,8 @@ static __always_inline bool kvc_put_serves(const struct kvc_request *request)
 	const struct kvc_op *op = request->ops;
 
 	return request->count == 1 && !kvc_blob_pages_for(op->value.len) &&
-	       (kvc_op_overwrites(op) || op->type == &kvc_op_types[KVCACHE_OP_INCR]);
+	       (kvc_op_is_set_with_only(op, KVC_F_TIMES) ||
+		op->type == &kvc_op_types[KVCACHE_OP_INCR]);
 }
 
 int kvc_put(struct kvcache *cache, struct kvc_request *request, struct kvc_permit *permit);

@@ -252,8 +252,12 @@ static int patch(struct kvc_step *step, u64 offset)
 	write.value_len = write.offset + write.data.len;
 	if (!(op->flags & KVCACHE_F_TRUNCATE))
 		write.value_len = max(write.value_len, slot->view.value_len);
-	/* Size classes can make a shorter value cost a little more, so its credit may not do. */
-	write.on_headroom = kvc_slot_exists(slot) && write.value_len <= slot->view.value_len;
+	/*
+	 * Size classes can make a shorter value cost a little more, so its credit may not do. But
+	 * rewriting a page that another key shares adds data, whatever the length.
+	 */
+	write.on_headroom = kvc_slot_exists(slot) && !slot->copied &&
+			    write.value_len <= slot->view.value_len;
 	if (!(op->flags & KVCACHE_F_PEEK))
 		kvc_step_touch(step);
 	return mark_applied(step, kvc_txn_write(step->txn, slot, &write));

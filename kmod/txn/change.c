@@ -13,7 +13,8 @@ static void drop_new_entry(struct kvc_txn *txn, struct kvc_slot *slot)
 		return;
 	/* If another writer has deleted a source meanwhile, more goes than was built here. */
 	txn->claim.built_bytes -= min(bytes, txn->claim.built_bytes);
-	txn->claim.replaced_bytes -= min(bytes, txn->claim.replaced_bytes);
+	if (!slot->detached)
+		txn->claim.replaced_bytes -= min(bytes, txn->claim.replaced_bytes);
 	slot->new_entry = NULL;
 	slot->planned_bytes = 0;
 	slot->planned_blob_bytes = 0;
@@ -23,10 +24,11 @@ static void drop_new_entry(struct kvc_txn *txn, struct kvc_slot *slot)
  * Notes that the key's value is to go, all but @kept_bytes of it. The commit retires the parts that
  * are stored. Parts that this transaction built go sooner, and drop_new_entry() then takes them off
  * the sum. So a series of patches counts each stored page that it rewrites, and counts it once.
+ * A value that is not made from the key's own stored one counts nothing: it may be a mere COPY.
  */
 static void replace(struct kvc_txn *txn, struct kvc_slot *slot, u32 kept_bytes)
 {
-	if (kvc_slot_exists(slot)) {
+	if (kvc_slot_exists(slot) && !slot->detached) {
 		txn->claim.replaced_bytes += slot->cost - kept_bytes;
 		txn->claim.replaces_copy |= slot->copied;
 	}
@@ -173,6 +175,7 @@ static __always_inline void show_write(struct kvc_txn *txn, struct kvc_slot *slo
 {
 	txn->claim.built_bytes += draft->layout.cost;
 	drop_new_entry(txn, slot);
+	slot->detached |= write->source != slot || !kvc_slot_exists(slot);
 	txn->added_keys += !kvc_slot_exists(slot);
 	slot->view = (struct kvc_view){ version, write->deadline_ms, write->value_len,
 					write->type };

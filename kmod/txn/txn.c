@@ -150,6 +150,7 @@ static noinline bool inherit(struct kvc_txn *parent, struct kvc_slot *slot)
 	slot->view = known->view;
 	slot->cost = known->cost;
 	slot->replaced = known->replaced;
+	slot->detached = known->detached;
 	slot->spared = known->spared;
 	slot->has_expiry = known->has_expiry;
 	/* Its pages may be shared with other entries, so only the rest is sure to be freed. */

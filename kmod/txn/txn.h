@@ -66,6 +66,7 @@ struct kvc_slot {
 	u32 planned_blob_bytes;		/* the blob's part of that */
 	u16 touches;			/* accesses for the commit to tell the policy of */
 	bool replaced;			/* @view is no longer of the stored entry */
+	bool detached;			/* nor, if the key exists, of a patch of that entry */
 	bool copied;			/* its entries may share pages with another key's */
 	bool spared;			/* see kvc_txn_spare() */
 	bool has_expiry;		/* the entry behind @view has room for a deadline */

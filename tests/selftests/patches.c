@@ -209,6 +209,52 @@ TEST(patches_earn_no_room_for_other_writes)
 	}
 }
 
+TEST(patches_of_a_copy_leave_the_headroom_to_writes_that_add_nothing)
+{
+	int fd = full_cache_with_big_value(), nr_patched = 0;
+
+	ASSERT_EQ(0, ATOMICALLY(fd, MOVE(COPY, "big", "new")));
+	fill_to_cap(fd, "tiny", 1, 0);
+	for (size_t page = 0; page < 40; page++)
+		nr_patched += !ATOMICALLY(fd, PATCH_OF("new", page * PAGE, 1));
+	EXPECT_LE(nr_patched, 2);
+	EXPECT_EQ(0, ATOMICALLY(fd, GIVE_TTL("k:0")));
+}
+
+TEST(dropping_a_new_copy_earns_no_room)
+{
+	int fd = brimful_cache("noeviction");
+
+	/* This leaves room for the copy's head. */
+	ASSERT_EQ(0, ATOMICALLY(fd, OP(SETRANGE, KEY("big"), .number = BIG_LEN - 4 * PAGE,
+				       .flags = F(TRUNCATE))));
+	ASSERT_EQ(0, ATOMICALLY(fd, MOVE(COPY, "big", "new"), OP(DEL, KEY("new"))));
+	EXPECT_EQ(-ENOSPC, ATOMICALLY(fd, MOVE(COPY, "big", "new"), OP(DEL, KEY("new")),
+				      SET_OF("other", 100 * KB)));
+}
+
+TEST(changing_a_new_copy_keeps_the_room_that_a_delete_has_earned)
+{
+	int fd = full_cache_with_big_value();
+
+	ASSERT_EQ(0, ATOMICALLY(fd, OP(SETRANGE, KEY("big"), .number = BIG_LEN - 4 * PAGE,
+				       .flags = F(TRUNCATE)), SET_OF("a", 2 * PAGE)));
+	fill_to_cap(fd, "tiny", 1, 0);
+	EXPECT_EQ(0, ATOMICALLY(fd, OP(DEL, KEY("big")), MOVE(COPY, "a", "b"), GIVE_TTL("b"),
+				SET_OF("new", 160 * KB)));
+}
+
+/* Like a string, it need not stay beside the old value, on which it does not depend. */
+TEST(a_typed_set_in_a_transaction_may_evict_the_value_that_it_replaces)
+{
+	int fd = fresh_cache("maxmemory=8mb policy=allkeys-lru"), txn = begin(fd);
+	struct kvcache_op set_hash = SET_OF("big", 5 * MB);
+
+	set_hash.flags = KVCACHE_TYPE_HASH << KVCACHE_TYPE_SHIFT;
+	ASSERT_EQ(0, ATOMICALLY(fd, set_hash));
+	EXPECT_EQ(1, IN_TXN(txn, 0, set_hash));
+}
+
 TEST(patches_that_do_not_fit_under_the_cap_beside_the_old_pages_are_refused)
 {
 	int fd = brimful_cache("noeviction");
