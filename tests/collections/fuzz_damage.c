@@ -1,13 +1,14 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /*
- * Damaged values. The input chooses a sound collection and overwrites parts of it, or gives a whole
- * value. Its other bytes are calls, which must end with no crash, whatever they answer.
+ * Damaged values. The input chooses a sound or a forged collection and overwrites parts of it, or
+ * gives a whole value. Its other bytes are calls, which must end, and with no crash.
  */
 #include <assert.h>
 #include <math.h>
 #include <sys/param.h>
 
 #include "collections/pages.h"
+#include "forge.h"
 #include "shapes.h"
 
 #define NR_TYPES	KVCACHE_TYPE_LIST
@@ -151,12 +152,14 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
 {
 	struct slice input = { (const char *)data, size };
 	enum kvcache_type type = 1 + take(&input, 1) % NR_TYPES;
-	size_t index = take(&input, 1) % (NR_SAMPLES + 1), nr_damages = take(&input, 1) % 4;
+	size_t index = take(&input, 1) % (NR_SAMPLES + 3), nr_damages = take(&input, 1) % 4;
 	bool is_sound = index < NR_SAMPLES && !nr_damages;
 	enum shape shape = samples[index % NR_SAMPLES].shape;
 
 	if (index < NR_SAMPLES)
 		store_sample(type, index);
+	else if (index > NR_SAMPLES)
+		forge_tree(type, take(&input, 3));
 	else
 		store_set(type, slice_from(input, input.len / 2));
 	while (nr_damages-- && stored.value.len)

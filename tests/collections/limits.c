@@ -121,6 +121,35 @@ TEST(a_workspace_reads_a_bounded_amount)
 	EXPECT_EQ(-ENOSTR, save());
 }
 
+TEST(reading_one_long_record_again_and_again_is_bounded_too)
+{
+	struct collection *list;
+	struct element element;
+	size_t reads = 0;
+
+	ASSERT_EQ(0, push(MIB));
+	list = open_key(KVCACHE_TYPE_LIST);
+	while (reads < 5000 && collection_at(list, 0, &element))
+		reads++;
+	EXPECT_GT(reads, 4000U);
+	EXPECT_EQ(-ENOSTR, save());
+}
+
+/* A restore must never meet that bound. These members make each search join the most. */
+TEST(a_full_sorted_set_of_long_members_is_built_within_the_bound)
+{
+	struct collection *zset = collection_new(&workspace, KVCACHE_TYPE_ZSET);
+	char member[PAGE_BYTES] = { 0 };
+	struct element element = { .member = { member, sizeof(member) } };
+
+	for (uint32_t id = 0; id < COLLECTION_MAX_BYTES / (2 * sizeof(member) + 27); id++) {
+		memcpy(member + sizeof(member) - sizeof(id), &id, sizeof(id));
+		collection_put(zset, &element);
+	}
+	EXPECT_LT(workspace.read_bytes, WORKSPACE_MAX_BYTES / 4U);
+	EXPECT_EQ(0, save());
+}
+
 TEST(a_search_does_not_read_a_long_neighbour)
 {
 	struct collection *zset = open_key(KVCACHE_TYPE_ZSET);

@@ -254,6 +254,16 @@ class Limits(CollectionTest):
         self.assertError(self.client("LMOVE", "other", "k", "LEFT", "LEFT"), "40 MiB")
         self.assertEqual(self.client.pipeline([["LLEN", "other"], ["RPUSH", "k", "fits"]]), [1, 6])
 
+    def test_a_list_of_over_half_the_limit_can_be_rotated(self):
+        self.client("RPUSH", "k", "first", bytes(21 << 20))
+        rotate = "return #redis.call('RPOPLPUSH', KEYS[1], KEYS[1])"
+        self.assertEqual(self.client.pipeline([["EVAL", rotate, 1, "k"], ["RPOP", "k"]]),
+                         [21 << 20, b"first"])
+
+    def test_picking_fields_does_not_read_their_values(self):
+        self.client("HSET", "k", "f", bytes(1 << 20))
+        self.assertEqual(self.client("HRANDFIELD", "k", -5000), [b"f"] * 5000)
+
     def test_a_long_key_is_refused(self):
         for kind in TYPES:
             self.assertEqual(self.client(*add(kind, "k" * 4097, ["m"])),

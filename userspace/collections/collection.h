@@ -72,12 +72,14 @@ size_t collection_count(const struct collection *collection);
 
 /*
  * Elements have ranks, from 0. A list is in its own order, and a sorted set in that of its scores
- * and then of its members' bytes. A small hash or set is in the order of adding, and a large one
- * in none that means anything. Neighbouring ranks are quick to read, in either direction.
+ * and then of its members' bytes. A hash or set is in the order of adding until it first grows
+ * large, and then in none that means anything. Neighbouring ranks are quick to read, either way.
  */
 
 /* Returns false, and an empty @element, if there is no such rank. */
 bool collection_at(struct collection *collection, size_t rank, struct element *element);
+/* The same, but a hash's value is not read. */
+bool collection_member_at(struct collection *collection, size_t rank, struct element *element);
 /* Removes up to @count elements. The ranks of the others keep their order. */
 void collection_remove_range(struct collection *collection, size_t rank, size_t count);
 
@@ -100,9 +102,9 @@ size_t collection_count_before(struct collection *zset, double score, const stru
 			       bool inclusive);
 
 /*
- * Visits about @count elements of a hash, set or sorted set from @cursor on, or all those of a
- * small one. Returns the next cursor, which is 0 at the start and at the end. A member that is
- * there throughout a scan is visited at least once. @visit may not use the collection.
+ * Visits about @count elements of a hash, set or sorted set from @cursor on, or all of one that
+ * was never large. Returns the next cursor, which is 0 at the start and at the end. A member that
+ * is there throughout a scan is visited at least once. @visit may not use the collection.
  */
 uint64_t collection_scan(struct collection *collection, uint64_t cursor, size_t count,
 			 void (*visit)(const struct element *element, void *context),

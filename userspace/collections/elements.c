@@ -191,6 +191,21 @@ bool collection_at(struct collection *collection, size_t rank, struct element *e
 	return read_element(collection, first_ranked(collection) + rank, element);
 }
 
+bool collection_member_at(struct collection *collection, size_t rank, struct element *element)
+{
+	size_t skip = is_indexed(collection) ? HASH_BYTES : 0;
+	struct slice key;
+
+	if (collection_type(collection) != KVCACHE_TYPE_HASH)
+		return collection_at(collection, rank, element);
+	*element = (struct element){ EMPTY, EMPTY, 0 };
+	if (!tree_key(&collection->tree, rank, LENGTH_MAX, &key) ||
+	    !check(collection, key.len >= skip))
+		return false;
+	element->member = slice_from(key, skip);
+	return true;
+}
+
 /* Finds the record that tells of a member. If there is none, *@index is where to add it. */
 static bool find_record(struct collection *collection, const struct draft *by_member, size_t *index)
 {

@@ -31,8 +31,7 @@ static bool get_range(struct pages *pages, size_t offset, size_t len, struct nod
 	ret = kvcache_batch(workspace->txn, &op, result, 1, 0, node_header(to), len, NULL);
 	if (ret < 0 || result->status)
 		return workspace_fail(workspace, ret < 0 ? ret : result->status);
-	workspace->read_bytes += result->data_len;
-	return workspace->read_bytes <= WORKSPACE_MAX_BYTES || workspace_fail(workspace, -ENOSTR);
+	return workspace_charge(workspace, result->data_len);
 }
 
 /* For a range that lies within the value. */

@@ -13,7 +13,6 @@
 #ifndef COLLECTIONS_PAGES_H
 #define COLLECTIONS_PAGES_H
 
-#include <errno.h>
 #include <kvcache.h>
 
 #include "node.h"

@@ -4,6 +4,13 @@
 
 #include "tree.h"
 
+/*
+ * A command may ask for one long record any number of times, so joining it counts against the
+ * workspace's limit too. It counts for less than a read, since building a tree of long members
+ * joins each of them once for every step of a search.
+ */
+#define JOINS_PER_READ	16
+
 static void add_link(struct totals *totals, const struct link *link)
 {
 	totals->count += link->count;
@@ -64,7 +71,8 @@ static bool join(struct tree *tree, struct slice start, size_t needed, size_t le
 			return false;
 		buffer_append(joined, tree->leaf->bytes, lead_len);
 	}
-	return pages_allocated(pages, !joined->failed);
+	return pages_allocated(pages, !joined->failed) &&
+	       workspace_charge(pages->workspace, joined->len / JOINS_PER_READ);
 }
 
 /* Makes sure of the first @most bytes of the key or, with SIZE_MAX, of the whole record. */

@@ -3,6 +3,7 @@
 #ifndef COLLECTIONS_WORKSPACE_H
 #define COLLECTIONS_WORKSPACE_H
 
+#include <errno.h>
 #include <sys/queue.h>
 
 #include "resp/buffer.h"
@@ -33,6 +34,13 @@ static inline bool workspace_fail(struct workspace *workspace, int err)
 	if (!workspace->err)
 		workspace->err = err;
 	return false;
+}
+
+/* Counts @len more bytes as read. Returns false past the limit. */
+static inline bool workspace_charge(struct workspace *workspace, size_t len)
+{
+	workspace->read_bytes += len;
+	return workspace->read_bytes <= WORKSPACE_MAX_BYTES || workspace_fail(workspace, -ENOSTR);
 }
 
 #endif

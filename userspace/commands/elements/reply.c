@@ -37,8 +37,10 @@ bool reply_value_of(struct call *call, struct collection *collection, struct sli
 bool reply_rank(struct call *call, struct collection *collection, size_t rank, enum shape shape)
 {
 	struct element element;
+	bool found = shape == SHAPE_MEMBER ? collection_member_at(collection, rank, &element) :
+					     collection_at(collection, rank, &element);
 
-	return reply_if_found(call, collection_at(collection, rank, &element), &element, shape);
+	return reply_if_found(call, found, &element, shape);
 }
 
 void reply_elements_header(struct call *call, size_t count, enum shape shape)

@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Commands on the ends of a list: pushes, pops and moves. */
+#include <errno.h>
+
 #include "commands/elements/arguments.h"
 #include "commands/elements/pop.h"
 #include "handlers.h"
@@ -88,19 +90,22 @@ void use_lmpop(struct call *call)
 	pop_from_first_key(call, SHAPE_MEMBER);
 }
 
-/*
- * The element is pushed before it is popped, since its bytes last only until the next call on the
- * source. If the two lists are one, the element at that end is then still the same.
- */
+/* The element goes before it comes, or a list at the limit could not be rotated. */
 static void move(struct call *call, bool from_end, bool to_end)
 {
 	struct collection *source = call_open(call, 1);
 	bool rotates = slice_equal(call->argv[1], call->argv[2]);
+	struct buffer copy = { 0 };
 	struct element element;
+	bool found = collection_at(source, rank_of_end(source, from_end), &element);
 
-	if (collection_at(source, rank_of_end(source, from_end), &element))
-		push_one(rotates ? source : call_open(call, 2), to_end, element.member);
+	buffer_append(&copy, element.member.data, element.member.len);
+	if (copy.failed)
+		workspace_fail(call->workspace, -ENOMEM);
 	pop_one(call, source, from_end);
+	if (found)
+		push_one(rotates ? source : call_open(call, 2), to_end, buffer_slice(&copy));
+	buffer_release(&copy);
 }
 
 void use_lmove(struct call *call)

@@ -118,21 +118,15 @@ static void write_collection(struct writer *writer, struct slice key,
 	emit_bare_request(writer, "EXEC");
 }
 
-/*
- * Reads every element, so that damage shows before any of them is written. A forged value may
- * also list the same page many times, so its size is checked too. Returns 0 or -errno.
- */
+/* Reads every element, so that damage shows before any of them is written. Returns 0 or -errno. */
 static int check_collection(struct workspace *workspace, struct collection *collection)
 {
 	struct element element;
-	size_t rank, bytes = 0;
+	size_t rank = 0;
 
-	for (rank = 0; collection_at(collection, rank, &element); rank++) {
-		bytes += element.member.len + element.value.len + 1;
-		if (bytes > COLLECTION_MAX_BYTES)
-			return -EBADMSG;
-	}
-	return workspace->err ?: rank && rank == collection_count(collection) ? 0 : -EBADMSG;
+	while (collection_at(collection, rank, &element))
+		rank++;
+	return workspace->err;
 }
 
 static void omit(struct writer *writer, struct slice key, int err)
