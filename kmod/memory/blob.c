@@ -103,13 +103,13 @@ static unsigned long new_branches(const struct kvc_blob_plan *plan, unsigned int
 	return mask;
 }
 
-/* For a branch that is not shared. */
+/* For a node that is not shared. */
 static u32 count_new_nodes(const struct kvc_blob_plan *plan, unsigned int height, u32 first)
 {
 	u32 count = 1;
 
-	if (height < 2)
-		return height;
+	if (height == 1)
+		return count;
 	for (unsigned long mask = new_branches(plan, height, first); mask; mask &= mask - 1)
 		count += count_new_nodes(plan, height - 1,
 					 first + __ffs(mask) * pages_under(height - 1));
@@ -130,7 +130,7 @@ u32 kvc_blob_plan(struct kvc_blob_plan *plan, u32 nr_pages, const struct kvc_blo
 	plan->end_new = start < end || nr_pages > old->nr_pages ?
 			min_t(u32, DIV_ROUND_UP(end, PAGE_SIZE), nr_pages) : 0;
 	plan->first_new = min3(kvc_blob_pages_for(start), old->nr_pages, plan->end_new);
-	return is_shared(plan, height, 0) ? 0 : count_new_nodes(plan, height, 0);
+	return !height || is_shared(plan, height, 0) ? 0 : count_new_nodes(plan, height, 0);
 }
 
 struct builder {
@@ -161,29 +161,36 @@ static void share_branches(struct kvc_node *node, const struct kvc_blob_plan *pl
 		node->branches[__ffs(mask)] = share(old[__ffs(mask)], height - 1);
 }
 
+static struct kvc_node *build_node(const struct builder *builder, unsigned int height, u32 first);
+
 /* For a branch that is not shared. */
-static union kvc_branch build(const struct builder *builder, unsigned int height, u32 first)
+static __always_inline union kvc_branch build(const struct builder *builder, unsigned int height,
+					      u32 first)
 {
 	union kvc_branch branch;
 
 	if (height) {
-		struct kvc_node *node = container_of(*builder->nodes, struct kvc_node, chunk);
-		unsigned long mask = new_branches(builder->plan, height, first);
-
-		*builder->nodes = kvc_chunk_next(&node->chunk);
-		node->successor = NULL;
-		share_branches(node, builder->plan, height, first, mask);
-		for (; mask; mask &= mask - 1)
-			node->branches[__ffs(mask)] =
-				build(builder, height - 1,
-				      first + __ffs(mask) * pages_under(height - 1));
-		branch.node = node;
+		branch.node = build_node(builder, height, first);
 	} else {
 		branch.page = list_first_entry(builder->pages, struct page, lru);
 		list_del(&branch.page->lru);
 	}
 	*owners_of(branch, height) = (struct owners){ REFCOUNT_INIT(1) };
 	return branch;
+}
+
+static struct kvc_node *build_node(const struct builder *builder, unsigned int height, u32 first)
+{
+	struct kvc_node *node = container_of(*builder->nodes, struct kvc_node, chunk);
+	unsigned long mask = new_branches(builder->plan, height, first);
+
+	*builder->nodes = kvc_chunk_next(&node->chunk);
+	node->successor = NULL;
+	share_branches(node, builder->plan, height, first, mask);
+	for (; mask; mask &= mask - 1)
+		node->branches[__ffs(mask)] = build(builder, height - 1,
+						    first + __ffs(mask) * pages_under(height - 1));
+	return node;
 }
 
 /*
