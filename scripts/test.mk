@@ -23,10 +23,12 @@ kernels_of = $(or $(filter host,$($1.kernels)),$(KERNEL),$(call declared_kernels
 runs_of = $(addprefix $1@,$(call kernels_of,$1))
 
 # "make test" keeps to the default kernel, the host and KERNEL=. If SUITE= names a
-# suite that runs on none of them, it runs on the kernels that it declares.
+# suite that runs on none of them, it runs on the kernels that it declares. SLOW_SUITES
+# are left to "make test-rest", unless SUITE= names them.
 quick_runs_of = $(or $(filter $(addprefix %@,host $(DEFAULT_KERNEL) $(KERNEL)),$(call runs_of,$1)), \
 	$(if $(SUITE_IS_NAMED),$(call runs_of,$1)))
-QUICK_RUNS = $(foreach s,$(SUITE),$(call quick_runs_of,$s))
+QUICK_SUITES = $(filter-out $(if $(SUITE_IS_NAMED),,$(SLOW_SUITES)),$(SUITE))
+QUICK_RUNS = $(foreach s,$(QUICK_SUITES),$(call quick_runs_of,$s))
 ALL_RUNS = $(foreach s,$(SUITE),$(call runs_of,$s))
 
 test: RUNS = $(QUICK_RUNS)

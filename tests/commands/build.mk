@@ -49,6 +49,7 @@ FAKE_CASES := $(filter-out %/redis/server.cmds %/kvcache/differences.cmds, \
 	$(wildcard tests/commands/cases/*/*.cmds tests/commands/fake-cases/*.cmds))
 
 SUITES += commands-fuzz
+SLOW_SUITES += commands-fuzz
 commands-fuzz.kernels := host
 commands-fuzz.run := 'tests/commands/run-fake-cases $(FAKE_KVCTL) $(FAKE_CASES)' \
 	$(COMMAND_FUZZERS:%='tests/commands/run-fuzzer % -seed=1 -runs=20000')
