@@ -95,16 +95,20 @@ static void move(struct call *call, bool from_end, bool to_end)
 {
 	struct collection *source = call_open(call, 1);
 	bool rotates = slice_equal(call->argv[1], call->argv[2]);
+	size_t rank = rank_of_end(source, from_end);
 	struct buffer copy = { 0 };
 	struct element element;
-	bool found = collection_at(source, rank_of_end(source, from_end), &element);
 
+	if (!collection_at(source, rank, &element)) {
+		reply_null(call->reply);
+		return;
+	}
+	call_reply_bulk(call, element.member);
 	buffer_append(&copy, element.member.data, element.member.len);
 	if (copy.failed)
 		workspace_fail(call->workspace, -ENOMEM);
-	pop_one(call, source, from_end);
-	if (found)
-		push_one(rotates ? source : call_open(call, 2), to_end, buffer_slice(&copy));
+	collection_remove_range(source, rank, 1);
+	push_one(rotates ? source : call_open(call, 2), to_end, buffer_slice(&copy));
 	buffer_release(&copy);
 }
 
