@@ -15,7 +15,9 @@ KSELFTEST := $(LINUX_SOURCE)/tools/testing/selftests
 
 CFLAGS ?= -O2 -g
 OBJCOPY ?= objcopy
-BASE_CFLAGS := -Iuserspace/libkvcache -Iuserspace -iquote . -D_GNU_SOURCE -Wall -Wextra -Werror
+# CI and "make lint" set WERROR=1. For a user, a newer compiler's warning must not stop the build.
+WARNINGS := -Wall -Wextra $(if $(filter 1,$(WERROR)),-Werror)
+BASE_CFLAGS := -Iuserspace/libkvcache -Iuserspace -iquote . -D_GNU_SOURCE $(WARNINGS)
 FUZZ_CC := clang
 FUZZ_CFLAGS := -O1 -g -fsanitize=fuzzer,address,undefined -fno-sanitize-recover=all
 COMPILE = $(BASE_CFLAGS) $(CPPFLAGS) -MMD -MP -c -o $@ $<

@@ -54,7 +54,7 @@ allow.tests/selftests/lib/ := MACRO_ARG_REUSE
 lint:
 	@scripts/setup lint
 	@tests/vm/kernel source 6.12
-	@$(MAKE) -s -k -j$(JOBS) --output-sync lint-all
+	@$(MAKE) -s -k -j$(JOBS) --output-sync lint-all WERROR=1
 	@echo 'lint: clean'
 
 # These lists cost a search of the tree, which other targets are spared.

@@ -18,7 +18,7 @@ node-binding: $(NODE_ADDON) $(NODE_FILES:%=$(NODE_PACKAGE)/%)
 # The same script as "npm install" runs. It reads its flags from the environment.
 $(NODE_ADDON): export CC := $(CC)
 $(NODE_ADDON): export CFLAGS := $(CFLAGS)
-$(NODE_ADDON): export CPPFLAGS := $(CPPFLAGS) -Wall -Wextra -Werror
+$(NODE_ADDON): export CPPFLAGS := $(CPPFLAGS) $(WARNINGS)
 $(NODE_ADDON): export LDFLAGS := $(LDFLAGS)
 $(NODE_ADDON): userspace/node/scripts/compile.js $(NODE_C_SOURCES)
 	$(if $(shell command -v $(NODE)),,$(error $(NODE) is missing: install nodejs and libnode-dev))
