@@ -10,6 +10,7 @@ skip-module:
 
 MODULE_SOURCES := $(wildcard Kbuild kmod/* kmod/*/* uapi/* tests/kunit/*)
 debug.kbuild := KVCACHE_KUNIT=1
+arm64-64k.kbuild := KVCACHE_KUNIT=1
 gcov.kbuild := KVCACHE_KUNIT=1 KVCACHE_GCOV=1
 
 # The module for a test kernel. "gcov" is the debug kernel with a counting module.

@@ -6,8 +6,17 @@ root=$(realpath "$(dirname "${BASH_SOURCE[0]}")/../..")
 cache=${KVCACHE_CACHE:-${XDG_CACHE_HOME:-$HOME/.cache}/kvcache}
 PATH+=:$cache/programs/usr/bin:$cache/programs/usr/sbin:/usr/sbin
 
+# The guests' architecture, by the kernel's name for it. tests/ports/enter sets ARCH.
+arch=${ARCH:-x86}
 accel=${ACCEL:-tcg,thread=multi}
-cpu=qemu64,+smap,+smep,+rdrand,+popcnt,+ssse3,+sse4.1,+sse4.2
+if [ "$arch" = arm64 ]; then
+	emulator=(qemu-system-aarch64 -machine virt)
+	# The standard pointer authentication, and the vector extensions, are slow to emulate.
+	cpu=max,pauth-impdef=on,sve=off,sme=off
+else
+	emulator=(qemu-system-x86_64)
+	cpu=qemu64,+smap,+smep,+rdrand,+popcnt,+ssse3,+sse4.1,+sse4.2
+fi
 [ "$accel" != kvm ] || cpu=host
 
 # The first warning or oops panics the kernel, and a panic ends QEMU.
@@ -50,13 +59,13 @@ unpack()
 # and it stays: the kernel discards a later calibration that differs by more than 1%.
 # An emulated TSC is the host's own, so we give the guest the host's rate instead.
 #
-# Two kinds of guest must calibrate for themselves. Under -icount, the TSC counts
-# instructions, whatever the host's rate or load. Under KVM, kvm-clock gives the rate.
+# Other guests need no help. Under -icount, the TSC counts instructions, whatever the
+# host's rate or load. Under KVM, kvm-clock gives the rate, and on arm64 a register does.
 clock_args()
 {
 	local rate_khz
 
-	[[ $accel == tcg* && " $* " != *' -icount '* ]] || return 0
+	[[ $arch == x86 && $accel == tcg* && " $* " != *' -icount '* ]] || return 0
 	rate_khz=$("$root/build/tests/tsc_khz") || die "cannot measure the host's TSC rate"
 	echo "tsc_early_khz=$rate_khz"
 }
@@ -68,7 +77,7 @@ exec_qemu()
 	local clock
 
 	clock=$(clock_args "${@:3}") || exit
-	exec timeout --foreground --kill-after=5 "$1" qemu-system-x86_64 \
+	exec timeout --foreground --kill-after=5 "$1" "${emulator[@]}" \
 		-accel "$accel" -cpu "$cpu" -nodefaults -display none -no-reboot \
 		-append "$kernel_args${clock:+ $clock} $2" "${@:3}"
 }
