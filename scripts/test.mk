@@ -4,14 +4,15 @@
 
 JOBS := $(shell nproc)
 RESULTS := $(B)/results
-DEFAULT_KERNEL := 6.12
+DEFAULT_KERNEL := $(shell bash -c '. tests/vm/common.sh && default_kernel')
 ALL_SUITES = $(sort $(basename $(filter %.run,$(.VARIABLES))))
 
 # A run is one suite on one kernel, written SUITE@KERNEL. The kernel "host" stands
 # for this machine, with no guest.
 suite = $(firstword $(subst @, ,$1))
 kernel = $(lastword $(subst @, ,$1))
-declared_kernels = $(or $($1.kernels),$(DEFAULT_KERNEL))
+# Outside Debian, the default kernel stands in for 6.12.
+declared_kernels = $(patsubst 6.12,$(DEFAULT_KERNEL),$(or $($1.kernels),6.12))
 # $(call suites_on,KERNELS): the members of SUITES that declare one of KERNELS.
 suites_on = $(foreach s,$(SUITES),$(if $(filter $1,$(call declared_kernels,$s)),$s))
 
@@ -81,7 +82,7 @@ coverage:
 
 demo:
 	@echo "Building kvcache, and booting a guest to load it in"
-	@tests/vm/run --no-load scripts/demo
+	@tests/vm/run --no-load $(addprefix --kernel ,$(KERNEL)) scripts/demo
 
 shell:
 	@tests/vm/run --shell $(addprefix --kernel ,$(KERNEL))

@@ -72,8 +72,8 @@ timing.options := $(SELFTEST_GUEST) --icount
 # wakes the first with garbage in its flags, and the kernel dies, module or no module.
 SUITES += suspend
 suspend.run := $(call selftests,suspend)
-suspend.options := $(SELFTEST_GUEST) --cpus 1 --append no_console_suspend \
-	--qemu "-kernel $$(echo $(KVCACHE_CACHE)/$(or $(KERNEL),6.12)/root/boot/vmlinuz-*)"
+suspend.options = $(SELFTEST_GUEST) --cpus 1 --append no_console_suspend \
+	--qemu "-kernel $$(echo $(KVCACHE_CACHE)/$(or $(KERNEL),$(DEFAULT_KERNEL))/root/boot/vmlinuz-*)"
 
 # Runs only when named. It restarts a CPU, and so can meet the same fault of QEMU.
 hotplug.run := $(call selftests,hotplug)

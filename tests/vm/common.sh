@@ -35,6 +35,18 @@ die()
 	exit 2
 }
 
+# Prints Debian's version, such as 13, or nothing on a system that lacks Debian's packages.
+debian_release()
+{
+	[ -z "$(type -P apt-get)" ] || sed -n 's/^\([0-9]\+\)\..*/\1/p' /etc/debian_version
+}
+
+# Prints the kernel that a guest boots unless it is told otherwise.
+default_kernel()
+{
+	[ -n "$(debian_release)" ] && echo 6.12 || echo installed
+}
+
 # unpack DIRECTORY PACKAGE...: adds Debian packages' files to DIRECTORY
 unpack()
 {
