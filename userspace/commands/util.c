@@ -1,5 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0-only
-/* Reading a clock in milliseconds. */
+/* Reading a clock in milliseconds, and getting random bytes. */
+#include <err.h>
+#include <stdlib.h>
+#include <unistd.h>
+
 #include "util.h"
 
 int64_t clock_ms(clockid_t clock)
@@ -8,4 +12,10 @@ int64_t clock_ms(clockid_t clock)
 
 	clock_gettime(clock, &now);
 	return (int64_t)now.tv_sec * 1000 + now.tv_nsec / 1000000;
+}
+
+void fill_random(void *bytes, size_t len)
+{
+	if (getentropy(bytes, len))
+		err(EXIT_FAILURE, "cannot get random bytes: allow the system call getrandom");
 }

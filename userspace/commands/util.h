@@ -1,13 +1,16 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* Small helpers that C lacks: the length of an array, and a clock in milliseconds. */
+/* Small helpers that C lacks: the length of an array, a clock in milliseconds, random bytes. */
 #ifndef COMMANDS_UTIL_H
 #define COMMANDS_UTIL_H
 
+#include <stddef.h>
 #include <stdint.h>
 #include <time.h>
 
 #define ARRAY_SIZE(array) (sizeof(array) / sizeof(*(array)))
 
 int64_t clock_ms(clockid_t clock);
+/* Gets up to 256 bytes from the kernel, or ends the process. */
+void fill_random(void *bytes, size_t len);
 
 #endif

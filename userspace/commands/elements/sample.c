@@ -3,19 +3,20 @@
 #include <stdbool.h>
 #include <stdlib.h>
 
+#include "commands/util.h"
 #include "sample.h"
 
 /* A sample of less than one rank in this many is drawn, and a larger one is sifted. */
 #define SPARSE_RATIO	8
 
-/* arc4random() only seeds it, since each of its calls is a system call. */
+/* The kernel only seeds it, to spare a system call for each number. */
 static uint32_t random_bits(void)
 {
 	static unsigned short state[3];
 	static bool seeded;
 
 	if (!seeded)
-		arc4random_buf(state, sizeof(state));
+		fill_random(state, sizeof(state));
 	seeded = true;
 	return (uint32_t)jrand48(state);
 }

@@ -9,6 +9,7 @@
 #include <stdint.h>
 #include <stdlib.h>
 
+#include "commands/util.h"
 #include "guard.h"
 #include "libraries.h"
 
@@ -61,7 +62,7 @@ void random_open(lua_State *lua)
 
 	/* Each process gets numbers of its own, as scripts use them for names that must differ. */
 	guard_pause();
-	arc4random_buf(unseeded, sizeof(unseeded));
+	fill_random(unseeded, sizeof(unseeded));
 	guard_resume();
 	luaL_register(lua, "math", functions);
 }

@@ -6,6 +6,7 @@
 #include <sys/param.h>
 #include <unistd.h>
 
+#include "commands/util.h"
 #include "kvctl/cli.h"
 #include "kvctl/interrupt.h"
 #include "kvctl/tools/copies.h"
@@ -251,10 +252,11 @@ static int bench_main(const char *device, int argc, char **argv)
 	struct kvcache *cache;
 	bool force = false;
 	int status, err;
+	uint64_t id;
 
 	parse_options(argc, argv, &workload, &force);
-	snprintf(workload.prefix, sizeof(workload.prefix), "kvctl-bench:%08x%08x:", arc4random(),
-		 arc4random());
+	fill_random(&id, sizeof(id));
+	snprintf(workload.prefix, sizeof(workload.prefix), "kvctl-bench:%016" PRIx64 ":", id);
 	cache = open_cache(device, O_RDWR);
 	if (!cache)
 		return EXIT_FAILURE;

@@ -6,6 +6,7 @@
 #include <string.h>
 #include <sys/param.h>
 
+#include "commands/util.h"
 #include "kvctl/cli.h"
 #include "kvctl/interrupt.h"
 #include "kvctl/progress.h"
@@ -175,7 +176,7 @@ static int worker_init(struct worker *worker, const struct workload *workload, u
 	worker->workload = workload;
 	worker->requests = workload->requests / workload->clients +
 			   (index < workload->requests % workload->clients);
-	arc4random_buf(&worker->random, sizeof(worker->random));
+	fill_random(&worker->random, sizeof(worker->random));
 	zipf_init(&worker->zipf, workload->keys, workload->skew);
 	worker->keys = calloc(workload->batch, sizeof(*worker->keys));
 	worker->ops = calloc(workload->batch, sizeof(*worker->ops));

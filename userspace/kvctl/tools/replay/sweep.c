@@ -5,6 +5,7 @@
 #include <stdio.h>
 #include <sys/param.h>
 
+#include "commands/util.h"
 #include "kvctl/cli.h"
 #include "kvctl/interrupt.h"
 #include "kvctl/tools/caches.h"
@@ -178,13 +179,15 @@ int replay_sizes(const char *device, const struct sweep *sweep, const struct tra
 {
 	struct scratch scratch;
 	int status = inherit(&scratch, device);
+	uint32_t id;
 
 	if (status)
 		return status;
 	scratch.control = open_cache(KVCACHE_DEVICE, O_RDWR);
 	if (!scratch.control)
 		return EXIT_FAILURE;
-	snprintf(scratch.name, sizeof(scratch.name), "replay-%08x", arc4random());
+	fill_random(&id, sizeof(id));
+	snprintf(scratch.name, sizeof(scratch.name), "replay-%08" PRIx32, id);
 	status = check_lists(&scratch, sweep) ?: sweep_trace(&scratch, sweep, trace);
 	kvcache_close(scratch.control);
 	return status;
