@@ -112,6 +112,9 @@ class Guest:
         return self.start_gateway(
             f"--bind 10.0.2.15 --port {port} --password-file /tmp/password {options}", wrapper)
 
+    def resident_kb(self, pid):
+        return int(self.sh(f"grep VmRSS /proc/{pid}/status").split()[1])
+
     def end_process(self, pid, signal="TERM"):
         self.sh(f"kill -{signal} {pid} 2>/dev/null; " + shell_wait(f"[ ! -e /proc/{pid}/exe ]"))
 

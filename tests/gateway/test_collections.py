@@ -3,7 +3,7 @@
 import itertools
 
 from filling import TYPES, add, count, fill, members_of, read_all, remove
-from guest import PASSWORD, SOCKET, GatewayTest, shell_wait, wait_until
+from guest import PASSWORD, SOCKET, SPARE_PORT, GatewayTest, shell_wait, wait_until
 from resp import NIL, NIL_ARRAY, PONG, Error, Scalar, transaction
 
 # One packed node, and a tree.
@@ -263,6 +263,16 @@ class Limits(CollectionTest):
     def test_picking_fields_does_not_read_their_values(self):
         self.client("HSET", "k", "f", bytes(1 << 20))
         self.assertEqual(self.client("HRANDFIELD", "k", -5000), [b"f"] * 5000)
+
+    def test_memory_goes_back_to_the_host(self):
+        for _ in range(12):
+            self.client(*add("list", "k", [bytes(2000)] * 1000))
+        pid = self.start_spare()
+        client = self.connect(SPARE_PORT)
+        before_kb = self.guest.resident_kb(pid)
+        for _ in range(3):
+            self.assertEqual(client("LPOS", "k", "absent"), NIL)
+            self.assertLess(self.guest.resident_kb(pid) - before_kb, 4096)
 
     def test_a_long_key_is_refused(self):
         for kind in TYPES:

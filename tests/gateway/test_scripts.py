@@ -69,10 +69,6 @@ def sha(script):
     return hashlib.sha1(script.encode()).hexdigest()
 
 
-def resident_kb(guest, pid):
-    return int(guest.sh(f"grep VmRSS /proc/{pid}/status").split()[1])
-
-
 class Limits(GatewayTest):
     def limited(self, options):
         self.pid = self.start_spare(options)
@@ -128,12 +124,12 @@ class Limits(GatewayTest):
     def test_memory_goes_back_to_the_host(self):
         client = self.limited("--script-memory 32mb --script-timeout-ms 60000")
         self.assertGoesOn(client)
-        before_kb = resident_kb(self.guest, self.pid)
+        before_kb = self.guest.resident_kb(self.pid)
         for script in (GREEDY[0], GREEDY[3], GREEDY[5].replace("100000", "500000"),
                        "local t = {} for i = 1, 2e5 do t[i] = {} end t = nil "
                        "local kept = ('x'):rep(900) collectgarbage()"):
             client("EVAL", script, 0)
-            self.assertLess(resident_kb(self.guest, self.pid) - before_kb, 4096, script)
+            self.assertLess(self.guest.resident_kb(self.pid) - before_kb, 4096, script)
 
     def test_scripts_from_eval_push_out_none_that_was_loaded(self):
         client = self.limited("--script-cache 1mb")

@@ -1,17 +1,13 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Opening, saving and closing the collections of a workspace. */
-#include <malloc.h>
 #include <stdlib.h>
 
 #include "internal.h"
-
-/* After reading this much, the heap is trimmed, or it would stay that large. */
-#define TRIM_BYTES	(1 << 20)
+#include "resp/trim.h"
 
 /* Stands in for one that could not be allocated. It has an error, so it stays empty. */
-static struct collection unallocated = {
-	.tree.pages.workspace = &(struct workspace){ .err = -ENOMEM },
-};
+static struct workspace out_of_memory = { .err = -ENOMEM };
+static struct collection unallocated = { .tree.pages.workspace = &out_of_memory };
 
 static struct collection *create(struct pages pages, bool (*start)(struct pages *pages))
 {
@@ -108,8 +104,8 @@ void workspace_release(struct workspace *workspace)
 		next = LIST_NEXT(at, in_workspace);
 		collection_close(at);
 	}
-	if (workspace->read_bytes >= TRIM_BYTES)
-		malloc_trim(0);
+	if (workspace->read_bytes >= TRIM_FROM_BYTES)
+		trim_heap(workspace->read_bytes);
 }
 
 static void stage(struct collection *collection, struct buffer *ops)

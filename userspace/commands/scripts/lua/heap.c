@@ -9,6 +9,7 @@
 
 #include "guard.h"
 #include "heap.h"
+#include "resp/trim.h"
 
 /*
  * cjson keeps sizes in an int. It adds six times a string's length to its buffer's, and doubles
@@ -16,7 +17,6 @@
  * 1,023 * 2^21 bytes at most, which is just below INT_MAX, whatever the cap is.
  */
 #define BLOCK_MAX_BYTES	(256 << 20)
-#define TRIM_FROM_BYTES	(1 << 20)
 
 struct block {
 	LIST_ENTRY(block) link;
@@ -98,9 +98,8 @@ void heap_free_all(void)
 		free(block);
 	}
 	LIST_INIT(&blocks);
-	/* free() alone would keep the pages of small blocks from the host. */
 	if (peak_bytes >= TRIM_FROM_BYTES)
-		malloc_trim(0);
+		trim_heap(peak_bytes);
 	used_bytes = 0;
 	peak_bytes = 0;
 }

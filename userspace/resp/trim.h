@@ -1,0 +1,14 @@
+/* SPDX-License-Identifier: GPL-2.0-only */
+/* Giving the pages of freed memory back to the host. */
+#ifndef RESP_TRIM_H
+#define RESP_TRIM_H
+
+#include <stddef.h>
+
+/* Less is not worth the system calls, and the next command is likely to want it again. */
+#define TRIM_FROM_BYTES	(1 << 20)
+
+/* Call it after freeing many small blocks, which held about @freed_bytes. */
+void trim_heap(size_t freed_bytes);
+
+#endif
