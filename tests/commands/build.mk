@@ -38,7 +38,7 @@ $(B)/obj-fuzz/userspace/kvctl/main.o: BASE_CFLAGS += $(KVCTL_VERSION)
 $(B)/obj-fuzz/userspace/gateway/options.o: BASE_CFLAGS += $(COMMANDS_CFLAGS)
 $(FAKE_KVCTL): LDLIBS += $(KVCTL_LIBS)
 $(FAKE_KVCTL): $(KVCTL_OBJS:$(B)/obj/%=$(B)/obj-fuzz/%)
-$(FAKE_GATEWAY): LDLIBS += -levent_core -lsystemd
+$(FAKE_GATEWAY): LDLIBS += -levent_core
 $(FAKE_GATEWAY): $(GATEWAY_OBJS:$(B)/obj/%=$(B)/obj-fuzz/%)
 $(FAKE_KVCTL) $(FAKE_GATEWAY): $(FAKE_OBJS)
 	@mkdir -p $(@D)

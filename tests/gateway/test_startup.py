@@ -83,6 +83,27 @@ class Startup(GatewayTest):
         self.assertRegex(activate(""), r"PONG\nstatus 0\n$")
         self.assertRegex(activate("-l @kvcache"), r"(?s)needs a password.*status 2\n$")
 
+    def test_only_a_listening_stream_socket_is_taken(self):
+        for passed in ("3</dev/null", "3<&-", "3<&0"):
+            status, output = self.guest.run(
+                f"sh -c 'LISTEN_PID=$$ LISTEN_FDS=1 exec kvcache-gateway' {passed}")
+            self.assertIn("no listening stream socket", output)
+            self.assertEqual(status, 1)
+
+    def test_sockets_that_were_meant_for_another_process_are_ignored(self):
+        self.assertIn("nothing to listen on",
+                      self.guest.run("LISTEN_PID=1 LISTEN_FDS=1 kvcache-gateway")[1])
+
+    def test_it_reports_that_it_is_ready(self):
+        for address in ("/tmp/notify", "@notify"):
+            output = self.guest.sh(
+                f"systemd-socket-activate --datagram -l {address} /bin/sh -c 'head -c 7 <&3' "
+                "2>/dev/null & manager=$!; " + shell_wait(f"grep -q {address} /proc/net/unix") +
+                f"; NOTIFY_SOCKET={address} kvcache-gateway --unixsocket /tmp/ready.sock "
+                "--maxclients 10 & wait $manager; "
+                "redis-cli -s /tmp/ready.sock PING; kill $!; wait $!")
+            self.assertEqual(output, "READY=1PONG\n")
+
     def test_killing_it_loses_no_data(self):
         pid = self.start_spare()
         self.assertEqual(self.connect(SPARE_PORT)("SET", "k", "v", "EXAT", 4100000000), OK)

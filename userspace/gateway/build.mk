@@ -4,7 +4,7 @@ GATEWAY_OBJS := $(patsubst %.c,$(B)/obj/%.o,$(wildcard userspace/gateway/*.c))
 $(B)/obj/userspace/gateway/options.o: BASE_CFLAGS += $(COMMANDS_CFLAGS)
 $(B)/obj/userspace/gateway/options.o: Makefile
 
-$(B)/bin/kvcache-gateway: LDLIBS += -levent_core -lsystemd $(COMMANDS_LIBS)
+$(B)/bin/kvcache-gateway: LDLIBS += -levent_core $(COMMANDS_LIBS)
 $(B)/bin/kvcache-gateway: $(GATEWAY_OBJS) $(B)/lib/libcommands.a $(B)/lib/libresp.a $(COMMANDS_ARCHIVES)
 	$(LINK)
 

@@ -10,11 +10,11 @@
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <sys/un.h>
-#include <systemd/sd-daemon.h>
 #include <unistd.h>
 
 #include "client.h"
 #include "listen.h"
+#include "systemd.h"
 
 #define LISTENERS_MAX	64
 #define KEEPALIVE_S	300
@@ -33,6 +33,14 @@ static size_t listener_count;
 static void set_option(int fd, int level, int name, int value)
 {
 	setsockopt(fd, level, name, &value, sizeof(value));
+}
+
+static bool has_option(int fd, int name, int wanted)
+{
+	int value;
+	socklen_t len = sizeof(value);
+
+	return !getsockopt(fd, SOL_SOCKET, name, &value, &len) && value == wanted;
 }
 
 static void on_connection(struct evconnlistener *listener __attribute__((unused)), int fd,
@@ -128,7 +136,8 @@ static void serve_inherited(struct gateway *gateway, int fd)
 	union address address = { 0 };
 	socklen_t len = sizeof(address);
 
-	if (sd_is_socket(fd, AF_UNSPEC, SOCK_STREAM, 1) <= 0 || getsockname(fd, &address.any, &len))
+	if (!has_option(fd, SO_TYPE, SOCK_STREAM) || !has_option(fd, SO_ACCEPTCONN, 1) ||
+	    getsockname(fd, &address.any, &len))
 		errx(EXIT_FAILURE,
 		     "systemd passed no listening stream socket: use ListenStream= and Accept=no");
 	check_exposure(gateway, &address, "the address of a socket from systemd");
@@ -227,10 +236,10 @@ static void serve_unix(struct gateway *gateway, const char *path)
 void listen_start(struct gateway *gateway)
 {
 	const struct options *options = &gateway->options;
-	int inherited = sd_listen_fds(true);
+	int inherited = systemd_fd_count();
 
 	for (int i = 0; i < inherited; i++)
-		serve_inherited(gateway, SD_LISTEN_FDS_START + i);
+		serve_inherited(gateway, SYSTEMD_FIRST_FD + i);
 	for (size_t i = 0; i < options->address_count; i++)
 		serve_tcp(gateway, options->addresses[i], false);
 	if (options->port && !options->address_count) {

@@ -6,10 +6,10 @@
 #include <signal.h>
 #include <stdlib.h>
 #include <sys/resource.h>
-#include <systemd/sd-daemon.h>
 
 #include "client.h"
 #include "listen.h"
+#include "systemd.h"
 #include "waits.h"
 
 /*
@@ -111,7 +111,7 @@ static int serve(struct gateway *gateway)
 
 	listen_start(gateway);
 	gateway->stats.max_clients = fit_clients(&gateway->options);
-	sd_notify(true, "READY=1");
+	systemd_notify_ready();
 	status = event_base_dispatch(gateway->events) < 0 ? EXIT_FAILURE : EXIT_SUCCESS;
 	listen_stop(gateway);
 	clients_close(gateway);
