@@ -9,7 +9,7 @@ LINT_CFLAGS += $(COMMANDS_CFLAGS) $(LUA_CFLAGS)
 
 # What a program links to run commands, besides libcommands.a.
 COMMANDS_ARCHIVES := $(B)/lib/libcjson.a $(B)/lib/libkvcache.a
-COMMANDS_LIBS := -llua5.1-bitop -llua5.1 -lmd -lm
+COMMANDS_LIBS := -llua5.1-bitop -llua5.1 -lmd -lm -lrt -pthread
 
 $(foreach d,obj obj-fuzz,$(B)/$d/userspace/commands/scripts/%.o): BASE_CFLAGS += $(LUA_CFLAGS)
 %/kmod/base/glob.o: BASE_CFLAGS += -iquote kmod
@@ -22,6 +22,7 @@ $(B)/lib/libcommands.a: $(COMMANDS_OBJS)
 	$(AR) rcsD $@ $^
 
 # The system's cjson, made to allocate from the interpreter's heap: see scripts/lua/heap.h.
-$(B)/lib/libcjson.a: $(shell $(CC) -print-file-name=liblua5.1-cjson.a)
+CJSON_ARCHIVE := $(shell $(CC) -print-file-name=liblua5.1-cjson.a)
+$(B)/lib/libcjson.a: $(CJSON_ARCHIVE)
 	@mkdir -p $(@D)
 	$(OBJCOPY) $(foreach f,malloc realloc free,--redefine-sym $f=heap_$f) $< $@

@@ -1,7 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0-only
 KVCTL_SOURCES := $(wildcard userspace/kvctl/*.c userspace/kvctl/*/*.c userspace/kvctl/*/*/*.c)
 KVCTL_OBJS := $(KVCTL_SOURCES:%.c=$(B)/obj/%.o)
-KVCTL_LIBS := -ledit -lhiredis -lz -lm -pthread $(COMMANDS_LIBS)
+EDIT_LIBS := -ledit
+KVCTL_LIBS := $(EDIT_LIBS) -lhiredis -lz $(COMMANDS_LIBS)
 KVCTL_VERSION := -DVERSION='"$(VERSION)"'
 
 $(B)/obj/userspace/kvctl/main.o: override CPPFLAGS += $(KVCTL_VERSION)
