@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* After each kind of change to a key, made through another descriptor, its copy is not used. */
+#include <linux/sched.h>
 #include <sched.h>
 
 #include "../selftests/lib/harness.h"

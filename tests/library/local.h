@@ -15,7 +15,10 @@ static _Thread_local unsigned long ioctls, copy_ioctls;
 /* A request to refuse, as a module does that does not know it. */
 static unsigned long unknown_request;
 
-int ioctl(int fd, unsigned long request, ...)
+/* C libraries declare the request with different types. The kernel reads 32 bits of it. */
+int counted_ioctl(int fd, unsigned int request, ...) __asm__("ioctl");
+
+int counted_ioctl(int fd, unsigned int request, ...)
 {
 	va_list arguments;
 	void *argument;

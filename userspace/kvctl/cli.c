@@ -92,6 +92,8 @@ int flush_output(void)
 
 int next_option(int argc, char **argv, const char *letters, const struct option *options)
 {
+	/* Only the last word can lack a value. C libraries differ in where they leave optind then. */
+	const char *last = argv[argc - 1];
 	int option = getopt_long(argc, argv, letters, options, NULL);
 
 	if (option == OPTION_HELP) {
@@ -99,7 +101,7 @@ int next_option(int argc, char **argv, const char *letters, const struct option 
 		exit(flush_output());
 	}
 	if (option == ':')
-		usage_error("%s needs a value", argv[optind - 1]);
+		usage_error("%s needs a value", last);
 	if (option == '?' && tool_name && (optopt == 'd' || !strcmp(argv[optind - 1], "--device")))
 		usage_error("-d must come before the tool, as in `kvctl -d DEVICE %s ...`",
 			    tool_name);

@@ -18,6 +18,13 @@ static FILE *create_private(char *name)
 	return file;
 }
 
+const char *file_name(const char *path)
+{
+	const char *slash = strrchr(path, '/');
+
+	return slash ? slash + 1 : path;
+}
+
 const char *temporary_folder(void)
 {
 	const char *folder = getenv("TMPDIR");

@@ -6,6 +6,9 @@
 #include <stdbool.h>
 #include <stdio.h>
 
+/* What follows the last slash. basename() differs between C libraries, and may write to @path. */
+const char *file_name(const char *path);
+
 /* Where temporary files go: $TMPDIR, or /tmp. */
 const char *temporary_folder(void);
 /* Returns a private file that is already unlinked. On failure, prints why and returns NULL. */

@@ -28,7 +28,9 @@ ssize_t input_fill(struct input *input)
 	room = buffer_reserve(&input->window, READ_BYTES);
 	if (!room)
 		return -ENOMEM;
-	len = TEMP_FAILURE_RETRY(read(source_of(input), room, READ_BYTES));
+	do
+		len = read(source_of(input), room, READ_BYTES);
+	while (len < 0 && errno == EINTR);
 	if (len < 0)
 		return -errno;
 	input->window.len += len;

@@ -122,7 +122,8 @@ static ssize_t wait_and_claim(struct kvcache *c, const void *key, size_t key_len
 		return queue.fd;
 	while ((len = kvcache_claim_async(c, key, key_len, buf, size, queue.fd, 0, lease_ms, &mark,
 					  token)) == -EINPROGRESS)
-		TEMP_FAILURE_RETRY(poll(&queue, 1, -1));
+		while (poll(&queue, 1, -1) < 0 && errno == EINTR)
+			;
 	close(queue.fd);
 	return len == -EUSERS ? -ENOENT : len;
 }

@@ -116,8 +116,8 @@ static inline uint64_t last_word(const unsigned char *key, size_t len)
  * Quick rather than strong, and seeded only by the mapping's address. Keys that are chosen to
  * collide slow no lookup, because a bucket holds only a few records.
  */
-static __always_inline uint32_t table_hash(const struct table *table, const unsigned char *key,
-					   size_t len)
+__attribute__((always_inline))
+static inline uint32_t table_hash(const struct table *table, const unsigned char *key, size_t len)
 {
 	uint64_t hash = ((uintptr_t)table->state + len) * HASH_FACTOR;
 
@@ -149,8 +149,9 @@ static inline struct record *table_record(const struct table *table, uint32_t of
 	return (struct record *)((char *)table->state + offset);
 }
 
-static __always_inline struct record *table_find(const struct table *table, uint32_t hash,
-						 const void *key, size_t key_len)
+__attribute__((always_inline))
+static inline struct record *table_find(const struct table *table, uint32_t hash,
+					const void *key, size_t key_len)
 {
 	struct record *record;
 

@@ -6,7 +6,6 @@
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <sys/stat.h>
 
 #include "number.h"
 
@@ -76,7 +75,7 @@ bool slice_to_mode(struct slice slice, mode_t *out)
 {
 	uint64_t mode;
 
-	if (!parse_digits(slice, 8, &mode) || mode > ACCESSPERMS)
+	if (!parse_digits(slice, 8, &mode) || mode > 0777)
 		return false;
 	*out = mode;
 	return true;

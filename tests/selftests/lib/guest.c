@@ -19,6 +19,8 @@
 #include "guest.h"
 
 #define MODULE_FILE "/modules/kvcache.ko"
+/* The guests' kernels have it, but the headers of musl and of Debian 11 do not. */
+#define MADV_POPULATE_WRITE 23
 
 void die(const char *format, ...)
 {

@@ -115,8 +115,8 @@ char *keyboard_read_line(const char *prompt)
 
 void keyboard_install(void)
 {
-	/* In an ASCII locale, every other character would be refused. Use UTF-8 instead. */
-	if (!setlocale(LC_CTYPE, "") || !strcmp(nl_langinfo(CODESET), "ANSI_X3.4-1968"))
+	/* In the C locale, every character but ASCII would be refused. Use UTF-8 instead. */
+	if (!strcmp(setlocale(LC_CTYPE, "") ?: "C", "C"))
 		setlocale(LC_CTYPE, "C.UTF-8");
 	rl_readline_name = "kvctl";
 	rl_getc_function = read_character;

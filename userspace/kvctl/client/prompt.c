@@ -7,6 +7,7 @@
 #include "history.h"
 #include "keyboard.h"
 #include "kvctl/cli.h"
+#include "kvctl/files.h"
 
 int run_prompt(struct client *client, const char *device)
 {
@@ -17,7 +18,7 @@ int run_prompt(struct client *client, const char *device)
 	while (!client->done) {
 		char prompt[96], *line;
 
-		snprintf(prompt, sizeof(prompt), "%.80s%s> ", basename(device),
+		snprintf(prompt, sizeof(prompt), "%.80s%s> ", file_name(device),
 			 session_in_transaction(client->session) ? "(TX)" : "");
 		line = keyboard_read_line(prompt);
 		if (!line)

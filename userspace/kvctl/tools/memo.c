@@ -116,7 +116,9 @@ static int wait_for(pid_t pid)
 {
 	int status;
 
-	if (TEMP_FAILURE_RETRY(waitpid(pid, &status, 0)) < 0) {
+	while (waitpid(pid, &status, 0) < 0) {
+		if (errno == EINTR)
+			continue;
 		fail("cannot wait for the command: %m");
 		return EXIT_MEMO_FAILED;
 	}

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "kvctl/cli.h"
+#include "kvctl/files.h"
 #include "resp/buffer.h"
 #include "sample.h"
 #include "uapi/statistics.h"
@@ -56,7 +57,7 @@ static int read_attribute(const char *cache, const char *group, const char *name
 
 static int sample_sysfs(struct sample *sample, const char *cache)
 {
-	snprintf(sample->device, sizeof(sample->device), "/dev/%s", basename(cache));
+	snprintf(sample->device, sizeof(sample->device), "/dev/%s", file_name(cache));
 	for (const struct statistic *statistic = statistics; statistic->name; statistic++) {
 		char text[32] = "";
 		int err = read_attribute(cache, "stats", statistic->name, text, sizeof(text));
@@ -113,7 +114,8 @@ int take_samples(struct samples *samples, const char *device)
 	samples->has_all = false;
 	if (device)
 		return sample_device(samples, device);
-	glob(SYSFS_CACHE "{,-*}", GLOB_BRACE, NULL, &found);
+	glob(SYSFS_CACHE, 0, NULL, &found);
+	glob(SYSFS_CACHE "-*", GLOB_APPEND, NULL, &found);
 	status = sample_all(samples, &found);
 	globfree(&found);
 	/* A container may have the node but no sysfs. If it has neither, this reports why. */

@@ -108,7 +108,7 @@ static int replace_file(const char *path, format_fn format, const struct samples
 
 	umask(mask);
 	status = atomic_file_open(&out, path);
-	if (!status && fchmod(fileno(out.file), DEFFILEMODE & ~mask))
+	if (!status && fchmod(fileno(out.file), 0666 & ~mask))
 		status = fail("cannot write %s: %m", path);
 	if (!status) {
 		format(out.file, samples);

@@ -63,7 +63,8 @@ static bool wait_for_events(int fd)
 {
 	struct pollfd fds[] = { { fd, POLLIN, 0 }, { STDOUT_FILENO, 0, 0 } };
 
-	TEMP_FAILURE_RETRY(poll(fds, ARRAY_SIZE(fds), -1));
+	while (poll(fds, ARRAY_SIZE(fds), -1) < 0 && errno == EINTR)
+		;
 	return !(fds[1].revents & (POLLERR | POLLHUP));
 }
 
@@ -72,9 +73,11 @@ static int print_events(int fd, uint64_t count)
 	static uint64_t buf[KVCACHE_WATCH_BUF_DEFAULT / sizeof(uint64_t)];
 
 	while (count && wait_for_events(fd)) {
-		ssize_t len = TEMP_FAILURE_RETRY(read(fd, buf, sizeof(buf)));
+		ssize_t len = read(fd, buf, sizeof(buf));
 		const struct kvcache_event *event = NULL;
 
+		if (len < 0 && errno == EINTR)
+			continue;
 		if (len < 0)
 			return fail("cannot read events: %s", kvcache_strerror(errno));
 		for (; count && (event = kvcache_event_next(buf, len, event)); count--)

@@ -264,7 +264,7 @@ int declaration_write(FILE *out, const char *device, struct kvcache *cache)
 	write_id(out, "owner", owner ? owner->pw_name : NULL, node.st_uid);
 	write_id(out, "group", group ? group->gr_name : NULL, node.st_gid);
 	fprintf(out, "mode = %03o\n",
-		mode_without_acl(device, kvcache_fd(cache), node.st_mode & ACCESSPERMS));
+		mode_without_acl(device, kvcache_fd(cache), node.st_mode & 0777));
 	for (const char *name = settings; name < settings + len;) {
 		const char *value = name + strlen(name) + 1;
 

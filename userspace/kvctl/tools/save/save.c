@@ -50,7 +50,7 @@ const char *take_save_folder(const char *device, int argc, char **argv)
 
 char *save_file(const char *folder, const char *device, const char *suffix)
 {
-	return format_text("%s/%s%s", folder, basename(device), suffix);
+	return format_text("%s/%s%s", folder, file_name(device), suffix);
 }
 
 /* Returns the next name in @folder that matches @pattern, or NULL. */
