@@ -5,7 +5,7 @@
 #include "tools.h"
 
 static const struct tool *const tools[] = {
-	&create_tool, &list_tool, &destroy_tool, &memo_tool, &watch_tool,
+	&create_tool, &apply_tool, &list_tool, &destroy_tool, &memo_tool, &watch_tool,
 	&save_tool, &load_tool, &dump_tool, &restore_tool, &import_tool,
 	&top_tool, &stats_tool, &replay_tool, &bench_tool,
 	NULL

@@ -17,6 +17,8 @@
 #include "resp/number.h"
 
 #define NAME_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-."
+/* Text that is pasted from a web page has these, and they look like spaces. */
+#define NO_BREAK_SPACE "\xc2\xa0"
 
 struct parser {
 	struct lines lines;
@@ -41,37 +43,58 @@ static char *trim(char *text)
 	return text;
 }
 
-static int parse_heading(struct parser *parser, char *line)
+struct declaration *declarations_find(struct declarations *all, const char *device)
+{
+	for (size_t i = 0; i < all->count; i++)
+		if (!strcmp(all->caches[i].device, device))
+			return &all->caches[i];
+	return NULL;
+}
+
+static int begin_section(struct parser *parser, const char *name_or_path)
 {
 	struct declarations *all = parser->all;
-	struct declaration cache = { .line = parser->lines.number, .owner = -1, .group = -1,
-				     .mode = -1 };
-	const char *name;
+	struct declaration cache = { .path = parser->lines.input.name, .line = parser->lines.number,
+				     .owner = -1, .group = -1, .mode = -1 };
+	const char *name = cache_name(name_or_path);
 
 	parser->seen_heading = true;
 	parser->cache = NULL;
-	if (line[strlen(line) - 1] != ']')
-		return syntax_error(parser, "has no closing bracket after", line, "add one");
-	line[strlen(line) - 1] = '\0';
-	name = cache_name(trim(line + 1));
 	if (name && (!*name || strlen(name) > KVCACHE_NAME_MAX ||
 		     name[strspn(name, NAME_CHARACTERS)]))
 		return syntax_error(parser, "names the cache", name,
 				    "a name is 1 to 32 letters, digits, '_', '-' and '.'");
 	snprintf(cache.device, sizeof(cache.device), "%s%s", name ? NAMED_PREFIX : KVCACHE_DEVICE,
 		 name ?: "");
-	for (size_t i = 0; i < all->count; i++)
-		if (!strcmp(all->caches[i].device, cache.device)) {
-			all->caches[i].failed = true;
-			return syntax_error(parser, "repeats", cache.device,
-					    "declare each cache once");
-		}
+	parser->cache = declarations_find(all, cache.device);
+	if (parser->cache)
+		return syntax_error(parser, "repeats", cache.device, "declare each cache once");
 	if (all->count == ARRAY_SIZE(all->caches))
 		return syntax_error(parser, "has no room for", cache.device,
 				    "there can be 32 named caches");
 	parser->cache = &all->caches[all->count++];
 	*parser->cache = cache;
 	return EXIT_SUCCESS;
+}
+
+/*
+ * A heading with a wrong bracket still begins its section. That way the mistake counts
+ * against the cache that it names, and not against the one above.
+ */
+static int parse_heading(struct parser *parser, char *line)
+{
+	char *name = line + (*line == '['), *end = strchrnul(name, ']');
+	int status = EXIT_SUCCESS;
+
+	if (name == line)
+		status = syntax_error(parser, "has no opening bracket before", line, "add one");
+	else if (!*end)
+		status = syntax_error(parser, "has no closing bracket after", line, "add one");
+	else if (end[1])
+		status = syntax_error(parser, "goes on after its heading, with", trim(end + 1),
+				      "put that on a line of its own");
+	*end = '\0';
+	return begin_section(parser, trim(name)) ?: status;
 }
 
 /* These return -1 if @text is not valid. */
@@ -96,11 +119,12 @@ static id_t parse_group(const char *text)
 	return group ? group->gr_gid : parse_id(text);
 }
 
+/* A dropped digit must not pass: "66" would open the cache to everybody. */
 static mode_t parse_mode(const char *text)
 {
 	mode_t mode;
 
-	return slice_to_mode(slice_of(text), &mode) ? mode : (mode_t)-1;
+	return strlen(text) >= 3 && slice_to_mode(slice_of(text), &mode) ? mode : (mode_t)-1;
 }
 
 static int set_access_field(const struct parser *parser, unsigned int *field, unsigned int value,
@@ -125,7 +149,7 @@ static int add_setting(const struct parser *parser, const char *name, const char
 					"no group has that name");
 	if (!strcasecmp(name, "mode"))
 		return set_access_field(parser, &cache->mode, parse_mode(value), value,
-					"a mode is in octal, such as 660");
+					"a mode is in octal, with three digits, such as 660");
 	if (index == DECLARED_SETTINGS_MAX)
 		return syntax_error(parser, "has no room for", name, "give each setting once");
 	cache->settings[2 * index] = format_text("%s", name);
@@ -168,8 +192,10 @@ static int parse_line(struct parser *parser, struct slice text)
 	int status = EXIT_SUCCESS;
 
 	copy[strcspn(copy, "#;")] = '\0';
+	for (char *space = copy; (space = strstr(space, NO_BREAK_SPACE));)
+		memset(space, ' ', strlen(NO_BREAK_SPACE));
 	line = trim(copy);
-	if (*line == '[')
+	if (*line == '[' || (strchr(line, ']') && !strchr(line, '=')))
 		status = parse_heading(parser, line);
 	else if (*line)
 		status = parse_assignment(parser, line);
@@ -189,18 +215,19 @@ int declarations_read(struct declarations *all, const char *path)
 	struct slice line;
 	enum line_result got;
 
-	all->path = path;
 	all->count = 0;
+	all->incomplete = true;
 	if (parser.lines.input.fd < 0)
 		return fail("cannot read %s: %m", path);
 	while ((got = lines_next(&parser.lines, &line)) == LINE_OK)
 		status |= parse_line(&parser, line);
+	all->incomplete = got == LINE_ERROR;
 	/* After a read error, the current cache may lack some of its lines. */
-	if (got == LINE_ERROR && parser.cache)
+	if (all->incomplete && parser.cache)
 		parser.cache->failed = true;
 	close(parser.lines.input.fd);
 	input_release(&parser.lines.input);
-	return status || got == LINE_ERROR;
+	return status || all->incomplete;
 }
 
 void declarations_release(struct declarations *all)

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0-only */
-/* The file that declares caches, with their settings and access. docs/saving.md defines it. */
+/* The file that declares caches, with their settings and access. docs/boot.md defines it. */
 #ifndef KVCTL_TOOLS_SAVE_DECLARATIONS_H
 #define KVCTL_TOOLS_SAVE_DECLARATIONS_H
 
@@ -13,6 +13,7 @@
 
 struct declaration {
 	char device[DEVICE_PATH_SIZE];
+	const char *path;	/* of the file that declares it */
 	uint64_t line;
 	bool failed;		/* it has an error, which has been reported */
 	bool skipped;		/* the caller may set this: it is not to be applied */
@@ -28,10 +29,13 @@ struct declaration {
 };
 
 struct declarations {
-	const char *path;
 	struct declaration caches[KVCACHE_CACHES_MAX + 1];
 	size_t count;
+	bool incomplete;	/* the file could not be read to its end, and may declare more */
 };
+
+/* Returns the declaration of the cache whose node is @device, or NULL. */
+struct declaration *declarations_find(struct declarations *all, const char *device);
 
 /*
  * These return an exit status, and print what went wrong. An error in the file is

@@ -11,21 +11,20 @@
 #include "kvctl/lines.h"
 #include "resp/number.h"
 
-static int explain(const char *path, const struct declaration *cache, int err,
-		   const struct kvcache_refusal *refusal)
+static int explain(const struct declaration *cache, int err, const struct kvcache_refusal *refusal)
 {
 	size_t index = refusal->index;
 
 	if (*refusal->cause && index < cache->setting_count)
-		return fail_in_file(path, cache->setting_lines[index], "sets %s to '%s': %s",
+		return fail_in_file(cache->path, cache->setting_lines[index], "sets %s to '%s': %s",
 				    cache->settings[2 * index], cache->settings[2 * index + 1],
 				    refusal->cause);
-	return fail_in_file(path, cache->line, "declares %s, which cannot be set up: %s",
+	return fail_in_file(cache->path, cache->line, "declares %s, which cannot be set up: %s",
 			    cache->device, kvcache_strerror(err));
 }
 
 /* Refuses a maxmemory below what an existing cache holds, since that would evict its keys. */
-static int check_cap(const char *path, const struct declaration *cache, struct kvcache *existing)
+static int check_cap(const struct declaration *cache, struct kvcache *existing)
 {
 	struct kvcache_stats stats;
 	int err = kvcache_stats(existing, &stats);
@@ -44,14 +43,14 @@ static int check_cap(const char *path, const struct declaration *cache, struct k
 		value += strspn(value, "0");
 		if (!strcasecmp(cache->settings[2 * i], "maxmemory") &&
 		    slice_to_bytes(slice_of(value), &cap) && stats.keys && stats.used_memory > cap)
-			return fail_in_file(path, cache->setting_lines[i],
+			return fail_in_file(cache->path, cache->setting_lines[i],
 					    "sets maxmemory below the %llu bytes that %s holds now: raise it, or flush the cache",
 					    stats.used_memory, cache->device);
 	}
 	return EXIT_SUCCESS;
 }
 
-static int configure(const char *path, struct kvcache *control, const struct declaration *cache)
+static int configure(struct kvcache *control, const struct declaration *cache)
 {
 	const char *const *settings = (const char *const *)cache->settings;
 	const char *name = cache_name(cache->device);
@@ -61,14 +60,14 @@ static int configure(const char *path, struct kvcache *control, const struct dec
 	if (err == -EEXIST) {
 		struct kvcache *existing = open_cache(cache->device, O_RDWR);
 
-		if (!existing || check_cap(path, cache, existing)) {
+		if (!existing || check_cap(cache, existing)) {
 			kvcache_close(existing);
 			return EXIT_FAILURE;
 		}
 		err = kvcache_config_set(existing, settings, &refusal);
 		kvcache_close(existing);
 	}
-	return err ? explain(path, cache, err, &refusal) : EXIT_SUCCESS;
+	return err ? explain(cache, err, &refusal) : EXIT_SUCCESS;
 }
 
 /*
@@ -107,7 +106,7 @@ int declarations_apply(struct declarations *all)
 
 	for (cache = all->caches; cache < end; cache++)
 		if (!cache->skipped && !cache->failed)
-			cache->failed = !control || configure(all->path, control, cache);
+			cache->failed = !control || configure(control, cache);
 	kvcache_close(control);
 	wait_for_udev();
 	for (cache = all->caches; cache < end; cache++) {

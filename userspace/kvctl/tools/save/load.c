@@ -86,7 +86,6 @@ static int add_keys(struct loader *loader, struct input *dump)
 	cap = stats.maxmemory;
 	extra_bytes = stats.keys ? 0 : MIN(cap / EXTRA_CAP_SHARE, UINT64_MAX - cap);
 	loader->keep_existing = true;
-	loader->cap_source = SAVE_DECLARATIONS;
 	interrupt_defer();
 	status = set_limits(cache, cap + extra_bytes, "noeviction") ?: dump_restore(dump, loader);
 	/* Restore the cap before the policy, so that compaction can meet it without evicting. */
@@ -96,14 +95,16 @@ static int add_keys(struct loader *loader, struct input *dump)
 	return status;
 }
 
-static int load_keys(const char *folder, const char *device)
+static int load_keys(const char *folder, const struct declaration *cache)
 {
+	const char *device = cache->device;
 	char *path = save_file(folder, device, SAVE_DUMP);
 	struct input dump = { .fd = open(path, O_RDONLY | O_CLOEXEC), .name = path };
 	struct loader loader = {};
 	int status = dump.fd < 0 ? fail("cannot read %s: %m", path) : loader_open(&loader, device);
 
 	if (!status) {
+		loader.cap_source = cache->path;
 		status = add_keys(&loader, &dump);
 		status |= loader_close(&loader, "loaded");
 	}
@@ -133,7 +134,7 @@ static size_t skip_loaded(const char *folder, struct declarations *all)
 	return left;
 }
 
-static int load_declared(const char *folder, struct declarations *all)
+static int load_caches(const char *folder, struct declarations *all)
 {
 	const char *gap = "";
 	int status;
@@ -148,15 +149,33 @@ static int load_declared(const char *folder, struct declarations *all)
 			continue;
 		printf("%sdevice: %s\n", gap, cache->device);
 		gap = "\n";
-		status |= load_keys(folder, cache->device);
+		status |= load_keys(folder, cache);
 	}
 	return status;
 }
 
-static int load_main(const char *device, int argc, char **argv)
+/*
+ * Gives each saved cache its declaration in @declared, if there is one, and @declared the
+ * saved one in exchange, to release. A mistake comes along, and keeps that cache from loading.
+ */
+static void prefer_declared(struct declarations *saved, struct declarations *declared)
 {
-	const char *folder = take_save_folder(device, argc, argv);
-	static struct declarations all;
+	for (size_t i = 0; i < saved->count; i++) {
+		struct declaration old = saved->caches[i];
+		struct declaration *new = declarations_find(declared, old.device);
+
+		if (new) {
+			saved->caches[i] = *new;
+			*new = old;
+		} else if (declared->incomplete) {
+			saved->caches[i].failed = true;
+		}
+	}
+}
+
+static int load_folder(const char *folder, const char *declared_path)
+{
+	static struct declarations all, declared;
 	char *path, *left;
 	int status;
 
@@ -165,26 +184,46 @@ static int load_main(const char *device, int argc, char **argv)
 	umask(0077);
 	path = format_text("%s/" SAVE_DECLARATIONS, folder);
 	status = declarations_read(&all, path);
-	status |= load_declared(folder, &all);
+	if (declared_path)
+		status |= declarations_read(&declared, declared_path);
+	prefer_declared(&all, &declared);
+	status |= load_caches(folder, &all);
 	left = save_unloaded_dump(folder);
 	if (left && status)
 		fail("the load is incomplete: mend the cause, and run this again for the caches that are left");
 	else if (left || (!status && !all.count))
 		status = fail("%s declares no cache for %s: add its heading", path,
 			      left ?: "a dump");
+	declarations_release(&declared);
 	declarations_release(&all);
 	free(left);
 	free(path);
 	return status;
 }
 
+static int load_main(const char *device, int argc, char **argv)
+{
+	static const struct option options[] = {
+		{ "declared", required_argument, NULL, 'D' },
+		{ "help", no_argument, NULL, OPTION_HELP },
+		{}
+	};
+	const char *declared_path = NULL;
+
+	while (next_option(argc, argv, ":", options) != -1)
+		declared_path = optarg;
+	return load_folder(take_save_folder(device, argc, argv), declared_path);
+}
+
 const struct tool load_tool = {
 	.name = "load",
 	.main = load_main,
 	.summary = "set up and fill the caches of a save",
-	.help = "Usage: kvctl load FOLDER\n"
+	.help = "Usage: kvctl load [--declared FILE] FOLDER\n"
 		"\n"
 		"Makes the caches that `kvctl save` wrote, gives them their settings, owner and\n"
 		"mode, and adds their keys. A key that a cache holds already is newer, and stays.\n"
-		"After a failure, run it again for the caches that are left. Needs CAP_SYS_ADMIN.\n",
+		"After a failure, run it again for the caches that are left. Needs CAP_SYS_ADMIN.\n"
+		"\n"
+		"  --declared FILE   set up the caches that FILE declares as it says, not as saved\n",
 };

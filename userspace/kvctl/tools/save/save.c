@@ -13,6 +13,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "changes.h"
 #include "declarations.h"
 #include "kvctl/cli.h"
 #include "kvctl/files.h"
@@ -35,7 +36,6 @@ const char *take_save_folder(const char *device, int argc, char **argv)
 {
 	char *folder;
 
-	expect_no_options(argc, argv);
 	if (device)
 		usage_error("%s covers every cache, and takes no -d: for one, use dump and restore",
 			    argv[0]);
@@ -198,7 +198,7 @@ static void discard(const char *tmp_dir)
 }
 
 static int save_all(const char *path, DIR *old, const struct samples *samples,
-		    struct dump_counts *counts)
+		    const struct changes *changes, struct dump_counts *counts)
 {
 	char *tmp_dir = format_text("%s.XXXXXX", path);
 	int status;
@@ -206,7 +206,8 @@ static int save_all(const char *path, DIR *old, const struct samples *samples,
 	umask(0077);
 	interrupt_defer();
 	if (mkdtemp(tmp_dir)) {
-		status = write_save(tmp_dir, samples, counts) ?: publish(tmp_dir, path, old);
+		status = write_save(tmp_dir, samples, counts) ?: changes_check(changes) ?:
+			 publish(tmp_dir, path, old);
 		discard(tmp_dir);
 	} else {
 		status = fail("cannot make a folder beside %s: %m", path);
@@ -229,12 +230,12 @@ static int report(const struct samples *samples, const struct dump_counts *count
 	return dump_check_omitted(omitted);
 }
 
-static int save_main(const char *device, int argc, char **argv)
+static int save(const char *given, bool if_idle)
 {
-	const char *given = take_save_folder(device, argc, argv);
 	char *path = realpath(given, NULL) ?: format_text("%s", given);
 	static struct samples samples;
 	struct dump_counts counts[ARRAY_SIZE(samples.caches)] = {};
+	struct changes changes = {};
 	DIR *old = opendir(path);
 	int status;
 
@@ -245,20 +246,40 @@ static int save_main(const char *device, int argc, char **argv)
 	status = status ?: take_samples(&samples, NULL);
 	if (!status && !samples.has_all)
 		status = fail("cannot list the named caches, as /sys does not show them: run this on the host");
-	status = status ?: save_all(path, old, &samples, counts) ?: report(&samples, counts);
+	if (!status && if_idle)
+		status = changes_watch(&changes, &samples);
+	status = status ?: save_all(path, old, &samples, &changes, counts);
+	status = status ?: report(&samples, counts);
+	changes_release(&changes);
 	if (old)
 		closedir(old);
 	free(path);
 	return status;
 }
 
+static int save_main(const char *device, int argc, char **argv)
+{
+	static const struct option options[] = {
+		{ "if-idle", no_argument, NULL, 'i' },
+		{ "help", no_argument, NULL, OPTION_HELP },
+		{}
+	};
+	bool if_idle = false;
+
+	while (next_option(argc, argv, ":", options) != -1)
+		if_idle = true;
+	return save(take_save_folder(device, argc, argv), if_idle);
+}
+
 const struct tool save_tool = {
 	.name = "save",
 	.main = save_main,
 	.summary = "write every cache, with its settings, to a folder",
-	.help = "Usage: kvctl save FOLDER\n"
+	.help = "Usage: kvctl save [--if-idle] FOLDER\n"
 		"\n"
 		"Writes the keys, settings, owner and mode of every cache, for `kvctl load`.\n"
 		"FOLDER is private, and appears whole or not at all. If it exists, it must be\n"
-		"empty or hold a save that has been loaded.\n",
+		"empty or hold a save that has been loaded.\n"
+		"\n"
+		"  --if-idle   save nothing if a key is written or deleted meanwhile\n",
 };

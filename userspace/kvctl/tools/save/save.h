@@ -12,7 +12,7 @@
 #define SAVE_DUMP		".dump"
 #define SAVE_LOADED		".loaded"
 
-/* Takes the one operand of save or load. Returns it with no slash at the end. */
+/* Takes the one operand of save or load, after their options. It has no slash at the end. */
 const char *take_save_folder(const char *device, int argc, char **argv);
 
 /* The path of @device's file with this @suffix. The caller frees it. */
