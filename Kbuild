@@ -1,5 +1,9 @@
 # SPDX-License-Identifier: GPL-2.0-only
 
+ifneq ($(filter 2.% 3.% 4.% 5.% 6.0,$(VERSION).$(PATCHLEVEL)),)
+$(error kvcache needs Linux 6.1 or later, and these headers are of $(VERSION).$(PATCHLEVEL))
+endif
+
 # The objects for the C files that match some patterns, so that no file needs listing.
 objects = $(patsubst $(src)/%.c,%.o,$(sort $(wildcard $(addprefix $(src)/,$1))))
 
