@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # A stamp in build/lint/ records each check that a file has passed.
 
-ONLY ?= Kbuild kmod uapi userspace tests scripts debian .ci
+ONLY ?= Kbuild kmod uapi userspace tests scripts packaging debian .ci
 LINT_FILES = $(shell find $(wildcard $(ONLY:/=)) -name node_modules -prune -o -type f -print)
 KERNEL_C = $(filter kmod/% uapi/% tests/kunit/% tests/harness/%,$(filter %.c %.h,$(LINT_FILES)))
 USER_C = $(filter-out $(KERNEL_C),$(filter %.c %.h,$(LINT_FILES)))

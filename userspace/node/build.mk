@@ -29,7 +29,7 @@ $(NODE_FILES:%=$(NODE_PACKAGE)/%): $(NODE_PACKAGE)/%: userspace/node/%
 
 install-node: node-binding
 	$(foreach f,build/kvcache.node $(NODE_FILES), \
-		install -Dm644 $(NODE_PACKAGE)/$f '$(DESTDIR)$(NODEDIR)/kvcache/$f'$(newline))
+		$(INSTALLED) file 644 $(NODE_PACKAGE)/$f '$(NODEDIR)/kvcache/$f'$(newline))
 
 $(B)/lint/userspace/node/%.tidy: LINT_CFLAGS += \
 	-isystem $(shell $(NODE) -p 'path.resolve(process.execPath, "../../include/node")')

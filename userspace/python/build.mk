@@ -30,7 +30,7 @@ python-binding: $(PYTHON_PACKAGE)
 
 install-python: $(PYTHON_PACKAGE)
 	find $< -type f ! -name '*.pyc' -printf '%P\n' | \
-		xargs -I {} install -Dm644 $</{} '$(DESTDIR)$(PYTHONDIR)/{}'
+		xargs -I {} $(INSTALLED) file 644 $</{} '$(PYTHONDIR)/{}'
 
 # The stub must say what the extension module does.
 lint-python-binding: $(PYTHON_PACKAGE)
