@@ -92,7 +92,7 @@ int flush_output(void)
 
 int next_option(int argc, char **argv, const char *letters, const struct option *options)
 {
-	/* Only the last word can lack a value. C libraries differ in where they leave optind then. */
+	/* Only the last word can lack a value. Where optind then points depends on the libc. */
 	const char *last = argv[argc - 1];
 	int option = getopt_long(argc, argv, letters, options, NULL);
 
