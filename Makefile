@@ -47,9 +47,14 @@ not_run_by = $(filter-out $(subst ', ,$(foreach s,$1,$($s.run))),$2)
 include $(wildcard userspace/*/build.mk tests/*/build.mk)
 include $(wildcard scripts/*.mk)
 
-.PHONY: all userspace setup clean FORCE
+.PHONY: all userspace musl setup clean FORCE
 all: userspace $(if $(HAVE_HEADERS),module,skip-module)
 userspace: $(PROGRAMS) $(LIBRARIES) $(MANPAGES)
+
+# For Alpine. The tools are static, so a container needs no package to run them.
+musl:
+	+@scripts/build-musl $(LIBRARIES:$(B)/%=build/musl/%)
+	+@scripts/build-musl $(PROGRAMS:$(B)/%=build/musl/%) LDFLAGS='$(LDFLAGS) -static'
 
 setup:
 	@scripts/setup lint test
