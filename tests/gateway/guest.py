@@ -15,6 +15,8 @@ from resp import OK, TIMEOUT_S, Client
 PASSWORD = "open-sesame"
 SOCKET = "/tmp/gateway.sock"
 SHELL_PORT, MAIN_PORT, SPARE_PORT = 7000, 6379, 6380
+# The folder with the bin/ and lib/ to test. tests/ports has builds with other C libraries.
+BUILD = os.path.abspath(os.environ.get("GUEST_BUILD", "build"))
 
 
 def free_ports(count):
@@ -60,7 +62,8 @@ class Guest:
             ["tests/vm/run", "--serve", "--timeout", os.environ.get("GUEST_TIMEOUT", "400"),
              *forwards, *options, "--console", f"build/console/{name}.log",
              "--file", "tests/gateway/remote-shell", "--program", "redis-cli",
-             f"nc -ll -p {SHELL_PORT} -e tests/gateway/remote-shell & "
+             "--file", f"{BUILD}/bin", "--file", f"{BUILD}/lib",
+             f"PATH={BUILD}/bin:$PATH nc -ll -p {SHELL_PORT} -e tests/gateway/remote-shell & "
              f"{shell_wait_for_port(SHELL_PORT)}; echo ready; wait"],
             stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, text=True)
 

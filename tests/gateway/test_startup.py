@@ -39,7 +39,7 @@ class Startup(GatewayTest):
             ("--port 1 --password-file /tmp/none", 1, "cannot read the password"),
             ("--port 1 --password-file /tmp/empty", 1, "must hold one line"),
             ("--port 1 --password-file /tmp/two", 1, "must hold one line"),
-            ("--port 7000 --trust-local-users", 1, "Address already in use"),
+            ("--port 7000 --trust-local-users", 1, " in use"),
             ("--unixsocket /tmp/file", 1, "is not a socket"),
             ("--unixsocket /tmp/gateway.sock", 1, "another server listens"),
         ]:
