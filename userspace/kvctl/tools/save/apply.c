@@ -35,7 +35,7 @@ static void warn_if_closed(const struct declaration *cache)
 {
 	struct stat node;
 
-	if (cache->mode && !stat(cache->device, &node) && !(node.st_mode & ACCESSPERMS))
+	if (cache->mode && !stat(cache->device, &node) && !(node.st_mode & 0777))
 		notice("%s stays closed to all but root: give it a mode, such as 660",
 		       cache->device);
 }
