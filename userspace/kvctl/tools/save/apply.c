@@ -19,7 +19,8 @@ static void close_if_empty(const char *device)
 	struct kvcache_stats stats;
 	struct kvcache *cache;
 
-	if (kvcache_open(&cache, device, O_RDONLY))
+	/* For another user every cache fails, with or without a mistake. */
+	if (geteuid() || kvcache_open(&cache, device, O_RDONLY))
 		return;
 	if (kvcache_stats(cache, &stats) || stats.keys)
 		notice("%s is in use, and keeps its owner and mode", device);
