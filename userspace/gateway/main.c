@@ -23,7 +23,8 @@ static struct kvcache *open_database(const char *device)
 	struct kvcache *cache;
 	int err = kvcache_open(&cache, device, O_RDWR);
 
-	if (err == -EACCES && !kvcache_open(&cache, device, O_RDONLY))
+	/* The node's mode refuses with EACCES, and a cgroup's device policy with EPERM. */
+	if ((err == -EACCES || err == -EPERM) && !kvcache_open(&cache, device, O_RDONLY))
 		warnx("%s: no permission to write, so it is served read-only", device);
 	else if (err)
 		errx(EXIT_FAILURE, "%s: %s", device, kvcache_open_strerror(err));

@@ -64,7 +64,8 @@ int cache_open(const char *path, struct kvcache **out)
 		struct handle opened = { 0 };
 		int err = kvcache_open(&opened.cache, path, O_RDWR);
 
-		if (err == -EACCES)
+		/* The node's mode refuses with EACCES, and a device policy with EPERM. */
+		if (err == -EACCES || err == -EPERM)
 			err = kvcache_open(&opened.cache, path, O_RDONLY);
 		if (err)
 			return err;
