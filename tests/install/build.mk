@@ -8,4 +8,4 @@ $(foreach s,dkms packages units,$(eval $s.files := $(B)/tests/tsc_khz))
 .PHONY: test-install
 test-install:
 	@scripts/setup package
-	@$(MAKE) test SUITE='$(INSTALL_SUITES)'
+	@$(MAKE) test SUITE='$(INSTALL_SUITES) containers'
