@@ -1,7 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0-only
 # The collections' tree on the host, under ASan and UBSan, over the stand-in of store.h.
-COLLECTION_TEST_SOURCES := $(wildcard userspace/collections/*.c) \
-	$(addprefix userspace/resp/,buffer.c trim.c) \
+COLLECTION_TEST_SOURCES := $(wildcard userspace/collections/*.c) userspace/resp/buffer.c \
 	$(addprefix tests/collections/,store.c shapes.c forge.c)
 COLLECTION_TESTS := $(B)/tests/collections/model $(B)/tests/collections/limits
 COLLECTION_FUZZER := $(B)/tests/collections/fuzz_damage

@@ -104,8 +104,7 @@ void workspace_release(struct workspace *workspace)
 		next = LIST_NEXT(at, in_workspace);
 		collection_close(at);
 	}
-	if (workspace->read_bytes >= TRIM_FROM_BYTES)
-		trim_heap(workspace->read_bytes);
+	trim_heap(workspace->read_bytes);
 }
 
 static void stage(struct collection *collection, struct buffer *ops)

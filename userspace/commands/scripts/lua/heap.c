@@ -98,8 +98,7 @@ void heap_free_all(void)
 		free(block);
 	}
 	LIST_INIT(&blocks);
-	if (peak_bytes >= TRIM_FROM_BYTES)
-		trim_heap(peak_bytes);
+	trim_heap(peak_bytes);
 	used_bytes = 0;
 	peak_bytes = 0;
 }
