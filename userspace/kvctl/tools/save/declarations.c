@@ -105,16 +105,22 @@ static id_t parse_id(const char *text)
 	return slice_to_uint(slice_of(text), &number) && number < (id_t)-1 ? number : (id_t)-1;
 }
 
+/* A number is not looked up: early in a boot, that could wait for a server of accounts. */
+static bool is_name(const char *text)
+{
+	return parse_id(text) == (id_t)-1;
+}
+
 static id_t parse_owner(const char *text)
 {
-	const struct passwd *user = getpwnam(text);
+	const struct passwd *user = is_name(text) ? getpwnam(text) : NULL;
 
 	return user ? user->pw_uid : parse_id(text);
 }
 
 static id_t parse_group(const char *text)
 {
-	const struct group *group = getgrnam(text);
+	const struct group *group = is_name(text) ? getgrnam(text) : NULL;
 
 	return group ? group->gr_gid : parse_id(text);
 }
@@ -239,11 +245,11 @@ void declarations_release(struct declarations *all)
 
 /*
  * Prefers the name, since another boot or host may give it another number. A name with
- * '#' or ';' would be read as a comment, so that is written as a number.
+ * '#' or ';', or of digits alone, would be misread, so that is written as a number.
  */
 static void write_id(FILE *out, const char *field, const char *name, id_t id)
 {
-	if (name && !strpbrk(name, "#;"))
+	if (name && is_name(name) && !strpbrk(name, "#;"))
 		fprintf(out, "%s = %s\n", field, name);
 	else
 		fprintf(out, "%s = %u\n", field, id);

@@ -74,13 +74,17 @@ static int configure(struct kvcache *control, const struct declaration *cache)
  * udev sets the mode of a new node some time after it appears, and would undo an earlier
  * change. A host without udevadm has no udev to wait for.
  */
-static void wait_for_udev(void)
+static int wait_for_udev(void)
 {
 	static const char *const command[] = { "udevadm", "settle", "--timeout=30", NULL };
+	int status = 0;
 	pid_t pid;
 
 	if (!posix_spawnp(&pid, command[0], NULL, NULL, (char *const *)command, environ))
-		waitpid(pid, NULL, 0);
+		waitpid(pid, &status, 0);
+	if (status)
+		return fail("udev has not settled, and may yet change a cache's mode: check it later");
+	return EXIT_SUCCESS;
 }
 
 /*
@@ -102,13 +106,13 @@ int declarations_apply(struct declarations *all)
 {
 	struct declaration *cache, *end = all->caches + all->count;
 	struct kvcache *control = open_cache(KVCACHE_DEVICE, O_RDWR);
-	int status = EXIT_SUCCESS;
+	int status;
 
 	for (cache = all->caches; cache < end; cache++)
 		if (!cache->skipped && !cache->failed)
 			cache->failed = !control || configure(control, cache);
 	kvcache_close(control);
-	wait_for_udev();
+	status = wait_for_udev();
 	for (cache = all->caches; cache < end; cache++) {
 		if (!cache->skipped && !cache->failed)
 			cache->failed = set_access(cache);
