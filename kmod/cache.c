@@ -27,7 +27,7 @@ static int init_memory(struct kvcache *cache)
 	err = kvc_store_init(&cache->store, &cache->budget);
 	if (err)
 		goto destroy_budget;
-	err = kvc_retire_init(&cache->retire, &cache->store, cache->wq, &cache->cleanup.work);
+	err = kvc_retire_init(&cache->retire, &cache->store, &cache->cleanup.work);
 	if (err)
 		goto destroy_store;
 	return 0;
@@ -48,12 +48,11 @@ static void destroy_memory(struct kvcache *cache)
 
 /* Sets up all that cannot fail. */
 static void init_state(struct kvcache *cache, const char *name,
-		       const struct kvc_config_change *change, struct workqueue_struct *wq)
+		       const struct kvc_config_change *change)
 {
 	struct kvc_now now = {};
 
 	strscpy(cache->name, name, sizeof(cache->name));
-	cache->wq = wq;
 	cache->created_ms = kvc_now_ms(&now);
 	mutex_init(&cache->config_lock);
 	mutex_init(&cache->changes_lock);
@@ -68,16 +67,14 @@ static void init_state(struct kvcache *cache, const char *name,
 	kvc_gate_init(&cache->gate);
 }
 
-/* @wq must be able to run under memory pressure, and outlive the cache. */
-struct kvcache *kvc_cache_create(const char *name, const struct kvc_config_change *change,
-				 struct workqueue_struct *wq)
+struct kvcache *kvc_cache_create(const char *name, const struct kvc_config_change *change)
 {
 	struct kvcache *cache = kvzalloc(sizeof(*cache), GFP_KERNEL);
 	int err;
 
 	if (!cache)
 		return ERR_PTR(-ENOMEM);
-	init_state(cache, name, change, wq);
+	init_state(cache, name, change);
 	err = kvc_stats_init(&cache->stats);
 	if (err)
 		goto free_cache;

@@ -20,7 +20,6 @@ struct kvcache {
 	struct kvc_config config;
 	struct kvc_stats stats;
 	struct kvc_pool *pools;		/* one for each lane */
-	struct workqueue_struct *wq;
 	char name[KVC_TRACE_NAME_SIZE];
 
 	struct kvc_keyspace keyspace;
@@ -39,8 +38,7 @@ struct kvcache {
 	u64 created_ms;
 };
 
-struct kvcache *kvc_cache_create(const char *name, const struct kvc_config_change *change,
-				 struct workqueue_struct *wq);
+struct kvcache *kvc_cache_create(const char *name, const struct kvc_config_change *change);
 void kvc_cache_destroy(struct kvcache *cache);
 
 static inline struct kvc_policy *kvc_policy(struct kvcache *cache)

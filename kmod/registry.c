@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <linux/mutex.h>
 
+#include "base/workqueue.h"
 #include "dev/device.h"
 #include "reclaim/pressure.h"
 #include "registry.h"
@@ -8,8 +9,6 @@
 #define TENANT_PREFIX KBUILD_MODNAME "-"
 
 static_assert(sizeof(TENANT_PREFIX) + KVCACHE_NAME_MAX <= sizeof_field(struct kvcache, name));
-
-static struct workqueue_struct *wq;
 
 /* Protects the three below, and is held while a cache is made or removed. */
 static DEFINE_MUTEX(tenants_lock);
@@ -21,7 +20,7 @@ static unsigned int nr_tenants;
 static struct kvc_device *create_cache(const char *name, const struct kvc_config_change *change,
 				       const struct kvc_tenant_ops *tenant_ops)
 {
-	struct kvcache *cache = kvc_cache_create(name, change, wq);
+	struct kvcache *cache = kvc_cache_create(name, change);
 	struct kvc_device *device;
 
 	lockdep_assert_held(&tenants_lock);
@@ -115,12 +114,12 @@ struct kvcache *kvc_registry_init(const struct kvc_config_change *change)
 {
 	int err;
 
-	wq = alloc_workqueue(KBUILD_MODNAME, WQ_UNBOUND | WQ_MEM_RECLAIM, 0);
-	if (!wq)
-		return ERR_PTR(-ENOMEM);
-	err = kvc_pressure_init(wq);
+	err = kvc_workqueues_init();
 	if (err)
-		goto destroy_wq;
+		return ERR_PTR(err);
+	err = kvc_pressure_init();
+	if (err)
+		goto exit_workqueues;
 	err = kvc_devices_init();
 	if (err)
 		goto exit_pressure;
@@ -135,8 +134,8 @@ struct kvcache *kvc_registry_init(const struct kvc_config_change *change)
 	kvc_devices_exit();
 exit_pressure:
 	kvc_pressure_exit();
-destroy_wq:
-	destroy_workqueue(wq);
+exit_workqueues:
+	kvc_workqueues_exit();
 	return ERR_PTR(err);
 }
 
@@ -150,5 +149,5 @@ void kvc_registry_exit(void)
 	mutex_unlock(&tenants_lock);
 	kvc_devices_exit();
 	kvc_pressure_exit();
-	destroy_workqueue(wq);
+	kvc_workqueues_exit();
 }

@@ -17,10 +17,10 @@
 #include <linux/sizes.h>
 #include <linux/slab.h>
 #include <linux/vmstat.h>
-#include <linux/workqueue.h>
 
 #include "base/host.h"
 #include "base/poll.h"
+#include "base/workqueue.h"
 
 #define RESERVE_MIN_BYTES	SZ_16M
 /* Caches that hold less could not bring a host that is low back to its reserve. */
@@ -221,7 +221,7 @@ static void *run_errand(int node, size_t bytes)
 	struct errand errand = { .node = node, .bytes = bytes };
 
 	INIT_WORK_ONSTACK(&errand.work, errand_work);
-	queue_work(system_unbound_wq, &errand.work);
+	queue_work(kvc_caller_wq, &errand.work);
 	flush_work(&errand.work);
 	destroy_work_on_stack(&errand.work);
 	return errand.result;

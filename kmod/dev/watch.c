@@ -13,6 +13,7 @@
 #include <linux/slab.h>
 
 #include "base/compat.h"
+#include "base/workqueue.h"
 #include "dev/ioctl.h"
 
 #define ALL_KINDS (KVCACHE_EVENT_SET | KVCACHE_EVENT_DELETED | KVCACHE_EVENT_EXPIRED | \
@@ -75,12 +76,9 @@ static void queue_event(struct kvc_watcher *watcher, u32 kind, const u8 *key, u3
 		put_record(watch, kind, key, key_len);
 	}
 	spin_unlock(&watch->lock);
-	/*
-	 * A client can put any number of waiters on the queue, so waking them is left to a work
-	 * item. It is unbound, or a real-time writer could keep it from running on this CPU.
-	 */
+	/* A client can put any number of waiters on the queue, so a work item wakes them. */
 	if (wq_has_sleeper(&watch->readable))
-		queue_work(system_unbound_wq, &watch->wake);
+		queue_work(kvc_caller_wq, &watch->wake);
 }
 
 static void wake_readers(struct work_struct *work)

@@ -3,6 +3,7 @@
 
 #include "base/compat.h"
 #include "base/process.h"
+#include "base/workqueue.h"
 #include "keyspace/waitlist.h"
 
 /* Stops the exit hook and the timer. Unlike remove_wait_queue(), this may be repeated. */
@@ -33,10 +34,9 @@ static void wake_all(struct work_struct *work)
 	mutex_unlock(&list->lock);
 }
 
-/* The work is unbound, or a real-time writer could keep it from running on this CPU. */
 static void wake_soon(struct kvc_waitlist *list)
 {
-	queue_work(system_unbound_wq, &list->work);
+	queue_work(kvc_caller_wq, &list->work);
 }
 
 static enum hrtimer_restart on_time_limit(struct hrtimer *timer)

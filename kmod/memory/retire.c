@@ -4,6 +4,7 @@
 #include <linux/slab.h>
 
 #include "base/lane.h"
+#include "base/workqueue.h"
 #include "memory/retire.h"
 
 #define LANE_BYTES_MAX	SZ_16K
@@ -72,7 +73,7 @@ static noinline void stage_lane(struct kvc_retire *retire, struct kvc_retire_lan
 
 void kvc_retire_queue_cleanup(struct kvc_retire *retire)
 {
-	queue_delayed_work(retire->wq, retire->cleanup, msecs_to_jiffies(CLEANUP_DELAY_MS));
+	queue_delayed_work(kvc_reclaim_wq, retire->cleanup, msecs_to_jiffies(CLEANUP_DELAY_MS));
 }
 
 /* The caller has unlinked the chunk, so no new reader can find it. */
@@ -303,7 +304,7 @@ size_t kvc_retire_pending(struct kvc_retire *retire)
 
 /* @cleanup is queued when memory is retired. It must requeue itself while any is pending. */
 int kvc_retire_init(struct kvc_retire *retire, struct kvc_store *store,
-		    struct workqueue_struct *wq, struct delayed_work *cleanup)
+		    struct delayed_work *cleanup)
 {
 	retire->lanes = kcalloc(kvc_nr_lanes(), sizeof(*retire->lanes), GFP_KERNEL);
 	if (!retire->lanes)
@@ -311,7 +312,6 @@ int kvc_retire_init(struct kvc_retire *retire, struct kvc_store *store,
 	for (unsigned int i = 0; i < kvc_nr_lanes(); i++)
 		spin_lock_init(&retire->lanes[i].lock);
 	retire->store = store;
-	retire->wq = wq;
 	retire->cleanup = cleanup;
 	spin_lock_init(&retire->lock);
 	mutex_init(&retire->sync_lock);

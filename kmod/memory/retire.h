@@ -53,7 +53,6 @@ struct kvc_retire_stage {
 struct kvc_retire {
 	struct kvc_store *store;
 	struct kvc_retire_lane *lanes;
-	struct workqueue_struct *wq;
 	struct delayed_work *cleanup;
 
 	/* Protects the stages and @cookie; nests in a lane's lock. */
@@ -66,7 +65,7 @@ struct kvc_retire {
 };
 
 int kvc_retire_init(struct kvc_retire *retire, struct kvc_store *store,
-		    struct workqueue_struct *wq, struct delayed_work *cleanup);
+		    struct delayed_work *cleanup);
 void kvc_retire_destroy(struct kvc_retire *retire);
 void kvc_retire_chunk(struct kvc_retire *retire, void *chunk, unsigned int cost);
 void kvc_retire_pages(struct kvc_retire *retire, struct list_head *pages, size_t nr_pages);

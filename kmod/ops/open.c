@@ -3,6 +3,7 @@
 #include <linux/mm.h>
 #include <linux/sizes.h>
 
+#include "base/workqueue.h"
 #include "ops/open.h"
 #include "ops/rehearsal.h"
 #include "ops/step.h"
@@ -57,7 +58,7 @@ static int lose(struct kvc_open_txn *open, int err)
 static void start_time(struct kvc_open_txn *open)
 {
 	open->until = ktime_add_ms(ktime_get(), open->limit_ms);
-	queue_delayed_work(open->cache->wq, &open->timer, msecs_to_jiffies(open->limit_ms));
+	queue_delayed_work(kvc_reclaim_wq, &open->timer, msecs_to_jiffies(open->limit_ms));
 }
 
 /* Between two attempts the time runs too, so that old conflicts count against no later one. */
@@ -83,7 +84,7 @@ static void timer_fired(struct work_struct *work)
 		mutex_unlock(&open->lock);
 	}
 	if (needed)
-		queue_delayed_work(open->cache->wq, &open->timer, msecs_to_jiffies(left_ms));
+		queue_delayed_work(kvc_reclaim_wq, &open->timer, msecs_to_jiffies(left_ms));
 }
 
 /* Every call that reads or writes starts with this. */

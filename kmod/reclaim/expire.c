@@ -12,6 +12,7 @@
  * A cycle works for a quarter of 1/hz at most, so a burst of deadlines takes several. In
  * every mode, a writer that needs room removes dead keys itself: kvc_expire_reclaim().
  */
+#include "base/workqueue.h"
 #include "cache.h"
 
 #define DUE_BATCH		16
@@ -121,7 +122,7 @@ static void arm(struct kvcache *cache, u64 deadline_ms)
 	delay = msecs_to_jiffies(max3(when_ms, expirer->not_before_ms, now_ms) - now_ms);
 	if (when_ms && delay > EXACT_JIFFIES_MAX)
 		delay -= delay / 8;
-	mod_delayed_work(cache->wq, &expirer->work, delay);
+	mod_delayed_work(kvc_reclaim_wq, &expirer->work, delay);
 }
 
 /* Call after a commit that set a deadline. Brings the work forward if it would run too late. */

@@ -26,6 +26,7 @@
 #include "base/host.h"
 #include "base/poll.h"
 #include "base/watermarks.h"
+#include "base/workqueue.h"
 #include "reclaim/pressure.h"
 #include "reclaim/relief.h"
 
@@ -36,7 +37,6 @@
 /* Enough for kswapd to outlast many boosts, and too few to mislead later reclaim. */
 #define UNREPORTED_MAX	4096L
 
-static struct workqueue_struct *pressure_wq;
 static struct shrinker *pressure_shrinker;
 /* Each gift of memory sets these anew. */
 static atomic_t unreported_pages;
@@ -65,7 +65,7 @@ static DECLARE_WORK(refill_work, refill_reserve);
 static bool poll_host(void)
 {
 	if (kvc_host_is_low())
-		queue_work(pressure_wq, &refill_work);
+		queue_work(kvc_reclaim_wq, &refill_work);
 	return kvc_host_needs_polling();
 }
 
@@ -81,7 +81,7 @@ static unsigned long scan_pages(struct shrinker *shrinker, struct shrink_control
 	if (atomic_dec_if_positive(&unreported_pages) >= 0)
 		mm_account_reclaimed_pages(1);
 	if (kvc_host_is_low())
-		queue_work(pressure_wq, &refill_work);
+		queue_work(kvc_reclaim_wq, &refill_work);
 	return SHRINK_STOP;
 }
 
@@ -121,8 +121,7 @@ static int oom_notify(struct notifier_block *block, unsigned long unused, void *
 
 static struct notifier_block oom_notifier = { .notifier_call = oom_notify };
 
-/* @wq must be able to run under memory pressure. */
-int kvc_pressure_init(struct workqueue_struct *wq)
+int kvc_pressure_init(void)
 {
 	static const struct shrinker model = {
 		.count_objects = count_pages,
@@ -133,7 +132,6 @@ int kvc_pressure_init(struct workqueue_struct *wq)
 	};
 	int err;
 
-	pressure_wq = wq;
 	kvc_relief_init();
 	err = kvc_poll_init(poll_host);
 	if (err)

@@ -3,9 +3,7 @@
 #ifndef KVC_PRESSURE_H
 #define KVC_PRESSURE_H
 
-#include <linux/workqueue.h>
-
-int kvc_pressure_init(struct workqueue_struct *wq);
+int kvc_pressure_init(void);
 void kvc_pressure_exit(void);
 unsigned long kvc_pressure_before_oom_kill(void);
 

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <linux/module.h>
 
+#include "base/workqueue.h"
 #include "rig.h"
 #include "txn/commit.h"
 
@@ -27,7 +28,7 @@ struct rig *rig_create(struct kunit *test, const char *settings)
 	KUNIT_ASSERT_NOT_NULL(test, rig);
 	parse(test, &change, settings);
 	rig->test = test;
-	rig->cache = kvc_cache_create("kunit", &change, system_unbound_wq);
+	rig->cache = kvc_cache_create("kunit", &change);
 	KUNIT_ASSERT_NOT_ERR_OR_NULL(test, rig->cache);
 	KUNIT_ASSERT_EQ(test, kunit_add_action_or_reset(test, destroy_cache, rig->cache), 0);
 	rig->cache->keyspace.secret = (siphash_key_t){ { 1, 2 } };
@@ -210,6 +211,20 @@ struct kvc_readings rig_stats(struct rig *rig)
 	kvc_admin_stats(rig->cache, &stats);
 	return stats;
 }
+
+/* KUnit runs the suites once this has returned. */
+static int __init rig_init(void)
+{
+	return kvc_workqueues_init();
+}
+
+static void __exit rig_exit(void)
+{
+	kvc_workqueues_exit();
+}
+
+module_init(rig_init);
+module_exit(rig_exit);
 
 MODULE_DESCRIPTION("KUnit tests for kvcache");
 MODULE_LICENSE("GPL");
