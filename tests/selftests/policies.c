@@ -172,6 +172,8 @@ static void check_policy(const char *policy)
 	make_history(fd);
 	cap = stats(fd).used_memory + 64 * KB;
 	require(!configure(fd, text("maxmemory=%ju", (uintmax_t)cap)));
+	/* The peak so far is from before the cap, and includes the fillers. */
+	require(!call(fd, KVCACHE_IOC_RESET_STATS, NULL));
 	overfill(fd, &o);
 	require(o.refused == !strcmp(policy, "noeviction"));
 	require(stats(fd).used_memory_peak <= cap);
