@@ -3,14 +3,14 @@
 
 harness.run := $(call scripts_in,tests/harness,lib.sh guest-clock)
 harness.kernels := host
-harness.files := $(B)/tests/tsc_khz $(B)/harness/6.12/faulty.ko $(B)/harness/debug/faulty.ko
+harness.files := $(B)/tests/tsc_khz $(foreach k,6.12 debug,$(B)/harness/$k/kvcache_faulty.ko)
 
 KCSAN_SUITES += harness-kcsan
 harness-kcsan.run := 'tests/harness/run kcsan'
 harness-kcsan.kernels := host
-harness-kcsan.files := $(B)/harness/kcsan/faulty.ko
+harness-kcsan.files := $(B)/harness/kcsan/kvcache_faulty.ko
 
-$(B)/harness/%/faulty.ko: tests/harness/faulty.c tests/harness/Kbuild
+$(B)/harness/%/kvcache_faulty.ko: tests/harness/faulty.c tests/harness/Kbuild
 	tests/vm/kernel $*
 	mkdir -p $(@D)
 	cp $^ $(@D)

@@ -17,6 +17,18 @@ static void warn(void)
 	WARN_ON(true);
 }
 
+/* As the kernel words it when a module uses something that is deprecated. */
+static void complain(void)
+{
+	pr_warn("subsystem: %ps does something unwise\n", complain);
+}
+
+/* Only the stack names the module, as when one of its allocations fails. */
+static void dump(void)
+{
+	dump_stack();
+}
+
 static void use_after_free(void)
 {
 	int *object = kzalloc(sizeof(*object), GFP_KERNEL);
@@ -90,6 +102,8 @@ static const struct {
 	void (*commit)(void);
 } faults[] = {
 	{ "warn", warn },
+	{ "complain", complain },
+	{ "dump", dump },
 	{ "use-after-free", use_after_free },
 	{ "shift", shift },
 	{ "lock-order", lock_order },

@@ -47,8 +47,10 @@ TEST(parameters_are_taken_at_load)
 TEST(a_bad_size_stops_the_load_with_its_cause)
 {
 	static const char *const sizes[] = { "18014398509481985kb", "1.5gb", "mb", "" };
-	int log = open_kernel_log();
+	int log;
 
+	expect_complaints("kvcache: maxmemory: |invalid for parameter .maxmemory");
+	log = open_kernel_log();
 	ASSERT_EQ(0, unload_module());
 	for (size_t i = 0; i < ARRAY_SIZE(sizes); i++) {
 		EXPECT_EQ(-EINVAL, load_module(text("maxmemory=%s", sizes[i])));

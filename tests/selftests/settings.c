@@ -70,6 +70,7 @@ TEST(parameters_take_good_values_and_log_the_cause_of_a_refusal)
 	static const char *const line_ends[] = { "\n", "", "\r\n" };
 	int fd = fresh_cache("");
 
+	expect_complaints("kvcache: [a-z_]+: .*argument");
 	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
 		const char *wanted = cases[i].read_back ?: current(fd, i);
 		const char *line = text("%s%s", cases[i].given, line_ends[i % 3]);

@@ -21,6 +21,8 @@ fi
 
 # The first warning or oops panics the kernel, and a panic ends QEMU.
 kernel_args='console=ttyS0 quiet panic=-1 panic_on_warn=1 oops=panic printk.devkmsg=on'
+# The console gets all from a warning up, and each line starts with its level, as in "<4>".
+kernel_args+=' loglevel=5 console_msg_format=syslog'
 # Skip the boot-time checks that time the hardware, which an emulator on a busy host
 # fails, and the slow self-tests of the ciphers.
 kernel_args+=' no_timer_check tsc=reliable lpj=10000000 cryptomgr.notests'

@@ -143,6 +143,11 @@ int write_file(const char *path, const char *content)
 	return result;
 }
 
+void expect_complaints(const char *regex)
+{
+	require(!write_file("/dev/kmsg", text("<2>kvcache-vm: expect %s\n", regex)));
+}
+
 int open_kernel_log(void)
 {
 	int log = open("/dev/kmsg", O_RDONLY | O_NONBLOCK);

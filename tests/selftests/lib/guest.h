@@ -69,6 +69,8 @@ int64_t read_number(const char *path);
 /* Gives 0, or a negative errno value. */
 int write_file(const char *path, const char *content);
 
+/* Until the next call, complaints in the kernel's log that match @regex do not fail the run. */
+void expect_complaints(const char *regex);
 /* Gives a descriptor with which kernel_logged() searches the messages from now on. */
 int open_kernel_log(void);
 bool kernel_logged(int log, const char *words);
