@@ -14,7 +14,9 @@ arm64-64k.kbuild := KVCACHE_KUNIT=1
 gcov.kbuild := KVCACHE_KUNIT=1 KVCACHE_GCOV=1
 
 # The module for a test kernel. "gcov" is the debug kernel with a counting module.
+# A new kernel's headers can be older than the objects, so Kbuild would keep those.
 $(B)/kmod/%/kvcache.ko: $(MODULE_SOURCES) $(KVCACHE_CACHE)/%/image
+	@[ ! -e $@ ] || [ ! $@ -ot $(KVCACHE_CACHE)/$*/image ] || rm -rf $(@D)
 	+@scripts/build-module $(@D) $(KVCACHE_CACHE)/$*/build -s \
 		CONFIG_DEBUG_INFO_BTF_MODULES= $($*.kbuild)
 	@touch $@
