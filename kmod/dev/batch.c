@@ -4,13 +4,14 @@
  * operations. A plain batch is one request for each, except that a GET first tries the fast path.
  */
 #include <linux/sched/signal.h>
+#include <linux/sizes.h>
 
 #include "dev/decode.h"
 #include "dev/ioctl.h"
 #include "ops/get.h"
 #include "ops/open.h"
 
-#define ELEMENT_SIZE_MAX PAGE_SIZE
+#define ELEMENT_SIZE_MAX SZ_4K
 /* So many GETs in a row share one reading of the policy's clock, which needs only to be rough. */
 #define GETS_PER_STAMP 8
 

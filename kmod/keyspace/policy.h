@@ -2,7 +2,7 @@
 /*
  * How each eviction policy ranks keys. reclaim/evict.c picks the keys to rank.
  *
- * All that a policy knows about a key is the 47-bit access word in its entry. A hit
+ * All that a policy knows about a key is the access word in its entry. A hit
  * updates the word with no lock, and eviction turns it into a score. There are three
  * schemes for the word, each described with its code. The random, volatile-ttl and
  * noeviction policies do not rank by it, and keep it as LRU does.
@@ -14,6 +14,9 @@
  *   LRU       [  0  ] [       stamp: last access, in units of 8192 ns     ]
  *   LFU       [  1  ] [       last decay, in seconds          ] [ counter ]
  *   adaptive  [  2  ] [              tick of the last hit            ] [freq]
+ *
+ * That is with 4 KiB pages. Each doubling of the page leaves the word one bit fewer, and
+ * doubles the unit of a stamp.
  */
 #ifndef KVC_POLICY_H
 #define KVC_POLICY_H
@@ -25,12 +28,12 @@
 
 enum kvc_scheme { KVC_SCHEME_LRU, KVC_SCHEME_LFU, KVC_SCHEME_ADAPTIVE };
 
-#define KVC_ACCESS_SCHEME	GENMASK_ULL(46, 45)
-#define KVC_ACCESS_TOP_BIT	44	/* of what each scheme keeps */
+#define KVC_ACCESS_TOP_BIT	(61 - KVC_SHAPE_BITS)	/* of what each scheme keeps */
+#define KVC_ACCESS_SCHEME	GENMASK_ULL(KVC_ACCESS_TOP_BIT + 2, KVC_ACCESS_TOP_BIT + 1)
 #define KVC_ACCESS_STAMP	GENMASK_ULL(KVC_ACCESS_TOP_BIT, 0)
 #define KVC_ACCESS_TICK		GENMASK_ULL(KVC_ACCESS_TOP_BIT, 4)
 #define KVC_ACCESS_FREQUENCY	GENMASK_ULL(3, 0)
-#define KVC_STAMP_SHIFT		13
+#define KVC_STAMP_SHIFT		(57 - KVC_ACCESS_TOP_BIT)
 /* A hit leaves a stamp this recent alone, so that CPUs seldom write to a hot key's entry. */
 #define KVC_STAMP_SLACK		2
 /*

@@ -41,7 +41,7 @@ static struct kvc_directory *directory_create(u32 len, struct kvc_budget *budget
 	return directory;
 }
 
-/* A directory is only 1/512 of its table, so it is uncharged before its grace period ends. */
+/* A directory is at most 1/512 of its table, so it is uncharged before its grace period ends. */
 static void directory_destroy(struct kvc_directory *directory, struct kvc_budget *budget)
 {
 	if (!directory)

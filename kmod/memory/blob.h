@@ -3,7 +3,7 @@
  * A blob holds the whole pages of a large value: page N has the bytes from N * PAGE_SIZE on.
  *
  * The pages are the leaves of a tree, whose nodes have 16 branches each. Its height follows
- * from the number of pages. A single page is its own root, and 64 MiB take four levels.
+ * from the number of pages. A single page is its own root, and 64 MiB take four levels at most.
  *
  * A tree never changes once it is built. A write to part of a value builds a new one, but only
  * the changed pages and the nodes above them are new. Its other branches are the old tree's:

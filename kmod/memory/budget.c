@@ -12,7 +12,7 @@
 
 static s64 full_headroom(s64 ceiling)
 {
-	return max(ceiling / 32, min_t(s64, ceiling / 8, SZ_64K));
+	return max(ceiling / 32, min_t(s64, ceiling / 8, 16 * PAGE_SIZE));
 }
 
 /* Small enough that all the caches together take well under half of the host's reserve. */

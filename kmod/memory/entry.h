@@ -13,8 +13,8 @@
  * The whole pages of a large value are a blob (blob.h). What follows them, or all of a value
  * that is shorter than a page, is the tail. Above a few hundred bytes the size classes are far
  * apart. Where one chunk would waste much, the tail goes on in one or two smaller chunks, the
- * pieces. The extent is there if the entry has a blob or pieces, and points to them. A key too
- * long for a head has a page to itself, whose address is in the head.
+ * pieces. The extent is there if the entry has a blob or pieces, and points to them. With 4 KiB
+ * pages a key can be too long for a head. It then has a page of its own, which the head points to.
  */
 #ifndef KVC_ENTRY_H
 #define KVC_ENTRY_H
@@ -40,11 +40,12 @@
  * The bits of @state. The first four fields are the entry's shape, which never changes.
  * Readers store the whole word with no lock, but alter only the access word in it.
  */
-#define KVC_ENTRY_HEAD_LEN	GENMASK_ULL(11, 0)	/* of the tail's part in the head */
-#define KVC_ENTRY_HAS_EXTENT	BIT_ULL(12)
-#define KVC_ENTRY_HAS_EXPIRY	BIT_ULL(13)
-#define KVC_ENTRY_TYPE		GENMASK_ULL(16, 14)	/* an enum kvcache_type */
-#define KVC_ENTRY_ACCESS	GENMASK_ULL(63, 17)
+#define KVC_SHAPE_BITS		(PAGE_SHIFT + 5)
+#define KVC_ENTRY_HEAD_LEN	GENMASK_ULL(PAGE_SHIFT - 1, 0)	/* of the tail's part in the head */
+#define KVC_ENTRY_HAS_EXTENT	BIT_ULL(PAGE_SHIFT)
+#define KVC_ENTRY_HAS_EXPIRY	BIT_ULL(PAGE_SHIFT + 1)
+#define KVC_ENTRY_TYPE		GENMASK_ULL(KVC_SHAPE_BITS - 1, PAGE_SHIFT + 2)	/* a kvcache_type */
+#define KVC_ENTRY_ACCESS	GENMASK_ULL(63, KVC_SHAPE_BITS)
 
 /* The place from which an entry hangs: a bucket, or the entry before it. */
 struct kvc_link {
@@ -90,9 +91,9 @@ struct kvc_layout {
 	u64 shape;
 	u32 value_len;
 	u32 cost;		/* bytes that the parts add to the live ones */
-	u32 nr_pages;		/* to allocate: the key's, then the blob's */
+	u16 nr_pages;		/* to allocate: the key's, then the blob's */
 	u16 nr_nodes;
-	u16 sizes[KVC_SPANS];	/* of the head and the pieces; 0 for none */
+	u32 sizes[KVC_SPANS];	/* of the head and the pieces; 0 for none */
 	void *chunks[KVC_SPANS];
 	struct list_head pages;
 	struct kvc_chunk *nodes;

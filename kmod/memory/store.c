@@ -5,7 +5,8 @@
 #include "base/lane.h"
 #include "memory/store.h"
 
-#define LANE_CHUNKS_MAX 64U
+#define LANE_CHUNKS_MAX	64U
+#define NO_CHUNK	U16_MAX
 
 /*
  * Kept in page->private. A page is on a list of its class, by page->lru, unless
@@ -14,10 +15,9 @@
 union page_state {
 	unsigned long word;
 	struct {
-		u16 first_free;	/* offset, or PAGE_SIZE for none */
-		u8 nr_used;	/* chunks in lanes count as used */
-		u8 per_page;
-		u16 cost;
+		u16 first_free;	/* offset, or NO_CHUNK */
+		u16 nr_used;	/* chunks in lanes count as used */
+		u16 per_page;
 		u8 class;
 		u8 isolated;	/* being emptied, so nothing is allocated from it */
 	};
@@ -67,7 +67,7 @@ static void set_state(struct kvc_store *store, struct page *page, union page_sta
 
 static struct kvc_chunk *first_free(struct page *page, union page_state state)
 {
-	return state.first_free < PAGE_SIZE ? page_address(page) + state.first_free : NULL;
+	return state.first_free != NO_CHUNK ? page_address(page) + state.first_free : NULL;
 }
 
 /* The first word stays readable: it links free chunks, and compaction looks at it. */
@@ -120,7 +120,7 @@ static void take_from_page(struct kvc_store *store, struct kvc_store_lane *lane,
 		state.nr_used++;
 		chunk = next;
 	}
-	state.first_free = chunk ? offset_in_page(chunk) : PAGE_SIZE;
+	state.first_free = chunk ? offset_in_page(chunk) : NO_CHUNK;
 	set_state(store, page, state);
 }
 
@@ -173,9 +173,8 @@ void *kvc_store_grow(struct kvc_store *store, unsigned int class, unsigned int s
 
 	if (IS_ERR(page))
 		return page;
-	state.per_page = PAGE_SIZE / stride;
-	state.cost = kvc_chunk_cost(size);
-	state.first_free = state.per_page > 1 ? stride : PAGE_SIZE;
+	state.per_page = kvc_chunks_per_page(stride);
+	state.first_free = state.per_page > 1 ? stride : NO_CHUNK;
 	for (int i = state.per_page - 1; i >= 0; i--) {
 		struct kvc_chunk *chunk = page_address(page) + i * stride;
 
@@ -204,7 +203,7 @@ size_t kvc_store_free(struct kvc_store *store, struct kvc_chunk *list)
 		union page_state state = get_state(virt_to_page(chunk));
 
 		list = kvc_chunk_next(chunk);
-		bytes += state.cost;
+		bytes += (unsigned int)PAGE_SIZE / state.per_page;
 		poison(chunk, kvc_class_size(state.class), true);
 		if (!state.isolated &&
 		    lane->nr_free[state.class] < min(2U * state.per_page, LANE_CHUNKS_MAX))
@@ -255,7 +254,7 @@ void kvc_store_drain(struct kvc_store *store)
  */
 static struct page *isolate_from(struct kvc_store *store, unsigned int index, unsigned int group)
 {
-	unsigned int per_page = PAGE_SIZE / kvc_class_size(index);
+	unsigned int per_page = kvc_chunks_per_page(kvc_class_size(index));
 	struct kvc_class *class = &store->classes[index];
 	struct page *page;
 
@@ -301,11 +300,11 @@ struct page *kvc_store_isolate(struct kvc_store *store, unsigned int *chunk_size
 void kvc_store_isolate_nodes(struct kvc_store *store, struct list_head *pages)
 {
 	struct kvc_class *class = &store->classes[KVC_NODE_CLASS];
-	unsigned long nr_needed = 0;
+	unsigned long nr_needed = kvc_chunks_per_page(KVC_NODE_SIZE);
 
 	drain_classes(store, KVC_NODE_CLASS, KVC_NODE_CLASS);
 	for (unsigned int group = 0; group < KVC_FULLNESS_GROUPS; group++) {
-		while (READ_ONCE(class->nr_free) >= nr_needed + PAGE_SIZE / KVC_NODE_SIZE) {
+		while (READ_ONCE(class->nr_free) >= nr_needed) {
 			struct page *page = isolate_from(store, KVC_NODE_CLASS, group);
 
 			if (!page)

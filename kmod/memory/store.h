@@ -24,12 +24,13 @@
 
 #include <linux/list.h>
 #include <linux/mm.h>
+#include <linux/sizes.h>
 #include <linux/spinlock.h>
 
 #include "memory/budget.h"
 
-static_assert(PAGE_SIZE == 4096 && BITS_PER_LONG == 64,
-	      "kvcache needs a 64-bit kernel with 4 KiB pages");
+static_assert(BITS_PER_LONG == 64 && PAGE_SIZE <= SZ_64K,
+	      "kvcache needs a 64-bit kernel with pages of 64 KiB or less");
 
 #define KVC_CHUNK_GONE		1UL
 #define KVC_CHUNK_PIECE		2UL
@@ -51,8 +52,10 @@ static inline void kvc_chunk_link(struct kvc_chunk *chunk, struct kvc_chunk *nex
 }
 
 /*
- * Up to KVC_FINE_MAX, each multiple of 8 bytes is a class. Above it there is one
- * for each number of chunks that a page can hold, from 18 down to 1.
+ * Up to KVC_FINE_MAX, each multiple of 8 bytes is a class. Above it there is one for each
+ * number of chunks that 4 KiB can hold, from 18 down to 1. So a small entry costs the same
+ * whatever the size of a page. If pages are larger, the classes go on in the same way, with one
+ * for each number of chunks of over 4 KiB that a page can hold.
  *
  * The last class is for the nodes of blobs (blob.h). A node does not tell who has it, so they
  * have pages of their own, which reclaim/nodes.c compacts in another way.
@@ -60,7 +63,9 @@ static inline void kvc_chunk_link(struct kvc_chunk *chunk, struct kvc_chunk *nex
 #define KVC_CHUNK_MIN		24U
 #define KVC_FINE_MAX		208U
 #define KVC_FINE_CLASSES	((KVC_FINE_MAX - KVC_CHUNK_MIN) / 8 + 1)
-#define KVC_ENTRY_CLASSES	(KVC_FINE_CLASSES + 18)
+#define KVC_SMALL_MAX		((unsigned int)SZ_4K)
+#define KVC_SMALL_CLASSES	(KVC_FINE_CLASSES + 18)
+#define KVC_ENTRY_CLASSES	(KVC_SMALL_CLASSES + (unsigned int)PAGE_SIZE / KVC_SMALL_MAX - 1)
 #define KVC_NODE_CLASS		KVC_ENTRY_CLASSES
 #define KVC_NODE_SIZE		144U
 #define KVC_CLASSES		(KVC_ENTRY_CLASSES + 1)
@@ -72,6 +77,8 @@ static inline unsigned int kvc_class_of(unsigned int size)
 	size = round_up(max(size, KVC_CHUNK_MIN), 8);
 	if (size <= KVC_FINE_MAX)
 		return (size - KVC_CHUNK_MIN) / 8;
+	if (size <= KVC_SMALL_MAX)
+		return KVC_SMALL_CLASSES - KVC_SMALL_MAX / size;
 	return KVC_ENTRY_CLASSES - (unsigned int)PAGE_SIZE / size;
 }
 
@@ -81,15 +88,23 @@ static inline unsigned int kvc_class_size(unsigned int class)
 		return KVC_CHUNK_MIN + class * 8;
 	if (class == KVC_NODE_CLASS)
 		return KVC_NODE_SIZE;
+	if (class < KVC_SMALL_CLASSES)
+		return round_down(KVC_SMALL_MAX / (KVC_SMALL_CLASSES - class), 8);
 	return round_down((unsigned int)PAGE_SIZE / (KVC_ENTRY_CLASSES - class), 8);
+}
+
+/* How many chunks of @size a page has. They lie one after another, from its start. */
+static inline unsigned int kvc_chunks_per_page(unsigned int size)
+{
+	unsigned int whole = size <= KVC_SMALL_MAX ? KVC_SMALL_MAX : PAGE_SIZE;
+
+	return (unsigned int)PAGE_SIZE / whole * (whole / round_up(max(size, KVC_CHUNK_MIN), 8));
 }
 
 /* What a chunk of @size is charged: an equal share of its page, unused end included. */
 static inline unsigned int kvc_chunk_cost(unsigned int size)
 {
-	unsigned int per_page = (unsigned int)PAGE_SIZE / round_up(max(size, KVC_CHUNK_MIN), 8);
-
-	return (unsigned int)PAGE_SIZE / per_page;
+	return (unsigned int)PAGE_SIZE / kvc_chunks_per_page(size);
 }
 
 struct kvc_class {

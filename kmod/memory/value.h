@@ -50,7 +50,8 @@ static inline struct kvc_cursor kvc_cursor_start(const struct kvc_value *value)
  */
 static inline bool kvc_value_is_short(u32 len)
 {
-	return kvc_blob_pages_for(len) <= KVC_NODE_BRANCHES;
+	static_assert(SZ_64K / PAGE_SIZE <= KVC_NODE_BRANCHES);
+	return kvc_blob_pages_for(len) <= SZ_64K / PAGE_SIZE;
 }
 
 u32 kvc_value_copy_out(const struct kvc_value *value, u32 offset, struct kvc_iobuf to);

@@ -55,8 +55,8 @@ static bool evacuate_page(struct kvcache *cache, struct page *page, unsigned int
 	atomic_t *reader = kvc_read_lock();
 	bool evacuated = true;
 
-	for (unsigned int offset = 0; evacuated && offset + size <= PAGE_SIZE; offset += size)
-		evacuated = evacuate_chunk(cache, page_address(page) + offset, size);
+	for (unsigned int i = 0; evacuated && i < kvc_chunks_per_page(size); i++)
+		evacuated = evacuate_chunk(cache, page_address(page) + i * size, size);
 	kvc_read_unlock(reader);
 	return evacuated;
 }
@@ -80,7 +80,7 @@ unsigned int kvc_compact(struct kvcache *cache, unsigned int max_chunks)
 			continue;
 		}
 		kvc_store_release(&cache->store, page, true);
-		nr_chunks += PAGE_SIZE / size;
+		nr_chunks += kvc_chunks_per_page(size);
 		nr_pages++;
 	}
 	while (nr_stuck)

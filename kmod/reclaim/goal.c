@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0-only
 #include <linux/sched/signal.h>
+#include <linux/sizes.h>
 
 #include "reclaim/goal.h"
 
@@ -47,7 +48,7 @@ bool kvc_goal_pursue(struct kvcache *cache, struct kvc_goal *goal)
 		if (goal->bytes <= 0)
 			break;
 		since_look_bytes += bytes;
-		if (since_look_bytes >= (s64)PAGE_SIZE) {
+		if (since_look_bytes >= SZ_4K) {
 			since_look_bytes = 0;
 			look_again(cache, goal);
 		}

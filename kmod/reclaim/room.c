@@ -94,7 +94,7 @@ static int reserve_by_eviction(struct kvcache *cache, struct kvc_claim *claim,
 	/* If the old value cannot stay beside the new one anyway, no key need go before it. */
 	if (demand->old_key && !kvc_fits_when_empty(cache, claim, need_bytes + demand->old_bytes))
 		goal->bytes -= kvc_evict_key(cache, demand->old_key, goal->spared, goal->now);
-	if (goal->bytes > 0 && demand->bytes > PAGE_SIZE)
+	if (goal->bytes > 0 && demand->bytes > SZ_4K)
 		kvc_evict_presample(cache, demand->bytes, goal->now);
 	claim->permit->evicted = true;
 	goal->evicts = true;

@@ -9,13 +9,17 @@
 static void each_size_has_the_smallest_class_that_holds_it(struct kunit *test)
 {
 	for (unsigned int size = 1; size <= PAGE_SIZE; size++) {
-		unsigned int class = kvc_class_of(size);
+		unsigned int class = kvc_class_of(size), per_page = kvc_chunks_per_page(size);
 
 		KUNIT_ASSERT_LT(test, class, KVC_ENTRY_CLASSES);
 		KUNIT_ASSERT_GE(test, kvc_class_size(class), size);
 		KUNIT_ASSERT_TRUE(test, !class || kvc_class_size(class - 1) < size);
-		KUNIT_ASSERT_EQ(test, kvc_chunk_cost(size),
-				PAGE_SIZE / (PAGE_SIZE / kvc_class_size(class)));
+		KUNIT_ASSERT_EQ(test, per_page, kvc_chunks_per_page(kvc_class_size(class)));
+		KUNIT_ASSERT_LE(test, per_page * kvc_class_size(class), PAGE_SIZE);
+		KUNIT_ASSERT_EQ(test, kvc_chunk_cost(size), PAGE_SIZE / per_page);
+		if (size <= SZ_4K)
+			KUNIT_ASSERT_EQ(test, kvc_chunk_cost(size),
+					SZ_4K / (SZ_4K / kvc_class_size(class)));
 	}
 }
 
@@ -36,7 +40,7 @@ static void no_value_size_wastes_much(struct kunit *test)
 /* Every length is tried where a blob gains a page. */
 static u32 stride_at(u32 len)
 {
-	return (len + 32) % PAGE_SIZE < 40 ? 1 : 13;
+	return (len + 32) % PAGE_SIZE < 40 ? 1 : PAGE_SIZE / 320 | 1;
 }
 
 static void values_come_back_whatever_their_layout(struct kunit *test)
@@ -45,7 +49,7 @@ static void values_come_back_whatever_their_layout(struct kunit *test)
 	struct rig *rig = rig_create(test, "");
 
 	for (size_t i = 0; i < ARRAY_SIZE(key_lens); i++) {
-		u32 id = (key_lens[i] - 1) << 20;
+		u32 id = (min_t(u32, key_lens[i], KVCACHE_KEY_MAX) - 1) << 20;
 
 		for (u32 len = 0; len < 2 * PAGE_SIZE + 64; len += stride_at(len)) {
 			s64 version = rig_set(rig, id, len, len % 2);

@@ -107,7 +107,7 @@ CHANGE(a_delete_by_prefix, NIL)
 /* New keys would move the epoch, so an old one grows instead. */
 CHANGE(an_eviction, NIL)
 {
-	static const char more[4 * PAGE];
+	static const char more[16 * KB];
 
 	while (exists(fd, "k"))
 		require(!RUN(fd, APPEND, KEY("ballast"), BYTES(more, sizeof(more))).status);

@@ -57,6 +57,11 @@ static ssize_t ask(struct kvcache *c, struct job *job, int64_t ttl_ms)
 	return len;
 }
 
+/* Where the kernel has no poll(), the C library uses ppoll(). */
+#ifndef SYS_poll
+#define SYS_poll SYS_ppoll
+#endif
+
 static bool sleeps_in_poll(pid_t process)
 {
 	return strtol(read_file(text("/proc/%d/syscall", process)), NULL, 10) == SYS_poll;

@@ -45,7 +45,7 @@ static inline struct kvcache *open_with_copies(int mode, size_t bytes)
 
 /* What fetch() has read last in this thread. */
 static _Thread_local struct {
-	char value[2 * PAGE + 1];	/* with a NUL after it */
+	char value[8 * KB + 1];	/* with a NUL after it */
 	bool was_local;
 } fetched;
 

@@ -3,7 +3,7 @@
 #include "lib/harness.h"
 #include "lib/slow.h"
 
-static const size_t lengths[] = { 1, 100, 3000, PAGE + 1, 300 * KB };
+static const size_t lengths[] = { 1, 100, 3000, 4 * KB + 1, 300 * KB };
 
 static long get_in_batch(int fd, void *buf, size_t len, unsigned int op_flags, unsigned int flags)
 {

@@ -260,7 +260,7 @@ TEST(the_mapping_shows_no_keys_or_values)
 TEST(the_counters_count_against_the_cap_once)
 {
 	static const char *const caps[] = { "maxmemory=256kb", "maxmemory=8mb", "maxmemory=0" };
-	static const size_t lengths[] = { 2 * PAGE, 5 * PAGE, COUNTERS_MAX_BYTES };
+	const size_t lengths[] = { 2 * PAGE, 5 * PAGE, COUNTERS_MAX_BYTES };
 	int fd = fresh_cache("");
 
 	for (size_t i = 0; i < ARRAY_SIZE(caps); i++) {

@@ -11,8 +11,8 @@
 /* Small negative numbers are statuses and TTLs, not addresses. */
 static bool is_suspect(uint64_t word)
 {
-	return (word >> 47 == 0x1ffff && (uint32_t)(word >> 32) < UINT32_MAX - PAGE) ||
-	       (word >> 31 == 0x1ffffffff && (uint32_t)word < UINT32_MAX - PAGE) ||
+	return (word >> 48 == 0xffff && (uint32_t)(word >> 32) < UINT32_MAX - 4096) ||
+	       (word >> 31 == 0x1ffffffff && (uint32_t)word < UINT32_MAX - 4096) ||
 	       (uint32_t)word == 0xfefefefe || word >> 32 == 0xfefefefe ||
 	       (uint32_t)word == 0xaaaaaaaa || word >> 32 == 0xaaaaaaaa;
 }

@@ -170,7 +170,7 @@ TEST(values_of_every_size_come_back_whole)
 		ASSERT_EQ(0, set_stamped(fd, key_of("k", len), len, len % 2 * HOUR_MS));
 		ASSERT_EQ(len, get_stamped(fd, key_of("k", len)));
 	}
-	for (size_t len = PAGE - 80; len < PAGE + 16; len++) {
+	for (int len = PAGE - 80; len < PAGE + 16; len++) {
 		ASSERT_EQ(0, set_stamped(fd, "k", len, 0));
 		ASSERT_EQ(len, get_stamped(fd, "k"));
 	}

@@ -210,9 +210,9 @@ static void compare_values(int fd)
 /* A length or an offset: on or near a multiple of 4 KiB, 64 KiB or 1 MiB. */
 static size_t near_an_edge(void)
 {
-	static const unsigned int reaches[] = { 0, 0, 1, 1, 16, 200, PAGE / 2 };
+	const unsigned int reaches[] = { 0, 0, 1, 1, 16, 200, PAGE / 2 };
 	size_t unit = one_in(25) ? MB : one_in(4) ? 64 * KB : PAGE;
-	size_t edge = unit * random_below(unit == PAGE ? 5 : 3);
+	size_t edge = unit * random_below(unit == (size_t)PAGE ? 5 : 3);
 	unsigned int reach = pick(reaches);
 	size_t above = edge + random_below(2 * reach + 1);
 

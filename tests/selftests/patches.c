@@ -289,7 +289,7 @@ static void check_other_stays(int fd, const char *patched, const char *other, si
 
 TEST(a_patch_of_a_copy_leaves_the_source_unchanged_and_the_reverse)
 {
-	static const size_t lengths[] = { 100, PAGE, PAGE + 100, 64 * KB, 2 * MB + PAGE + 100 };
+	const size_t lengths[] = { 100, PAGE, PAGE + 100, 64 * KB, 2 * MB + PAGE + 100 };
 	static const char *const keys[] = { "source", "copy" };
 	int fd = fresh_cache("");
 

@@ -298,7 +298,7 @@ TEST(compaction_disturbs_no_reader)
 
 /* The value "patched" is a row of regions. Each is stamped, and lies across several pages. */
 #define REGIONS		6
-#define REGION_LEN	(5 * PAGE + 100)
+#define REGION_LEN	(5U * PAGE + 100)
 
 static void patch_region(int fd, unsigned int region)
 {

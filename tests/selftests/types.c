@@ -10,7 +10,7 @@
 #define LIST	TYPE(KVCACHE_TYPE_LIST)
 
 /* In the head alone, with pieces, with a blob that a fast GET would copy, and with a larger one. */
-static const size_t lengths[] = { 0, 1, 2500, 3 * PAGE, 100 * KB + 1 };
+static const size_t lengths[] = { 0, 1, 2500, 12 * KB, 100 * KB + 1 };
 
 static char bytes[2 * MB];
 
@@ -307,7 +307,7 @@ static void check_resize(int fd, size_t old_len, size_t len)
 
 TEST(truncation_works_between_any_two_shapes_of_value)
 {
-	static const size_t edges[] = {
+	const size_t edges[] = {
 		0, 1, PAGE - 1, PAGE, PAGE + 1, 2 * PAGE, 64 * KB - 1, 64 * KB, 68 * KB,
 		128 * KB + 1, MB, MB + PAGE, MB + 68 * KB + 1,
 	};

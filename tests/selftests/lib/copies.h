@@ -8,7 +8,7 @@
 
 #include "cache.h"
 
-#define COUNTERS_MAX_BYTES (68 * KB)
+#define COUNTERS_MAX_BYTES (64 * KB + PAGE)
 
 /* Makes the counters if need be, and gives the length of their mapping. */
 static inline size_t make_counters(int fd)

@@ -7,10 +7,11 @@
 #include <stddef.h>
 #include <stdint.h>
 #include <sys/types.h>
+#include <unistd.h>
 
 #define KB		1024
 #define MB		(1024 * KB)
-#define PAGE		4096
+#define PAGE		getpagesize()
 #define MINUTE_MS	INT64_C(60000)
 #define HOUR_MS		(60 * MINUTE_MS)
 #define NOBODY		65534

@@ -65,7 +65,7 @@ void remember_wait_queue(int queue)
 
 static int64_t boundary(void)
 {
-	static const uint64_t edges[] = {
+	const uint64_t edges[] = {
 		0, 8, 64, 256, KVCACHE_PATTERN_MAX, PAGE, 65536, KVCACHE_VALUE_MAX, INT32_MAX,
 		UINT32_MAX, INT64_MAX / 1000000, INT64_MAX,
 	};
