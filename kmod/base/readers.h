@@ -35,7 +35,7 @@ static __always_inline atomic_t *kvc_read_lock(void)
 	rcu_lock_acquire(&kvc_read_map);
 	nr_readers = raw_cpu_ptr(&kvc_nr_readers);
 	atomic_inc(nr_readers);
-	/* Pairs with kvc_readers_wait(): that sees this reader, or this sees what was unlinked. */
+	/* Pairs with readers.c: that sees this reader, or this sees what was unlinked. */
 	smp_mb__after_atomic();
 	return nr_readers;
 }
@@ -43,7 +43,7 @@ static __always_inline atomic_t *kvc_read_lock(void)
 static __always_inline void kvc_read_unlock(atomic_t *nr_readers)
 	__releases(RCU)
 {
-	/* The reads are over before kvc_readers_wait() can see the count fall. */
+	/* The reads are over before readers.c can see the count fall. */
 	smp_mb__before_atomic();
 	atomic_dec(nr_readers);
 	rcu_lock_release(&kvc_read_map);

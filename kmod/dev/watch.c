@@ -76,7 +76,10 @@ static void queue_event(struct kvc_watcher *watcher, u32 kind, const u8 *key, u3
 		put_record(watch, kind, key, key_len);
 	}
 	spin_unlock(&watch->lock);
-	/* A client can put any number of waiters on the queue, so a work item wakes them. */
+	/*
+	 * A client can put any number of waiters on the queue, so a work item wakes them.
+	 * The barrier in wq_has_sleeper() pairs with that of a reader as it joins the queue.
+	 */
 	if (wq_has_sleeper(&watch->readable))
 		queue_work(kvc_caller_wq, &watch->wake);
 }
@@ -237,6 +240,11 @@ static struct watch *watch_create(struct kvc_device *device, const struct kvcach
 		watch_free(watch);
 		return ERR_PTR(err);
 	}
+	/*
+	 * A writer looks for watchers under its shard's lock, with no barrier after its change.
+	 * After this, each has either seen the new watch, or shows its change to the caller.
+	 */
+	kvc_keyspace_cycle_locks(&device->cache->keyspace);
 	kvc_device_get(device);
 	return watch;
 }

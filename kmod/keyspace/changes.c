@@ -49,7 +49,10 @@ struct kvc_mark kvc_changes_mark(struct kvc_changes *changes, u64 hash)
 		.index = KVC_COUNTERS_PER_PAGE + (hash >> changes->shift),
 		/* Pairs with kvc_shard_end_change(). */
 		.counter = smp_load_acquire(kvc_changes_counter(changes, hash)),
-		/* A flush moves it while lookups wait, so the lookup then sees all of the flush. */
+		/*
+		 * Pairs with kvc_changes_lapse_all(). A flush moves the epoch while lookups wait,
+		 * so the lookup then sees all of the flush.
+		 */
 		.epoch = atomic_read_acquire(changes->epoch),
 	};
 

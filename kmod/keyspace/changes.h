@@ -58,7 +58,10 @@ static inline u32 *kvc_changes_counter(const struct kvc_changes *changes, u64 ha
 
 static inline void kvc_changes_lapse_all(struct kvc_changes *changes)
 {
-	/* Fully ordered, so that a flush shows only after it. */
+	/*
+	 * Fully ordered, so that a flush shows only after it. Pairs with the acquire loads in
+	 * kvc_changes_mark() and in a process that checks a copy.
+	 */
 	atomic_inc_return(changes->epoch);
 }
 

@@ -90,7 +90,8 @@ static inline struct kvc_entry *kvc_index_at(struct kvc_index *index, struct kvc
 /*
  * Puts @entry at @link, before @next. Both stores are releases: compaction finds an entry
  * by its first word, without the index, and takes a plain pointer there to mean that the
- * entry is complete.
+ * entry is complete. (A constant NULL is stored plainly, so pass one only for an entry
+ * that has been in the index.)
  */
 static inline void kvc_index_link(struct kvc_link *link, struct kvc_entry *entry,
 				  struct kvc_entry *next)

@@ -151,6 +151,11 @@ size_t kvc_keyspace_sweep(struct kvc_keyspace *keyspace)
 
 void kvc_keyspace_end_leases(struct kvc_keyspace *keyspace, kvc_lease_test_t *test, const void *arg)
 {
+	/*
+	 * Pairs with the atomic in kvc_leases_add(). The caller may just have changed what values
+	 * are computed from. Either this sees a new lease, or its holder sees that change.
+	 */
+	smp_mb();
 	if (!atomic_read(&keyspace->nr_leases))
 		return;
 	kvc_for_each_shard(shard, keyspace) {

@@ -64,7 +64,8 @@ static noinline void stage_lane(struct kvc_retire *retire, struct kvc_retire_lan
 {
 	lockdep_assert_held(&lane->lock);
 	atomic_long_add(lane->bytes, &retire->staged_bytes);
-	WRITE_ONCE(lane->bytes, 0);
+	/* Pairs with kvc_retire_pending(), which must find the bytes in one place or the other. */
+	smp_store_release(&lane->bytes, 0);
 	spin_lock(&retire->lock);
 	splice_chunks(&lane->chunks, &retire->next.chunks);
 	advance(retire);
@@ -159,6 +160,8 @@ static size_t free_batch(struct kvc_retire *retire)
 	bytes = kvc_store_free(retire->store, batch.chunks.first);
 	if (!list_empty(&batch.pages))
 		bytes += kvc_budget_free_pages(retire->store->budget, &batch.pages);
+	/* Pairs with kvc_retire_free_all(), whose caller then reads the used bytes. */
+	smp_mb__before_atomic();
 	atomic_long_sub(bytes, &retire->staged_bytes);
 	return bytes;
 }
@@ -263,7 +266,10 @@ void kvc_retire_make_ready(struct kvc_retire *retire)
 {
 	unsigned long nr_syncs;
 
-	/* What the caller retired must be seen by any sync that begins after this reading. */
+	/*
+	 * What the caller retired must be seen by any sync that begins after this reading. Pairs
+	 * with the lanes' locks, which kvc_retire_collect() takes after a sync is counted.
+	 */
 	smp_mb();
 	nr_syncs = READ_ONCE(retire->nr_syncs);
 	if (mutex_lock_killable(&retire->sync_lock))
@@ -282,7 +288,8 @@ void kvc_retire_free_all(struct kvc_retire *retire, struct kvc_pace *pace)
 	size_t bytes;
 
 	kvc_retire_make_ready(retire);
-	left = atomic_long_read(&retire->staged_bytes);
+	/* Pairs with free_batch(). */
+	left = atomic_long_read_acquire(&retire->staged_bytes);
 	while (left > 0 && (bytes = kvc_retire_free_batch(retire))) {
 		left -= bytes;
 		kvc_pace(pace);
@@ -299,6 +306,8 @@ size_t kvc_retire_pending(struct kvc_retire *retire)
 
 	for (unsigned int i = 0; i < kvc_nr_lanes(); i++)
 		bytes += READ_ONCE(retire->lanes[i].bytes);
+	/* Pairs with stage_lane(). */
+	smp_rmb();
 	return bytes + atomic_long_read(&retire->staged_bytes);
 }
 

@@ -73,6 +73,7 @@ void kvc_gate_leave(struct kvc_gate *gate, struct kvc_ticket *ticket)
 	spin_lock(&gate->lock);
 	set_ticket(gate, ticket, 0);
 	spin_unlock(&gate->lock);
+	/* Its barrier pairs with that of the first waiter, as it joins the queue. */
 	if (wq_has_sleeper(&gate->returned))
 		wake_up(&gate->returned);
 }

@@ -78,6 +78,7 @@ static bool is_due(int64_t deadline_ns)
 	       now.tv_sec * NSEC_PER_SEC + now.tv_nsec >= deadline_ns;
 }
 
+/* The loads pair with the module's kvc_shard_begin_change() and kvc_changes_lapse_all(). */
 static bool is_good(const struct copies *copies, const struct record *record)
 {
 	_Atomic uint32_t *epoch = copies->counters, *counter = epoch + record->index;
