@@ -3,7 +3,7 @@
 
 #include "base/readers.h"
 
-/* The longest read, of 64 KiB, should take no more. */
+/* The longest read, of 64 KiB and a tail, should take no more. */
 #define GLANCE_NS	(10 * NSEC_PER_USEC)
 /* A CPU whose readers take longer than this has one that is not running. */
 #define SPIN_US		100

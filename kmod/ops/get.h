@@ -2,9 +2,9 @@
 /*
  * The fast path for GET.
  *
- * Most GETs find no key, or a live one whose string has up to about 64 KiB and fits in a buffer
- * that is in memory. Those run under kvc_read_lock() alone, with no transaction. Apart from per-CPU
- * counters they write only the entry's access word, and only if it changes. Any other GET
+ * Most GETs find no key, or a live one whose string is short (see memory/value.h) and fits in a
+ * buffer that is in memory. Those run under kvc_read_lock() alone, with no transaction. Apart from
+ * per-CPU counters they write only the entry's access word, and only if it changes. Any other GET
  * runs as a transaction, through kvc_op_get().
  *
  * Calls and their stack frames would add much to its cost, so the path is inline.

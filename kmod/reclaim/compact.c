@@ -52,12 +52,15 @@ static bool evacuate_chunk(struct kvcache *cache, struct kvc_chunk *chunk, unsig
 
 static bool evacuate_page(struct kvcache *cache, struct page *page, unsigned int size)
 {
-	atomic_t *reader = kvc_read_lock();
 	bool evacuated = true;
 
-	for (unsigned int i = 0; evacuated && i < kvc_chunks_per_page(size); i++)
+	/* A large page has thousands of chunks, and stalled writers wait for each reader. */
+	for (unsigned int i = 0; evacuated && i < kvc_chunks_per_page(size); i++) {
+		atomic_t *reader = kvc_read_lock();
+
 		evacuated = evacuate_chunk(cache, page_address(page) + i * size, size);
-	kvc_read_unlock(reader);
+		kvc_read_unlock(reader);
+	}
 	return evacuated;
 }
 

@@ -6,7 +6,8 @@
  * For a volatile policy, the shards' totals of the keys that have a deadline can be too high. After
  * COPY, keys share pages, and a page is freed only if every key that has it can be evicted. So this
  * walks the heaps of deadlines, and adds up what each key would really free, until it has enough.
- * That takes far less time than evicting those keys, and for a small write one is usually enough.
+ * That takes far less time than evicting those keys. If there are very many, their number alone
+ * is enough, since no head is shared.
  *
  * The heaps may change between two steps, so with other writers at work the sum is an estimate.
  */
@@ -14,7 +15,8 @@
 
 #include "reclaim/evictable.h"
 
-#define STEP_KEYS 64
+#define STEP_KEYS		64
+#define VOLATILE_HEAD_MIN	(sizeof(struct kvc_entry) + KVC_EXPIRY_SIZE)
 
 /* Counts keys from *@index on. Stops after one whose blob may be shared, and returns that, held. */
 static struct kvc_blob count_keys(struct kvc_tally *tally, const struct kvc_spared *spared,
@@ -57,6 +59,20 @@ static void count_shard(struct kvc_tally *tally, const struct kvc_spared *spared
 	}
 }
 
+/* Whether the heads of the keys that have a deadline come to @bytes, however short they are. */
+static bool heads_suffice(struct kvcache *cache, s64 bytes, const struct kvc_spared *spared)
+{
+	s64 nr_keys = spared ? -(s64)spared->count : 0;
+	s64 nr_needed = DIV_ROUND_UP(bytes, (s64)VOLATILE_HEAD_MIN);
+
+	kvc_for_each_shard(shard, &cache->keyspace) {
+		nr_keys += READ_ONCE(shard->deadlines.len);
+		if (nr_keys >= nr_needed)
+			return true;
+	}
+	return false;
+}
+
 /* Whether evicting keys that have a deadline, and are not @spared, can free @bytes. */
 static bool volatile_can_free(struct kvcache *cache, s64 bytes, const struct kvc_spared *spared,
 			      struct kvc_now *now)
@@ -65,6 +81,8 @@ static bool volatile_can_free(struct kvcache *cache, s64 bytes, const struct kvc
 	u32 first = kvc_now_random_below(now, KVC_SHARDS);
 	struct kvc_tally tally = { .enough_bytes = bytes, .freed_only = true };
 
+	if (heads_suffice(cache, bytes, spared))
+		return true;
 	xa_init(&tally.met);
 	for (u32 i = 0; i < KVC_SHARDS && tally.bytes < bytes; i++)
 		count_shard(&tally, spared, &cache->keyspace.shards[(first + i) % KVC_SHARDS]);

@@ -35,7 +35,7 @@
 /* After memory was given back, it may have this many allocations tried again for nothing more. */
 #define OOM_RETRIES	64
 /* Enough for kswapd to outlast many boosts, and too few to mislead later reclaim. */
-#define UNREPORTED_MAX	((long)(SZ_16M / PAGE_SIZE))
+#define UNREPORTED_MAX	4096L
 
 static struct shrinker *pressure_shrinker;
 /* Each gift of memory sets these anew. */

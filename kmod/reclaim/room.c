@@ -140,8 +140,8 @@ static int take_ticket(struct kvcache *cache, struct kvc_claim *claim, s64 bytes
 	struct kvc_permit *permit = claim->permit;
 	struct kvc_budget *budget = &cache->budget;
 
-	/* Whole pages, so that a batch of small writes does not come here for each. */
-	if (kvc_gate_try(&cache->gate, budget, &permit->ticket, round_up(bytes, (s64)PAGE_SIZE),
+	/* Rounded up, so that a batch of small writes does not come here for each. */
+	if (kvc_gate_try(&cache->gate, budget, &permit->ticket, round_up(bytes, SZ_4K),
 			 permit->waited))
 		return 0;
 	if (kvc_budget_fixed(budget) + bytes > kvc_budget_ceiling(budget))

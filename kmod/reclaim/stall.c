@@ -14,8 +14,11 @@
 #include "reclaim/goal.h"
 #include "reclaim/stall.h"
 
-/* These two bound the work of one round of a stall. */
-#define STALL_FREE_BATCHES	16
+/*
+ * These two bound the work of one round of a stall. A round must be able to free all that the last
+ * one has compacted, which may end with a whole page of the smallest chunks.
+ */
+#define STALL_FREE_BATCHES	((int)(16 * PAGE_SIZE / SZ_4K))
 #define STALL_COMPACT_CHUNKS	256
 /* Once a stall has had this many rounds, each further one evicts. */
 #define STALL_EVICT_AFTER	16

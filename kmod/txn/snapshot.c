@@ -13,7 +13,7 @@ static __always_inline struct kvc_entry *entry_of(struct kvc_slot *slot)
 	return entry && kvc_entry_version(entry) == slot->view.version ? entry : NULL;
 }
 
-/* Copies the tail, and takes a reference to the blob if it still can. */
+/* Takes a reference to the blob if it still can, and copies the tail if @to is to have one. */
 static bool capture(struct kvc_value *to, const struct kvc_entry *entry)
 {
 	u8 *bytes = to->spans[0].bytes;
@@ -23,16 +23,18 @@ static bool capture(struct kvc_value *to, const struct kvc_entry *entry)
 	if (from.blob.nr_pages && !kvc_blob_try_get(from.blob))
 		return false;
 	to->blob = from.blob;
+	if (!to->spans[0].len)
+		return true;
 	for (int i = 0; i < KVC_SPANS; bytes += from.spans[i++].len)
 		if (from.spans[i].len)
 			memcpy(bytes, from.spans[i].bytes, from.spans[i].len);
 	return true;
 }
 
-/* On success, the snapshot needs kvc_txn_release(). An absent key gives an empty value. */
-int kvc_txn_snapshot(struct kvc_txn *txn, struct kvc_slot *slot, struct kvc_snapshot *snapshot)
+static int take_snapshot(struct kvc_txn *txn, struct kvc_slot *slot, struct kvc_snapshot *snapshot,
+			 bool with_tail)
 {
-	u32 len = kvc_tail_len(slot->view.value_len);
+	u32 len = with_tail ? kvc_tail_len(slot->view.value_len) : 0;
 	u8 *bytes = snapshot->small;
 	struct kvc_entry *entry;
 	atomic_t *reader;
@@ -54,6 +56,12 @@ int kvc_txn_snapshot(struct kvc_txn *txn, struct kvc_slot *slot, struct kvc_snap
 		return 0;
 	kvc_txn_release(txn, snapshot);
 	return -EAGAIN;
+}
+
+/* On success, the snapshot needs kvc_txn_release(). An absent key gives an empty value. */
+int kvc_txn_snapshot(struct kvc_txn *txn, struct kvc_slot *slot, struct kvc_snapshot *snapshot)
+{
+	return take_snapshot(txn, slot, snapshot, true);
 }
 
 void kvc_txn_release(struct kvc_txn *txn, struct kvc_snapshot *snapshot)
@@ -82,12 +90,13 @@ static int copy_out_short(struct kvc_slot *slot, u32 offset, struct kvc_iobuf to
 /* As kvc_value_copy_out() for a key that exists, or an error. A short value needs no snapshot. */
 int kvc_txn_copy_out(struct kvc_txn *txn, struct kvc_slot *slot, u32 offset, struct kvc_iobuf to)
 {
+	u32 tail_start = round_down(slot->view.value_len, PAGE_SIZE);
 	struct kvc_snapshot snapshot;
 	int ret;
 
 	if (kvc_value_is_short(slot->view.value_len))
 		return copy_out_short(slot, offset, to);
-	ret = kvc_txn_snapshot(txn, slot, &snapshot);
+	ret = take_snapshot(txn, slot, &snapshot, (u64)offset + to.len > tail_start);
 	if (ret)
 		return ret;
 	ret = kvc_value_copy_out(&snapshot.value, offset, to);
