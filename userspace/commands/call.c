@@ -57,7 +57,7 @@ const char *errno_to_reply(int err)
 	case EOVERFLOW:
 		return "ERR increment or decrement would overflow";
 	case EPERM:
-		return "NOPERM this needs CAP_SYS_ADMIN: run it as root";
+		return "NOPERM this needs CAP_SYS_ADMIN: run it as root on the host";
 	case EPROTO:
 		return "ERR another release of kvcache wrote this collection: delete the key";
 	case EPROTOTYPE:

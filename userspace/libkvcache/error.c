@@ -30,7 +30,7 @@ static const char *const request_errors[] = {
 	[ENXIO] = "the cache has no change counters yet: call kvcache_keep_copies(), or KVCACHE_IOC_CHANGES, first",
 	[EOPNOTSUPP] = "the eviction policy does not record this: choose another maxmemory-policy",
 	[EOVERFLOW] = "the sum does not fit in 64 bits: reset the counter",
-	[EPERM] = "this needs CAP_SYS_ADMIN: run it as root",
+	[EPERM] = "this needs CAP_SYS_ADMIN: run it as root on the host",
 	[EPROTOTYPE] = "the key holds another type of value, such as a hash or a list: use that type's commands, in kvctl or through the gateway, or delete the key",
 	[ERANGE] = "the TTL or time limit is negative or too large: give a shorter, positive one",
 	[ESTALE] = "the key was written or the lease ended meanwhile: read the key again",
@@ -45,7 +45,7 @@ static const char *const open_errors[] = {
 	[EACCES] = "permission denied: join the group that owns the device, or ask root to change its mode",
 	[EINVAL] = "bad flags: open it with O_RDONLY, O_WRONLY or O_RDWR",
 	[EISDIR] = NO_DEVICE,
-	[ENODEV] = "does not exist, or has no cache behind it: load the module with `modprobe kvcache`; make a named cache with `kvctl create`",
+	[ENODEV] = "does not exist, or has no cache behind it: load the module with `modprobe kvcache`; make a named cache with `kvctl create`; give a container the device",
 	[ENOTTY] = NO_DEVICE,
 	[EPERM] = "not permitted: allow the device in the container's or the service's device policy",
 };
