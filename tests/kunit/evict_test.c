@@ -55,41 +55,41 @@ static void a_lone_volatile_key_is_found_and_no_other_taken(struct kunit *test)
 
 static void dead_keys_make_room_under_noeviction(struct kunit *test)
 {
-	struct rig *rig = rig_create(test, "maxmemory 256kb");
+	struct rig *rig = rig_create_scaled(test, "maxmemory 256kb");
 	u32 count = 0;
 
-	while (rig_set(rig, count, 500, 100) > 0)
+	while (rig_set(rig, count, SCALED(500), 100) > 0)
 		count++;
 	KUNIT_ASSERT_GT(test, count, 250);
-	KUNIT_EXPECT_EQ(test, rig_set(rig, count, 500, 100), -ENOSPC);
+	KUNIT_EXPECT_EQ(test, rig_set(rig, count, SCALED(500), 100), -ENOSPC);
 	KUNIT_EXPECT_EQ(test, rig_count(rig, 0, count + 1), count);
 	rig_advance(rig, 100);
-	rig_fill(rig, 1000, count, 500, 0);
+	rig_fill(rig, 1000, count, SCALED(500), 0);
 	KUNIT_EXPECT_EQ(test, rig_stats(rig).evicted_keys, 0);
 	rig_audit(rig);
 }
 
 static void what_can_never_fit_evicts_nothing(struct kunit *test)
 {
-	struct rig *rig = rig_create(test, "maxmemory 1mb policy allkeys-lru");
+	struct rig *rig = rig_create_scaled(test, "maxmemory 1mb policy allkeys-lru");
 
-	rig_fill(rig, 0, 500, 1000, 0);
-	rig_fill(rig, 500, 100, 1000, 1000);
-	KUNIT_EXPECT_EQ(test, rig_set(rig, 0, 1024 * 1024, 0), -ENOSPC);
+	rig_fill(rig, 0, 500, SCALED(1000), 0);
+	rig_fill(rig, 500, 100, SCALED(1000), 1000);
+	KUNIT_EXPECT_EQ(test, rig_set(rig, 0, SCALED(SZ_1M), 0), -ENOSPC);
 	rig_configure(rig, "policy volatile-lru");
-	KUNIT_EXPECT_EQ(test, rig_set(rig, 0, 600 * 1024, 0), -ENOSPC);
+	KUNIT_EXPECT_EQ(test, rig_set(rig, 0, SCALED(600 * 1024), 0), -ENOSPC);
 	KUNIT_EXPECT_EQ(test, rig_count(rig, 0, 600), 600);
 }
 
 static void large_writes_take_stale_large_values_before_hot_small_ones(struct kunit *test)
 {
-	struct rig *rig = rig_create(test, "maxmemory 2mb policy allkeys-lru");
+	struct rig *rig = rig_create_scaled(test, "maxmemory 2mb policy allkeys-lru");
 
 	rig_fill(rig, 0, 1000, 10, 0);
-	rig_fill(rig, 1000, 25, 70000, 0);
+	rig_fill(rig, 1000, 25, SCALED(70000), 0);
 	for (u32 id = 0; id < 1000; id++)
 		rig_hit(rig, id);
-	rig_fill(rig, 2000, 12, 70000, 0);
+	rig_fill(rig, 2000, 12, SCALED(70000), 0);
 	KUNIT_EXPECT_GE(test, rig_stats(rig).evicted_keys, 5);
 	KUNIT_EXPECT_GE(test, rig_count(rig, 0, 1000), 990);
 }
@@ -112,10 +112,10 @@ static void an_eviction_counts_what_it_frees(struct kunit *test)
 
 static void a_cap_that_was_raised_again_is_not_met(struct kunit *test)
 {
-	struct rig *rig = rig_create(test, "maxmemory 1mb policy allkeys-lru");
+	struct rig *rig = rig_create_scaled(test, "maxmemory 1mb policy allkeys-lru");
 
-	rig_fill(rig, 0, 100, 5000, 0);
-	KUNIT_EXPECT_EQ(test, kvc_shrink_to(rig->cache, 256 * 1024, NULL), 0);
+	rig_fill(rig, 0, 100, SCALED(5000), 0);
+	KUNIT_EXPECT_EQ(test, kvc_shrink_to(rig->cache, SCALED(SZ_256K), NULL), 0);
 	KUNIT_EXPECT_EQ(test, rig_count(rig, 0, 100), 100);
 }
 

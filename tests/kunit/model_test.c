@@ -5,7 +5,7 @@
 
 #define NR_KEYS		2000
 #define NR_STEPS	6000
-#define CAP_BYTES	(512 * 1024)
+#define CAP_BYTES	SCALED(SZ_512K)
 
 struct model {
 	struct rig *rig;
@@ -43,7 +43,7 @@ static void compare(struct model *model, u32 id)
 static void set(struct model *model, u32 id)
 {
 	struct rig *rig = model->rig;
-	u32 len = rig_below(rig, 30) ? rig_below(rig, 600) : rig_below(rig, 12000);
+	u32 len = rig_below(rig, SCALED(rig_below(rig, 30) ? 600 : 12000));
 	u64 ttl_ms = rig_below(rig, 2) ? 1 + rig_below(rig, 2000) : 0;
 	s64 version = rig_set(rig, id, len, ttl_ms);
 

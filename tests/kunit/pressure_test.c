@@ -13,12 +13,12 @@ static void a_cache_does_not_grow_between_calls_of_the_oom_killer(struct kunit *
 {
 	struct rig *rig = rig_create(test, "policy allkeys-lru");
 
-	rig_fill(rig, 0, 10, 5000, 0);
+	rig_fill(rig, 0, 10, SCALED(5000), 0);
 	KUNIT_EXPECT_GE(test, kvc_pressure_before_oom_kill(), 10);
 	prolong_freeze(rig);
-	KUNIT_EXPECT_EQ(test, rig_set(rig, 0, 5000, 0), -ENOSPC);
+	KUNIT_EXPECT_EQ(test, rig_set(rig, 0, SCALED(5000), 0), -ENOSPC);
 	rig->cache->budget.frozen_until = get_jiffies_64();
-	KUNIT_EXPECT_GT(test, rig_set(rig, 0, 5000, 0), 0);
+	KUNIT_EXPECT_GT(test, rig_set(rig, 0, SCALED(5000), 0), 0);
 
 	/* The guest has memory to spare, and yet the OOM killer must get its turn. */
 	for (int calls = 0; kvc_pressure_before_oom_kill(); calls++)

@@ -37,6 +37,18 @@ struct rig *rig_create(struct kunit *test, const char *settings)
 	return rig;
 }
 
+struct rig *rig_create_scaled(struct kunit *test, const char *settings)
+{
+	struct rig *rig = rig_create(test, settings);
+	struct kvc_config_change change = {
+		.given = BIT(KVC_SETTING_MAXMEMORY),
+		.config.values[KVC_SETTING_MAXMEMORY] = SCALED(rig_stats(rig).maxmemory),
+	};
+
+	kvc_admin_configure(rig->cache, &change);
+	return rig;
+}
+
 void rig_configure(struct rig *rig, const char *settings)
 {
 	struct kvc_config_change change = {};

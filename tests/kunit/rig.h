@@ -12,6 +12,9 @@
 /* So far ahead of the real clock that background expiry never sees a key as due. */
 #define RIG_EPOCH_MS BIT_ULL(50)
 
+/* Makes a size that is given for pages of 4 KiB the same number of this kernel's pages. */
+#define SCALED(bytes) ((bytes) * (u32)(PAGE_SIZE / SZ_4K))
+
 #define TEXT(string) kvc_iobuf_kernel((char []){ string }, sizeof(string) - 1)
 #define OP(opcode, ...) { .type = &kvc_op_types[KVCACHE_OP_##opcode], __VA_ARGS__ }
 
@@ -28,6 +31,8 @@ struct kvc_key rig_key(struct rig *rig, u32 id);
 
 /* @settings is names and values, with a space between. The cache goes when the test ends. */
 struct rig *rig_create(struct kunit *test, const char *settings);
+/* As rig_create(), and then applies SCALED() to the cap. */
+struct rig *rig_create_scaled(struct kunit *test, const char *settings);
 void rig_configure(struct rig *rig, const char *settings);
 
 void rig_advance(struct rig *rig, u64 ms);

@@ -63,7 +63,7 @@ static void values_come_back_whatever_their_layout(struct kunit *test)
 
 static void the_ceiling_stops_new_pages(struct kunit *test)
 {
-	struct kvcache *cache = rig_create(test, "maxmemory 200kb")->cache;
+	struct kvcache *cache = rig_create_scaled(test, "maxmemory 200kb")->cache;
 	struct kvc_chunk *list = NULL, *chunk;
 
 	while (!IS_ERR(chunk = kvc_store_grow(&cache->store, kvc_class_of(2000), 2000))) {
@@ -71,8 +71,8 @@ static void the_ceiling_stops_new_pages(struct kunit *test)
 		list = chunk;
 	}
 	KUNIT_EXPECT_EQ(test, PTR_ERR(chunk), -ENOSPC);
-	KUNIT_EXPECT_LE(test, kvc_budget_used(&cache->budget), 200 * 1024);
-	KUNIT_EXPECT_GT(test, kvc_budget_used(&cache->budget), 200 * 1024 - PAGE_SIZE);
+	KUNIT_EXPECT_LE(test, kvc_budget_used(&cache->budget), SCALED(200 * 1024));
+	KUNIT_EXPECT_GT(test, kvc_budget_used(&cache->budget), SCALED(200 * 1024) - PAGE_SIZE);
 	kvc_store_free(&cache->store, list);
 	kvc_store_drain(&cache->store);
 	KUNIT_EXPECT_EQ(test, kvc_budget_used(&cache->budget), cache->budget.fixed_bytes);
@@ -148,8 +148,8 @@ static void compaction_frees_pages_and_changes_no_key(struct kunit *test)
 
 	KUNIT_ASSERT_NOT_NULL(test, before);
 	disable_delayed_work_sync(&rig->cache->cleanup.work);
-	rig_fill(rig, 0, 1500, 100, 5000);
-	rig_fill(rig, 1500, 1500, 1000, 0);
+	rig_fill(rig, 0, 1500, SCALED(100), 5000);
+	rig_fill(rig, 1500, 1500, SCALED(1000), 0);
 	for (u32 id = 0; id < 3000; id++)
 		if (id % 10)
 			rig_del(rig, id);

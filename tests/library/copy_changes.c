@@ -29,9 +29,9 @@ static void check_change(void (*change)(int fd), const char *expected)
 	struct kvcache *c = open_with_copies(O_RDONLY, MB);
 
 	for (int round = 0; round < ROUNDS; round++) {
-		require(!configure(fd, "maxmemory=512kb"));
-		require(!set_stamped(fd, "ballast", 200 * KB, 0));
-		fill(fd, "later", 100, 500, 2 * HOUR_MS);
+		require(!configure(fd, text("maxmemory=%d", scaled(512 * KB))));
+		require(!set_stamped(fd, "ballast", scaled(200 * KB), 0));
+		fill(fd, "later", 100, scaled(500), 2 * HOUR_MS);
 		put(fd, "other", "77");
 		require(!set(fd, "k", "41", 2, HOUR_MS));
 		require(becomes_local(c, "k") && !strcmp(fetched.value, "41"));
@@ -115,7 +115,7 @@ CHANGE(an_eviction, NIL)
 
 CHANGE(a_lower_cap, NIL)
 {
-	require(!configure(fd, "maxmemory=128kb"));
+	require(!configure(fd, text("maxmemory=%d", scaled(128 * KB))));
 }
 
 CHANGE(a_flush, NIL)

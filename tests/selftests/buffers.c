@@ -126,7 +126,7 @@ static long call_slowly(void *context)
 	struct kvcache_op op = OP(SET, KEY("k"), BYTES(slow->buf, SLOW_LEN));
 	char *late = slow->buf + PAGE;
 	struct kvcache_scan scan = { .buf = address(late), .buf_len = PAGE, .count = 100000 };
-	struct kvcache_config config = { address(late), PAGE };
+	struct kvcache_config config = { address(late), KVCACHE_SETTINGS_MAX };
 	struct kvcache_result result;
 
 	switch (slow->number) {

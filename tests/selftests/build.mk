@@ -23,8 +23,9 @@ SELFTESTS := $(call selftests,$(sort $(basename $(notdir $(wildcard tests/selfte
 SELFTESTS_MEMORY := $(call selftests,policies eviction batch_room memory pressure lifecycle \
 	crowds overwrites refusals patches model quiet txn_room turns)
 SELFTESTS_RACES := $(call selftests,races atomicity)
-# A small guest, so that the tests of host pressure have little to use up.
-SELFTEST_GUEST := --ram 384
+# A small guest, so that the tests of host pressure have little to use up. With the largest
+# pages, some tests need caps that are 16 times as large: see scaled() in lib/guest.h.
+SELFTEST_GUEST := --ram $(if $(filter %-64k,$(KERNEL)),1024,384)
 
 TEST_PROGRAMS += $(SELFTESTS)
 

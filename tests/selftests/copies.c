@@ -3,6 +3,8 @@
  * The change counters, their mapping, and the ioctls for copies. tests/library/ checks that each
  * kind of change moves a counter. A cache's counters stay, so each test makes a cache of its own.
  */
+#include <sys/param.h>
+
 #include "lib/copies.h"
 #include "lib/harness.h"
 #include "lib/txn.h"
@@ -259,12 +261,12 @@ TEST(the_mapping_shows_no_keys_or_values)
 
 TEST(the_counters_count_against_the_cap_once)
 {
-	static const char *const caps[] = { "maxmemory=256kb", "maxmemory=8mb", "maxmemory=0" };
-	const size_t lengths[] = { 2 * PAGE, 5 * PAGE, COUNTERS_MAX_BYTES };
+	const int caps[] = { scaled(256 * KB), 8 * MB, 0 };
+	const size_t lengths[] = { 2 * PAGE, PAGE + MAX(16 * KB, PAGE), COUNTERS_MAX_BYTES };
 	int fd = fresh_cache("");
 
 	for (size_t i = 0; i < ARRAY_SIZE(caps); i++) {
-		int tenant = new_tenant(fd, text("t%zu", i), caps[i]);
+		int tenant = new_tenant(fd, text("t%zu", i), text("maxmemory=%d", caps[i]));
 		uint64_t before = stats(tenant).used_memory;
 
 		EXPECT_EQ(lengths[i], make_counters(tenant));
@@ -277,14 +279,14 @@ TEST(the_counters_count_against_the_cap_once)
 
 TEST(a_full_cache_makes_its_counters_without_evicting)
 {
-	int fd = own_cache("maxmemory=2mb policy=allkeys-lru");
+	int fd = own_cache(text("maxmemory=%d policy=allkeys-lru", scaled(2 * MB)));
 	struct kvcache_stats before;
 
-	fill_to_cap(fd, "k", 1000, 0);
+	fill_to_cap(fd, "k", scaled(1000), 0);
 	before = stats(fd);
 	make_counters(open_cache(DEVICE "-t", O_RDONLY));
 	EXPECT_EQ(before.keys, stats(fd).keys);
-	EXPECT_LE(stats(fd).used_memory_peak, 2 * MB);
+	EXPECT_LE(stats(fd).used_memory_peak, scaled(2 * MB));
 }
 
 static void write_large_values(int fd)

@@ -164,9 +164,9 @@ static bool is_asleep(pid_t process)
 
 TEST(a_writer_killed_while_it_waits_for_room_leaves_nothing_behind)
 {
-	int fd = fresh_cache("maxmemory=4mb policy=allkeys-lru");
+	int fd = scaled_cache("maxmemory=4mb policy=allkeys-lru");
 	atomic_uint *calls = map_shared(sizeof(*calls));
-	const size_t len = 5 * MB / 2;
+	const size_t len = scaled(5 * MB / 2);
 	struct stuck_writer stuck;
 
 	fill(fd, "k", 100, 5000, 0);
@@ -189,5 +189,5 @@ TEST(a_writer_killed_while_it_waits_for_room_leaves_nothing_behind)
 	EXPECT_EQ(100, read_keys(fd, "k", 100));
 	check_nothing_is_left(fd);
 	/* This would not fit if any room were still set aside for the killed writers. */
-	EXPECT_EQ(0, set(fd, "whole", zeroes(), 7 * MB / 2, 0));
+	EXPECT_EQ(0, set(fd, "whole", zeroes(), scaled(7 * MB / 2), 0));
 }

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0-only
 /* Life at the cap, whatever the policy. */
 #include "lib/harness.h"
+#include "lib/writes.h"
 
 static int64_t frequency(int fd, const char *key)
 {
@@ -36,9 +37,9 @@ TEST(a_lone_key_with_a_ttl_is_found)
 
 		if (!strstr(policies[i], "volatile"))
 			continue;
-		fd = fresh_cache(text("maxmemory=512kb policy=%s", policies[i]));
-		ASSERT_EQ(0, set_stamped(fd, "lone", 20 * KB, HOUR_MS));
-		fill_to_cap(fd, "k", 1000, 0);
+		fd = scaled_cache(text("maxmemory=512kb policy=%s", policies[i]));
+		ASSERT_EQ(0, set_stamped(fd, "lone", scaled(20 * KB), HOUR_MS));
+		fill_to_cap(fd, "k", scaled(1000), 0);
 		EXPECT_FALSE(exists(fd, "lone"));
 		EXPECT_EQ(1, stats(fd).evicted_keys);
 	}
@@ -76,8 +77,8 @@ TEST(deadlines_and_deletes_work_at_any_cap)
 
 TEST(a_full_cache_lets_keys_be_given_their_first_ttl)
 {
-	int fd = fresh_cache("maxmemory=1mb");
-	unsigned int count = fill_to_cap(fd, "k", 100, 0), granted = 0;
+	int fd = scaled_cache("maxmemory=1mb");
+	unsigned int count = fill_to_cap(fd, "k", scaled(100), 0), granted = 0;
 
 	for (unsigned int i = 0; i < count; i++) {
 		int status = RUN(fd, EXPIRE, KEY(key_of("k", i)), .flags = F(TTL),
@@ -88,7 +89,7 @@ TEST(a_full_cache_lets_keys_be_given_their_first_ttl)
 	}
 	EXPECT_EQ(granted, stats(fd).expires);
 	EXPECT_EQ(count, read_keys(fd, "k", count));
-	EXPECT_LE(stats(fd).used_memory_peak, MB);
+	EXPECT_LE(stats(fd).used_memory_peak, scaled(MB));
 }
 
 TEST(a_lowered_cap_evicts_as_far_as_the_policy_allows)
@@ -112,10 +113,10 @@ TEST(a_lowered_cap_evicts_as_far_as_the_policy_allows)
 /* Fills a cache and lowers its cap. Another process does @work as soon as it sees the new one. */
 static struct kvcache_stats lower_cap_beside(int64_t cap_bytes, void (*work)(int fd))
 {
-	int fd = fresh_cache("policy=allkeys-lru");
+	int fd = scaled_cache("policy=allkeys-lru");
 	pid_t other;
 
-	fill(fd, "k", 16000, 500, 0);
+	fill(fd, "k", 16000, scaled(500), 0);
 	other = in_child({
 		while (strtoll(setting(fd, "maxmemory"), NULL, 10) != cap_bytes)
 			;
@@ -134,22 +135,22 @@ static void write_and_configure(int fd)
 
 TEST(callers_that_meet_a_lowered_cap_together_evict_no_more_than_one_would)
 {
-	struct kvcache_stats after = lower_cap_beside(2 * MB, write_and_configure);
+	struct kvcache_stats after = lower_cap_beside(scaled(2 * MB), write_and_configure);
 
-	EXPECT_LE(after.used_memory, 2 * MB);
+	EXPECT_LE(after.used_memory, scaled(2 * MB));
 	EXPECT_GT(after.keys, 2500);
 }
 
 static void write_large_value(int fd)
 {
-	require(!set(fd, "new", map_private(5 * MB / 2), 5 * MB / 2, 0));
+	require(!set(fd, "new", zeroes(), scaled(5 * MB) / 2, 0));
 }
 
 TEST(a_large_write_does_not_pay_again_for_a_lowered_cap)
 {
-	struct kvcache_stats after = lower_cap_beside(6 * MB, write_large_value);
+	struct kvcache_stats after = lower_cap_beside(scaled(6 * MB), write_large_value);
 
-	EXPECT_LE(after.used_memory, 6 * MB);
+	EXPECT_LE(after.used_memory, scaled(6 * MB));
 	EXPECT_GT(after.keys, 5000);
 }
 
@@ -166,13 +167,14 @@ TEST(a_lowered_cap_is_met_when_many_keys_share_one_value)
 
 TEST(a_value_larger_than_the_cap_evicts_nothing)
 {
-	int fd = fresh_cache("maxmemory=1mb policy=allkeys-lru");
+	int fd = scaled_cache("maxmemory=1mb policy=allkeys-lru");
 
-	fill(fd, "k", 1000, 100, HOUR_MS);
-	EXPECT_EQ(-ENOSPC, set_stamped(fd, "new", 2 * MB, 0));
-	EXPECT_EQ(-ENOSPC, set_stamped(fd, "k:0", 2 * MB, 0));
-	EXPECT_EQ(-ENOSPC, set_stamped(fd, "k:0", MB - PAGE, 0));
-	EXPECT_EQ(-ENOSPC, RUN(fd, SETRANGE, KEY("k:0"), VALUE("x"), .number = 2 * MB).status);
+	fill(fd, "k", 1000, scaled(100), HOUR_MS);
+	EXPECT_EQ(-ENOSPC, set(fd, "new", zeroes(), scaled(2 * MB), 0));
+	EXPECT_EQ(-ENOSPC, set(fd, "k:0", zeroes(), scaled(2 * MB), 0));
+	EXPECT_EQ(-ENOSPC, set_stamped(fd, "k:0", scaled(MB) - PAGE, 0));
+	EXPECT_EQ(-ENOSPC,
+		  RUN(fd, SETRANGE, KEY("k:0"), VALUE("x"), .number = scaled(2 * MB)).status);
 	EXPECT_EQ(1000, read_keys(fd, "k", 1000));
 	EXPECT_GT(ttl_of(fd, "k:0"), 0);
 	EXPECT_EQ(0, stats(fd).evicted_keys);
@@ -190,10 +192,10 @@ TEST(a_write_whose_condition_fails_evicts_nothing)
 
 TEST(a_write_evicts_a_handful_while_the_index_grows_at_the_cap)
 {
-	int fd = fresh_cache("policy=allkeys-lru");
+	int fd = scaled_cache("policy=allkeys-lru");
 	uint64_t evicted, index_bytes;
 
-	fill(fd, "k", 16000, 200, 0);
+	fill(fd, "k", 16000, scaled(200), 0);
 	ASSERT_EQ(0, configure(fd, text("maxmemory=%ju",
 					(uintmax_t)stats(fd).used_memory * 101 / 100)));
 	index_bytes = stats(fd).used_memory_index;
@@ -238,14 +240,14 @@ TEST(the_lfu_counter_is_logarithmic_and_stops_at_255)
 
 TEST(switching_policies_on_a_full_cache_keeps_the_keys)
 {
-	int fd = fresh_cache("maxmemory=1mb");
-	unsigned int count = fill_to_cap(fd, "k", 400, HOUR_MS);
+	int fd = scaled_cache("maxmemory=1mb");
+	unsigned int count = fill_to_cap(fd, "k", scaled(400), HOUR_MS);
 
 	for (size_t i = 0; i < ARRAY_SIZE(policies); i++) {
 		ASSERT_EQ(0, configure(fd, "policy=allkeys-adaptive"));
-		fill(fd, "new", 10, 400, HOUR_MS);
+		fill(fd, "new", 10, scaled(400), HOUR_MS);
 		ASSERT_EQ(0, configure(fd, text("policy=%s", policies[i])));
 	}
 	EXPECT_GT(read_keys(fd, "k", count), count * 9 / 10);
-	EXPECT_LE(stats(fd).used_memory_peak, MB);
+	EXPECT_LE(stats(fd).used_memory_peak, scaled(MB));
 }

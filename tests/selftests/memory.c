@@ -98,13 +98,13 @@ TEST(compaction_changes_nothing)
 		unsigned int count = 1600 * KB / lengths[l];
 		int events;
 
-		ASSERT_EQ(0, configure(fd, "maxmemory=2100kb"));
-		fill(fd, "k", count, lengths[l], 0);
+		ASSERT_EQ(0, configure(fd, text("maxmemory=%d", scaled(2100 * KB))));
+		fill(fd, "k", count, scaled(lengths[l]), 0);
 		thin_out(fd, count, facts);
 		events = watch(fd, "k", KVCACHE_EVENT_SET | KVCACHE_EVENT_DELETED, 0);
 		/* Small steps, so that the pages run out before the cache is full of keys. */
 		for (unsigned int i = 0; i < 160 || !stats(fd).compacted_entries; i++) {
-			ASSERT_EQ(0, set_stamped(fd, key_of("large", i), 8 * KB, 0));
+			ASSERT_EQ(0, set_stamped(fd, key_of("large", i), 2 * PAGE, 0));
 			ASSERT_EQ(0, stats(fd).evicted_keys) TH_LOG("at %zu bytes", lengths[l]);
 		}
 		EXPECT_GT(stats(fd).compacted_pages, 0);
@@ -113,6 +113,20 @@ TEST(compaction_changes_nothing)
 		EXPECT_EQ(-1, read(events, returned(), KVCACHE_WATCH_BUF_MIN));
 		close(events);
 	}
+}
+
+/* A page of the smallest chunks takes the most work to empty and free. */
+TEST(a_value_of_a_new_size_finds_a_page_among_the_holes_of_tiny_ones)
+{
+	int fd = scaled_cache("maxmemory=512kb");
+	unsigned int count = fill_to_cap(fd, "k", 8, 0);
+
+	for (unsigned int i = 0; i < count; i += 3)
+		RUN(fd, DEL, KEY(key_of("k", i)));
+	ASSERT_EQ(0, configure(fd, "policy=allkeys-lru"));
+	fill(fd, "large", 20, PAGE - 100, 0);
+	EXPECT_GT(stats(fd).compacted_pages, 0);
+	EXPECT_EQ(0, stats(fd).evicted_keys);
 }
 
 /* Leaves one large value in 28, with a copy, so each has a page of its tree's nodes to itself. */
@@ -130,15 +144,15 @@ static unsigned int strand_nodes(int fd)
 
 TEST(compaction_frees_the_pages_that_a_few_large_values_keep)
 {
-	int fd = fresh_cache("maxmemory=24mb");
+	int fd = scaled_cache("maxmemory=24mb");
 	unsigned int count = strand_nodes(fd);
 	struct kvcache_stats before = stats(fd);
 	uint64_t cap = before.used_memory_payload + before.used_memory_index +
-		       before.used_memory_fixed + 128 * KB;
+		       before.used_memory_fixed + scaled(128 * KB);
 
 	ASSERT_EQ(0, configure(fd, text("maxmemory=%ju", (uintmax_t)cap)));
 	EXPECT_LE(stats(fd).used_memory, cap);
-	EXPECT_EQ(0, set_stamped(fd, "new", 40 * KB, 0));
+	EXPECT_EQ(0, set_stamped(fd, "new", scaled(40 * KB), 0));
 	EXPECT_EQ((count + 27) / 28, read_keys(fd, "k", count));
 	EXPECT_EQ(before.keys / 2, delete_prefix(fd, "k"));
 	EXPECT_EQ(2 * PAGE, RUN(fd, GET, KEY("copy:28")).data_len);
@@ -147,17 +161,17 @@ TEST(compaction_frees_the_pages_that_a_few_large_values_keep)
 
 TEST(real_memory_stays_within_the_cap_as_sizes_drift)
 {
-	const int64_t cap = (kernel_is_instrumented() ? 2 : 5) * MB;
+	const int64_t cap = scaled((kernel_is_instrumented() ? 2 : 5) * MB);
 	int fd = fresh_cache(text("maxmemory=%jd policy=allkeys-lru", (intmax_t)cap));
 	int64_t free_bytes = free_ram_bytes();
-	unsigned int count = fill_to_cap(fd, "small", 100, 0);
+	unsigned int count = fill_to_cap(fd, "small", scaled(100), 0);
 
-	for (size_t len = 400; len <= 1600; len *= 4) {
+	for (int len = scaled(400); len <= scaled(1600); len *= 4) {
 		for (unsigned int round = 0; round < 4; round++) {
 			for (unsigned int i = 0; i < count; i++)
 				if (hash_bytes(&i, sizeof(i)) % 10 == 0)
 					get_stamped(fd, key_of("small", i));
-			fill(fd, text("%zu/%u", len, round), cap / 4 / len, len, 0);
+			fill(fd, text("%d/%u", len, round), cap / 4 / len, len, 0);
 			ASSERT_LE(free_bytes - free_ram_bytes(), cap + NOISE_BYTES);
 		}
 		EXPECT_GT(stats(fd).used_memory_payload, cap * 3 / 4);
@@ -169,19 +183,20 @@ TEST(real_memory_stays_within_the_cap_as_sizes_drift)
 static void write_mixed_sizes(int fd, unsigned int writer)
 {
 	for (unsigned int i = 0; i < 200; i++)
-		require(!set_stamped(fd, text("%u:%u", writer, i), i % 50 ? 20 : 100 * KB, 0));
+		require(!set_stamped(fd, text("%u:%u", writer, i),
+				     scaled(i % 50 ? 20 : 100 * KB), 0));
 }
 
 TEST(mixed_sizes_at_once_evict_about_what_they_need)
 {
-	int fd = fresh_cache("maxmemory=1mb policy=allkeys-lru");
+	int fd = scaled_cache("maxmemory=1mb policy=allkeys-lru");
 	pid_t writers[4];
 
-	fill_to_cap(fd, "small", 20, 0);
+	fill_to_cap(fd, "small", scaled(20), 0);
 	for (unsigned int i = 0; i < ARRAY_SIZE(writers); i++)
 		writers[i] = in_child(write_mixed_sizes(fd, i));
 	for (unsigned int i = 0; i < ARRAY_SIZE(writers); i++)
 		EXPECT_TRUE(child_succeeds(writers[i]));
-	EXPECT_GT(stats(fd).used_memory_payload, MB / 2);
-	EXPECT_LE(stats(fd).used_memory_peak, MB);
+	EXPECT_GT(stats(fd).used_memory_payload, scaled(MB) / 2);
+	EXPECT_LE(stats(fd).used_memory_peak, scaled(MB));
 }

@@ -5,31 +5,31 @@
 
 static int full_cache_with(const char *key, size_t len)
 {
-	int fd = fresh_cache("maxmemory=8mb");
+	int fd = scaled_cache("maxmemory=8mb");
 
 	require(!set_stamped(fd, key, len, 0));
-	fill_to_cap(fd, "k", 3000, 0);
+	fill_to_cap(fd, "k", scaled(3000), 0);
 	return fd;
 }
 
 TEST(an_overwrite_is_taken_if_the_old_and_new_value_fit_under_the_cap)
 {
-	int fd = full_cache_with("big", 200 * KB);
+	int fd = full_cache_with("big", scaled(200 * KB));
 
-	ASSERT_GT(8 * MB - stats(fd).used_memory, 170 * KB);
-	ASSERT_EQ(0, set_stamped(fd, "big", 150 * KB, 0));
-	EXPECT_EQ(0, set_stamped(fd, "big", 150 * KB, 0));
-	EXPECT_EQ(150 * KB, get_stamped(fd, "big"));
-	EXPECT_LE(stats(fd).used_memory_peak, 8 * MB);
+	ASSERT_GT(scaled(8 * MB) - stats(fd).used_memory, scaled(170 * KB));
+	ASSERT_EQ(0, set_stamped(fd, "big", scaled(150 * KB), 0));
+	EXPECT_EQ(0, set_stamped(fd, "big", scaled(150 * KB), 0));
+	EXPECT_EQ(scaled(150 * KB), get_stamped(fd, "big"));
+	EXPECT_LE(stats(fd).used_memory_peak, scaled(8 * MB));
 }
 
 TEST(an_overwrite_is_refused_if_they_do_not)
 {
-	int fd = full_cache_with("big", MB);
+	int fd = full_cache_with("big", scaled(MB));
 
-	EXPECT_EQ(-ENOSPC, set_stamped(fd, "big", MB / 2, 0));
-	EXPECT_EQ(MB, get_stamped(fd, "big"));
-	EXPECT_LE(stats(fd).used_memory_peak, 8 * MB);
+	EXPECT_EQ(-ENOSPC, set_stamped(fd, "big", scaled(MB) / 2, 0));
+	EXPECT_EQ(scaled(MB), get_stamped(fd, "big"));
+	EXPECT_LE(stats(fd).used_memory_peak, scaled(8 * MB));
 }
 
 /* Gives the keys their first TTL, in order, until one is refused. Gives that key's number. */
@@ -48,8 +48,8 @@ static unsigned int give_ttls(int fd, unsigned int count)
 
 TEST(an_overwrite_of_the_same_size_works_after_ttls_have_taken_all_that_they_may)
 {
-	for (size_t len = 20; len <= 100; len += 80) {
-		int fd = fresh_cache("maxmemory=512kb");
+	for (int len = scaled(20); len <= scaled(100); len += scaled(80)) {
+		int fd = scaled_cache("maxmemory=512kb");
 		unsigned int count = fill_to_cap(fd, "k", len, 0), granted = give_ttls(fd, count);
 
 		ASSERT_GE(granted, 50);
@@ -58,20 +58,20 @@ TEST(an_overwrite_of_the_same_size_works_after_ttls_have_taken_all_that_they_may
 			ASSERT_EQ(0, set_stamped(fd, key_of("k", i), len, HOUR_MS));
 		}
 		EXPECT_EQ(count, stats(fd).keys);
-		EXPECT_LE(stats(fd).used_memory_peak, 512 * KB);
+		EXPECT_LE(stats(fd).used_memory_peak, scaled(512 * KB));
 	}
 }
 
 TEST(overwrites_of_copies_leave_room_for_other_overwrites)
 {
-	int fd = fresh_cache("maxmemory=2mb");
+	int fd = scaled_cache("maxmemory=2mb");
 	unsigned int taken = 0;
 
-	ASSERT_EQ(0, set_stamped(fd, "source", 100 * KB, 0));
+	ASSERT_EQ(0, set_stamped(fd, "source", scaled(100 * KB), 0));
 	for (unsigned int i = 0; i < 20; i++)
 		ASSERT_EQ(0, RUN(fd, COPY, KEY("source"), OPERAND(key_of("copy", i))).status);
 	fill_to_cap(fd, "k", 3000, 0);
-	while (taken < 20 && !set_stamped(fd, key_of("copy", taken), 8 * KB, 0))
+	while (taken < 20 && !set_stamped(fd, key_of("copy", taken), scaled(8 * KB), 0))
 		taken++;
 	EXPECT_LT(taken, 20);
 	EXPECT_EQ(0, set_stamped(fd, "k:1", 3000, 0));

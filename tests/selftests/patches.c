@@ -4,17 +4,18 @@
 #include "lib/txn.h"
 #include "lib/writes.h"
 
-#define BIG_LEN		(3000 * KB)
-#define SMALL_LEN	1000
-#define LAST_STEP	1000
+#define BIG_LEN		(scaled(3000 * KB))
+#define SMALL_LEN	scaled(1000)
+#define LAST_STEP	scaled(1000)
 /* How much less than the largest SET a value may reach by APPEND. */
 #define SHORTFALL_MAX	(2 * PAGE + LAST_STEP)
 
-static char expected[BIG_LEN], fetched[BIG_LEN];
+/* BIG_LEN, with the largest pages. */
+static char expected[48000 * KB], fetched[sizeof(expected)];
 
 static bool holds_expected(int fd, const char *key, size_t len)
 {
-	return get(fd, key, fetched, sizeof(fetched)) == (long)len &&
+	return get(fd, key, fetched, BIG_LEN) == (long)len &&
 	       !memcmp(fetched, expected, len);
 }
 
@@ -36,7 +37,7 @@ static int patch_bytes(int fd)
 
 static int full_cache_with_big_value(void)
 {
-	int fd = fresh_cache("maxmemory=8mb");
+	int fd = scaled_cache("maxmemory=8mb");
 
 	stamp(expected, BIG_LEN, "big", 1);
 	require(!set(fd, "big", expected, BIG_LEN, 0));
@@ -53,7 +54,7 @@ TEST(a_patch_of_one_byte_evicts_next_to_nothing)
 	EXPECT_EQ(0, patch_bytes(fd));
 	EXPECT_LE(stats(fd).evicted_keys, 8 * PAGE / SMALL_LEN);
 	EXPECT_TRUE(holds_expected(fd, "big", BIG_LEN));
-	EXPECT_LE(stats(fd).used_memory_peak, 8 * MB);
+	EXPECT_LE(stats(fd).used_memory_peak, scaled(8 * MB));
 }
 
 TEST(a_patch_of_one_byte_works_in_a_full_cache_that_cannot_evict)
@@ -62,7 +63,7 @@ TEST(a_patch_of_one_byte_works_in_a_full_cache_that_cannot_evict)
 
 	ASSERT_EQ(0, patch_bytes(fd));
 	EXPECT_TRUE(holds_expected(fd, "big", BIG_LEN));
-	EXPECT_LE(stats(fd).used_memory_peak, 8 * MB);
+	EXPECT_LE(stats(fd).used_memory_peak, scaled(8 * MB));
 }
 
 /* Appends to "grown", which has @len bytes, until the cache refuses. Gives its new length. */
@@ -96,18 +97,18 @@ FIXTURE_VARIANT_ADD(under, allkeys_adaptive) { "allkeys-adaptive" };
 
 TEST_F(under, append_grows_a_value_as_large_as_set_may_store)
 {
-	int fd = fresh_cache(text("maxmemory=2mb policy=%s", variant->policy));
+	int fd = scaled_cache(text("maxmemory=2mb policy=%s", variant->policy));
 	size_t len;
 
 	if (strstr(variant->policy, "allkeys"))
 		fill_to_cap(fd, "k", SMALL_LEN, 0);
-	stamp(expected, sizeof(expected), "grown", 1);
-	len = grow(fd, grow(fd, 0, 30000), LAST_STEP);
-	EXPECT_GT(len, 7 * MB / 4);
+	stamp(expected, BIG_LEN, "grown", 1);
+	len = grow(fd, grow(fd, 0, scaled(30000)), LAST_STEP);
+	EXPECT_GT(len, scaled(7 * MB) / 4);
 	EXPECT_TRUE(holds_expected(fd, "grown", len));
 	ASSERT_EQ(0, RUN(fd, DEL, KEY("grown")).status);
 	EXPECT_EQ(-ENOSPC, set(fd, "grown", zeroes(), len + SHORTFALL_MAX, 0));
-	EXPECT_LE(stats(fd).used_memory_peak, 2 * MB);
+	EXPECT_LE(stats(fd).used_memory_peak, scaled(2 * MB));
 	check_nothing_is_left(fd);
 }
 
@@ -147,7 +148,7 @@ TEST_F(under, a_batch_of_patches_that_adds_nothing_needs_no_room)
 	EXPECT_EQ(0, commit(txn));
 	EXPECT_TRUE(holds_expected(fd, "big", BIG_LEN));
 	EXPECT_EQ(0, stats(fd).evicted_keys);
-	EXPECT_LE(stats(fd).used_memory_peak, 8 * MB);
+	EXPECT_LE(stats(fd).used_memory_peak, scaled(8 * MB));
 }
 
 /* A page that the transaction has built needs no more room when it is rewritten again. */
@@ -168,15 +169,15 @@ TEST_F(under, a_transaction_may_rewrite_the_same_pages_without_end)
 /* Some lengths cost a little more than a longer one, because their tail is cut in two. */
 TEST_F(under, a_value_may_shrink_through_every_length)
 {
-	int fd = fresh_cache("maxmemory=2mb");
+	int fd = scaled_cache("maxmemory=2mb");
 
 	ASSERT_EQ(0, set(fd, "v", zeroes(), PAGE, 0));
 	fill_to_cap(fd, "k", SMALL_LEN, 0);
-	for (size_t len = PAGE; len; len -= 8) {
+	for (int len = PAGE; len; len -= scaled(8)) {
 		ASSERT_EQ(0, configure(fd, "policy=noeviction"));
-		fill_to_cap(fd, text("tiny%zu", len), 1, 0);
+		fill_to_cap(fd, text("tiny%d", len), 1, 0);
 		ASSERT_EQ(0, configure(fd, text("policy=%s", variant->policy)));
-		ASSERT_EQ(0, RUN(fd, SETRANGE, KEY("v"), .number = len - 8,
+		ASSERT_EQ(0, RUN(fd, SETRANGE, KEY("v"), .number = len - scaled(8),
 				 .flags = F(TRUNCATE)).status);
 	}
 	EXPECT_EQ(0, stats(fd).evicted_keys);
@@ -187,8 +188,9 @@ TEST_F(under, what_a_later_patch_cuts_off_makes_room_for_other_writes)
 	int fd = brimful_cache(variant->policy);
 
 	EXPECT_EQ(0, ATOMICALLY(fd, PATCH_OF("big", 0, PAGE),
-				OP(SETRANGE, KEY("big"), .number = MB, .flags = F(TRUNCATE)),
-				SET_OF("new", 80 * KB)));
+				OP(SETRANGE, KEY("big"), .number = scaled(MB),
+				   .flags = F(TRUNCATE)),
+				SET_OF("new", scaled(80 * KB))));
 	EXPECT_EQ(0, stats(fd).evicted_keys);
 }
 
@@ -230,7 +232,7 @@ TEST(dropping_a_new_copy_earns_no_room)
 				       .flags = F(TRUNCATE))));
 	ASSERT_EQ(0, ATOMICALLY(fd, MOVE(COPY, "big", "new"), OP(DEL, KEY("new"))));
 	EXPECT_EQ(-ENOSPC, ATOMICALLY(fd, MOVE(COPY, "big", "new"), OP(DEL, KEY("new")),
-				      SET_OF("other", 100 * KB)));
+				      SET_OF("other", scaled(100 * KB))));
 }
 
 TEST(changing_a_new_copy_keeps_the_room_that_a_delete_has_earned)
@@ -241,7 +243,7 @@ TEST(changing_a_new_copy_keeps_the_room_that_a_delete_has_earned)
 				       .flags = F(TRUNCATE)), SET_OF("a", 2 * PAGE)));
 	fill_to_cap(fd, "tiny", 1, 0);
 	EXPECT_EQ(0, ATOMICALLY(fd, OP(DEL, KEY("big")), MOVE(COPY, "a", "b"), GIVE_TTL("b"),
-				SET_OF("new", 160 * KB)));
+				SET_OF("new", scaled(160 * KB))));
 }
 
 /* Like a string, it need not stay beside the old value, on which it does not depend. */
@@ -259,11 +261,11 @@ TEST(patches_that_do_not_fit_under_the_cap_beside_the_old_pages_are_refused)
 {
 	int fd = brimful_cache("noeviction");
 
-	EXPECT_EQ(-ENOSPC, ATOMICALLY(fd, PATCH_OF("big", 0, 100 * KB),
-				      PATCH_OF("big", MB, 100 * KB),
-				      PATCH_OF("big", 2 * MB, 100 * KB)));
+	EXPECT_EQ(-ENOSPC, ATOMICALLY(fd, PATCH_OF("big", 0, scaled(100 * KB)),
+				      PATCH_OF("big", scaled(MB), scaled(100 * KB)),
+				      PATCH_OF("big", scaled(2 * MB), scaled(100 * KB))));
 	EXPECT_TRUE(holds_expected(fd, "big", BIG_LEN));
-	EXPECT_LE(stats(fd).used_memory_peak, 8 * MB);
+	EXPECT_LE(stats(fd).used_memory_peak, scaled(8 * MB));
 }
 
 /* Patches and extends @patched, which shares its @len bytes with @other, and then deletes it. */

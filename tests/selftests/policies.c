@@ -6,7 +6,7 @@
 #include "lib/harness.h"
 
 #define GROUP_KEYS	300
-#define VALUE_LEN	400
+#define VALUE_LEN	scaled(400)
 #define VICTIMS		220
 
 enum group { OLD, OLD_TTL, UNREAD, UNREAD_TTL, SHORT_TTL, GROUPS };
@@ -77,7 +77,8 @@ static bool follows_a_new_hot_set(int fd)
 {
 	unsigned int count, hits = 0;
 
-	require(!RUN(fd, FLUSH).status && !configure(fd, "maxmemory=320kb samples=32"));
+	require(!RUN(fd, FLUSH).status);
+	require(!configure(fd, text("maxmemory=%d samples=32", scaled(320 * KB))));
 	count = fill_to_cap(fd, "former", VALUE_LEN, HOUR_MS);
 	for (int round = 0; round < 4; round++)
 		read_keys(fd, "former", count);
@@ -164,13 +165,13 @@ static bool (*const fits[])(const struct outcome *) = {
 
 static void check_policy(const char *policy)
 {
-	int fd = fresh_cache("samples=10 lfu_log_factor=0 lfu_decay_time=0");
+	int fd = scaled_cache("samples=10 lfu_log_factor=0 lfu_decay_time=0");
 	struct outcome o = {};
 	uint64_t cap;
 
 	require(!configure(fd, text("policy=%s", policy)));
 	make_history(fd);
-	cap = stats(fd).used_memory + 64 * KB;
+	cap = stats(fd).used_memory + scaled(64 * KB);
 	require(!configure(fd, text("maxmemory=%ju", (uintmax_t)cap)));
 	/* The peak so far is from before the cap, and includes the fillers. */
 	require(!call(fd, KVCACHE_IOC_RESET_STATS, NULL));

@@ -14,7 +14,7 @@ static int new_cache(const char *settings)
 static void check_host_gets_memory_back(int fd, size_t value_len)
 {
 	int64_t kills = vm_counter("oom_kill "), wanted;
-	unsigned int count = 64 * MB / value_len;
+	unsigned int count = 4 * reserve_bytes() / value_len;
 	struct kvcache_stats after;
 
 	fill(fd, "k", count, value_len, HOUR_MS);

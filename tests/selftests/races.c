@@ -21,7 +21,7 @@ static struct {
 	atomic_uint hits;
 } *shared;
 
-static char value[128 * KB];
+static char value[2 * MB];
 
 static size_t random_len(void)
 {
@@ -238,7 +238,7 @@ static void delete_a_prefix(int fd, unsigned int id)
 
 TEST(a_key_that_stays_is_never_missed)
 {
-	int fd = fresh_cache("maxmemory=4mb");
+	int fd = scaled_cache("maxmemory=4mb");
 
 	fill(fd, "stable", STABLE_KEYS, 100, 0);
 	EXPECT_TRUE(race({ read_stable, 5000 }, { overwrite_stable, 1000 }, { scan_for_stable, 2 },
@@ -253,12 +253,12 @@ TEST(a_key_that_stays_is_never_missed)
 static void force_compaction(int fd, unsigned int id)
 {
 	static unsigned int turn;
-	unsigned int count = fill_to_cap(fd, "sparse", 200 << (turn++ % 3), 0);
+	unsigned int count = fill_to_cap(fd, "sparse", scaled(200) << (turn++ % 3), 0);
 
 	for (unsigned int i = 0; i < count; i++)
 		if (i % 8)
 			RUN(fd, DEL, KEY(key_of("sparse", i)));
-	fill(fd, "large", 8, 50 * KB, 0);
+	fill(fd, "large", 8, scaled(50 * KB), 0);
 	require(read_keys(fd, "sparse", count) == (count + 7) / 8);
 	require(delete_prefix(fd, "sparse") > 0 && delete_prefix(fd, "large") == 8);
 }
@@ -287,7 +287,7 @@ static void use_longest_keys(int fd, unsigned int id)
 
 TEST(compaction_disturbs_no_reader)
 {
-	int fd = fresh_cache("maxmemory=1mb");
+	int fd = scaled_cache("maxmemory=1mb");
 
 	fill(fd, "stable", STABLE_KEYS, 200, HOUR_MS);
 	EXPECT_TRUE(race({ force_compaction, 3 }, { read_sparse, 2000 }, { extend_sparse, 500 },
@@ -337,7 +337,7 @@ static void copy_regions(int fd, unsigned int id)
 
 TEST(a_patch_of_several_pages_is_seen_whole_or_not_at_all)
 {
-	int fd = fresh_cache("maxmemory=2mb");
+	int fd = scaled_cache("maxmemory=2mb");
 
 	for (unsigned int region = 0; region < REGIONS; region++)
 		patch_region(fd, region);
@@ -350,8 +350,11 @@ TEST(a_patch_of_several_pages_is_seen_whole_or_not_at_all)
 /* Leaves the pages of the trees' nodes nearly empty, and has a lowered cap compact them. */
 static void compact_nodes(int fd, unsigned int id)
 {
-	require(!configure(fd, "maxmemory=8mb"));
-	for (unsigned int i = 0; i < 280; i++) {
+	/* Each value has one node, and they take three pages or more. */
+	const unsigned int count = 280 + PAGE / 64;
+
+	require(!configure(fd, "maxmemory=0"));
+	for (unsigned int i = 0; i < count; i++) {
 		require(!set_stamped(fd, key_of(i % 28 ? "gone" : "kept", i), 2 * PAGE, 0));
 		if (i % 28 == 14)
 			patch_any_region(fd, id);
@@ -359,8 +362,8 @@ static void compact_nodes(int fd, unsigned int id)
 	delete_prefix(fd, "gone");
 	/* Under noeviction, this compacts all that it can and removes nothing. */
 	require(!configure(fd, "maxmemory=1"));
-	require(!configure(fd, "maxmemory=8mb"));
-	for (unsigned int i = 0; i < 280; i += 28)
+	require(!configure(fd, "maxmemory=0"));
+	for (unsigned int i = 0; i < count; i += 28)
 		require(get_stamped(fd, key_of("kept", i)) == 2 * PAGE);
 }
 
@@ -394,8 +397,8 @@ TEST(the_compaction_of_large_values_disturbs_nobody)
 
 static void come_and_go(int fd, unsigned int id)
 {
-	long result = one_in(2) ? create_cache(fd, "t", "maxmemory=256kb policy=allkeys-lru") :
-				  destroy_cache(fd, "t");
+	const char *settings = text("maxmemory=%d policy=allkeys-lru", scaled(256 * KB));
+	long result = one_in(2) ? create_cache(fd, "t", settings) : destroy_cache(fd, "t");
 
 	require(!result || result == -EEXIST || result == -ENODEV || result == -EBUSY);
 }
@@ -405,7 +408,7 @@ static void visit_tenant(int fd, unsigned int id)
 	int tenant = open(DEVICE "-t", O_RDWR), keys = open(SYSFS "-t/stats/keys", O_RDONLY);
 
 	if (tenant >= 0) {
-		fill(tenant, "k", 10, 30 * KB, 5);
+		fill(tenant, "k", 10, scaled(30 * KB), 5);
 		close(tenant);
 	}
 	sleep_ms(random_below(20));

@@ -43,16 +43,16 @@ static long attempt_set(int fd, size_t len)
 /* A full cache of 1mb. Its newest key is "old", of @len bytes. */
 static int full_cache(size_t len)
 {
-	int fd = fresh_cache("maxmemory=1mb policy=allkeys-lru");
+	int fd = scaled_cache("maxmemory=1mb policy=allkeys-lru");
 
-	fill_to_cap(fd, "k", 3000, 0);
+	fill_to_cap(fd, "k", scaled(3000), 0);
 	require(!set_stamped(fd, "old", len, 0));
 	return fd;
 }
 
 TEST(an_atomic_batch_whose_new_values_cannot_fit_evicts_nothing)
 {
-	const size_t len = 600 * KB;
+	const size_t len = scaled(600 * KB);
 
 	EXPECT_EQ(-ENOSPC, ATTEMPT(full_cache(1), SET_OF("a", len), OP(STAT, KEY("a")),
 				   SET_OF("b", len)));
@@ -76,7 +76,7 @@ TEST(an_atomic_batch_that_holds_a_stored_value_evicts_nothing_in_vain)
 		APPEND_OF("old", 1), PATCH_OF("old", 5000, 1), SET_OF("old", 1, .flags = F(XX)),
 		OP(GETRANGE, KEY("old")),
 	};
-	const size_t len = 600 * KB;
+	const size_t len = scaled(600 * KB);
 
 	for (size_t i = 0; i < ARRAY_SIZE(holders); i++) {
 		EXPECT_NE(EVICTED_IN_VAIN, ATTEMPT(full_cache(len), holders[i], SET_OF("a", len)))
@@ -88,17 +88,18 @@ TEST(an_atomic_batch_that_holds_a_stored_value_evicts_nothing_in_vain)
 
 TEST(a_rename_and_a_gap_that_do_not_fit_together_evict_nothing_in_vain)
 {
-	int fd = fresh_cache("maxmemory=4mb policy=allkeys-lru");
+	const size_t len = scaled(2500000);
+	int fd = scaled_cache("maxmemory=4mb policy=allkeys-lru");
 
-	fill(fd, "k", 1000, 1000, 0);
-	ASSERT_EQ(0, set_stamped(fd, "big", 2500000, 0));
+	fill(fd, "k", 1000, scaled(1000), 0);
+	ASSERT_EQ(0, set(fd, "big", zeroes(), len, 0));
 	EXPECT_NE(EVICTED_IN_VAIN, ATTEMPT(fd, MOVE(RENAME, "big", "b2"),
-					   OP(SETRANGE, KEY("n"), VALUE("x"), .number = 2500000)));
+					   OP(SETRANGE, KEY("n"), VALUE("x"), .number = len)));
 }
 
 TEST(an_atomic_batch_that_fits_after_eviction_is_taken)
 {
-	const size_t len = 200 * KB;
+	const size_t len = scaled(200 * KB);
 	int fd = full_cache(1);
 
 	EXPECT_EQ(0, ATTEMPT(fd, SET_OF("a", len), GIVE_TTL("a"), MOVE(COPY, "a", "copy"),
@@ -112,10 +113,10 @@ static struct kvcache_op random_write(void)
 {
 	static const char *const keys[] = { "a", "b", "c", "d" };
 	const char *key = pick(keys), *other = pick(keys);
-	size_t len = 1 + random_below(one_in(4) ? 2 * PAGE : 600 * KB);
+	size_t len = 1 + random_below(one_in(4) ? 2 * PAGE : scaled(600 * KB));
 	const struct kvcache_op writes[] = {
 		SET_OF(key, len), SET_OF(key, len, .flags = one_in(2) ? F(NX) : F(XX)),
-		APPEND_OF(key, len), PATCH_OF(key, random_below(300 * KB), len),
+		APPEND_OF(key, len), PATCH_OF(key, random_below(scaled(300 * KB)), len),
 		MOVE(RENAME, key, other), MOVE(COPY, key, other), GIVE_TTL(key),
 	};
 
@@ -128,7 +129,7 @@ TEST(no_random_atomic_batch_evicts_in_vain)
 
 	seed_random(1);
 	for (size_t p = 0; p < ARRAY_SIZE(evicting); p++) {
-		int fd = fresh_cache(text("maxmemory=1mb policy=%s", evicting[p]));
+		int fd = scaled_cache(text("maxmemory=1mb policy=%s", evicting[p]));
 		unsigned int taken = 0, refused = 0;
 
 		for (unsigned int round = 0; round < 60; round++) {
@@ -138,7 +139,7 @@ TEST(no_random_atomic_batch_evicts_in_vain)
 
 			/* Keys to lose, as far as there is room for them. */
 			for (unsigned int i = 0; i < 20; i++)
-				set(fd, key_of("k", i), zeroes(), 10000, HOUR_MS);
+				set(fd, key_of("k", i), zeroes(), scaled(10000), HOUR_MS);
 			for (unsigned int i = 0; i < count; i++)
 				ops[i] = random_write();
 			result = attempt(fd, ops, count);
@@ -157,15 +158,15 @@ TEST(a_batch_of_many_small_values_and_a_large_one_is_taken)
 {
 	static struct kvcache_op ops[1501];
 	static char keys[ARRAY_SIZE(ops)][8];
-	int fd = fresh_cache("maxmemory=2mb policy=allkeys-random");
+	int fd = scaled_cache("maxmemory=2mb policy=allkeys-random");
 
-	fill_to_cap(fd, "k", 100, 0);
+	fill_to_cap(fd, "k", scaled(100), 0);
 	for (size_t i = 0; i < ARRAY_SIZE(ops); i++) {
 		sprintf(keys[i], "n:%04zu", i);
-		ops[i] = SET_OF(keys[i], i + 1 < ARRAY_SIZE(ops) ? 100 : MB);
+		ops[i] = SET_OF(keys[i], i + 1 < ARRAY_SIZE(ops) ? scaled(100) : scaled(MB));
 	}
 	EXPECT_EQ(0, attempt(fd, ops, ARRAY_SIZE(ops)));
-	EXPECT_GT(stats(fd).used_memory_payload, 2 * MB * 7 / 8);
+	EXPECT_GT(stats(fd).used_memory_payload, scaled(2 * MB) * 7 / 8);
 }
 
 /* Each size of value has pages of its own, and the last of them is partly empty. */
@@ -179,13 +180,13 @@ TEST(values_of_many_sizes_evict_nothing_in_vain_in_a_small_cache)
 		sprintf(keys[i], "n:%zu", i);
 		ops[i] = SET_OF(keys[i], i < 32 ? i * 8 : 250 + (i - 32) * (i - 32) * 3);
 	}
-	for (size_t len = 700 * KB; len < MB; len += 32 * KB) {
+	for (int len = scaled(700 * KB); len < scaled(MB); len += scaled(32 * KB)) {
 		ops[0] = SET_OF("large", len);
 		EXPECT_NE(EVICTED_IN_VAIN, attempt(full_cache(1), ops, ARRAY_SIZE(ops)));
 
-		fd = fresh_cache("maxmemory=1mb policy=volatile-lru");
+		fd = scaled_cache("maxmemory=1mb policy=volatile-lru");
 		ASSERT_EQ(0, attempt(fd, ops + 1, ARRAY_SIZE(ops) - 1));
-		fill(fd, "k", 300, 2000, HOUR_MS);
+		fill(fd, "k", 300, scaled(2000), HOUR_MS);
 		EXPECT_NE(EVICTED_IN_VAIN, attempt_set(fd, len));
 	}
 }
@@ -193,36 +194,38 @@ TEST(values_of_many_sizes_evict_nothing_in_vain_in_a_small_cache)
 /* The key's eviction makes the write start again, and it then has nothing to replace. */
 TEST(an_overwrite_that_evicts_its_own_key_is_not_then_refused)
 {
-	int fd = fresh_cache("maxmemory=2mb");
+	int fd = scaled_cache("maxmemory=2mb");
 
-	ASSERT_EQ(0, set(fd, "old", zeroes(), 50 * KB, HOUR_MS));
-	fill_to_cap(fd, "k", 3000, 0);
+	ASSERT_EQ(0, set(fd, "old", zeroes(), scaled(50 * KB), HOUR_MS));
+	fill_to_cap(fd, "k", scaled(3000), 0);
 	ASSERT_EQ(0, configure(fd, "policy=volatile-lru"));
-	EXPECT_NE(EVICTED_IN_VAIN, ATTEMPT(fd, SET_OF("old", 75 * KB)));
+	EXPECT_NE(EVICTED_IN_VAIN, ATTEMPT(fd, SET_OF("old", scaled(75 * KB))));
 	EXPECT_TRUE(exists(fd, "old"));
-	for (size_t len = 880 * KB; len < 980 * KB; len += 10 * KB)
-		EXPECT_NE(EVICTED_IN_VAIN, ATTEMPT(full_cache(50 * KB), SET_OF("old", len)));
+	for (int len = scaled(880 * KB); len < scaled(980 * KB); len += scaled(10 * KB))
+		EXPECT_NE(EVICTED_IN_VAIN,
+			  ATTEMPT(full_cache(scaled(50 * KB)), SET_OF("old", len)));
 }
 
 TEST(a_write_evicts_no_key_that_it_depends_on)
 {
-	const size_t len = 600 * KB;
+	const size_t len = scaled(600 * KB);
 	int fd = full_cache(len);
 
 	EXPECT_EQ(-ENOSPC, ATTEMPT(fd, SET_OF("old", len, .flags = F(XX))));
 	EXPECT_TRUE(exists(fd, "old"));
 	read_keys(fd, "k", 400);
-	EXPECT_EQ(0, ATTEMPT(fd, SET_OF("a", 250 * KB), APPEND_OF("old", 1)));
+	EXPECT_EQ(0, ATTEMPT(fd, SET_OF("a", scaled(250 * KB)), APPEND_OF("old", 1)));
 	EXPECT_EQ(len + 1, RUN(fd, STAT, KEY("old")).value_len);
 }
 
 TEST(copies_that_a_batch_depends_on_count_once)
 {
-	int fd = full_cache(500 * KB);
+	int fd = full_cache(scaled(500 * KB));
 
 	ASSERT_EQ(0, ATTEMPT(fd, MOVE(COPY, "old", "copy"), PATCH_OF("copy", 0, 1)));
-	EXPECT_EQ(0, ATTEMPT(fd, APPEND_OF("old", 1), APPEND_OF("copy", 1), SET_OF("a", 200 * KB)));
-	EXPECT_EQ(500 * KB + 1, RUN(fd, STAT, KEY("copy")).value_len);
+	EXPECT_EQ(0, ATTEMPT(fd, APPEND_OF("old", 1), APPEND_OF("copy", 1),
+			     SET_OF("a", scaled(200 * KB))));
+	EXPECT_EQ(scaled(500 * KB) + 1, RUN(fd, STAT, KEY("copy")).value_len);
 }
 
 TEST(a_batch_allows_for_the_index_of_its_deadlines)
@@ -230,7 +233,7 @@ TEST(a_batch_allows_for_the_index_of_its_deadlines)
 	static struct kvcache_op ops[1001];
 	static char keys[ARRAY_SIZE(ops)][8];
 
-	for (size_t len = 820 * KB; len <= 900 * KB; len += 20 * KB) {
+	for (int len = scaled(820 * KB); len <= scaled(900 * KB); len += scaled(20 * KB)) {
 		for (size_t i = 0; i < ARRAY_SIZE(ops); i++) {
 			sprintf(keys[i], "n:%04zu", i);
 			ops[i] = SET_OF(keys[i], i ? 1 : len, .flags = F(TTL), .time_ms = HOUR_MS);
@@ -252,10 +255,10 @@ FIXTURE_VARIANT_ADD(under, volatile_lfu) { "volatile-lfu" };
 FIXTURE_VARIANT_ADD(under, volatile_random) { "volatile-random" };
 FIXTURE_VARIANT_ADD(under, volatile_ttl) { "volatile-ttl" };
 
-#define SHARED_LEN	(256 * KB)
-#define KEPT_LEN	(896 * KB)
+#define SHARED_LEN	(scaled(256 * KB))
+#define KEPT_LEN	(scaled(896 * KB))
 /* In a cache of 2mb, this fits beside KEPT_LEN only if the shared value is freed. */
-#define TIGHT_LEN	(928 * KB)
+#define TIGHT_LEN	(scaled(928 * KB))
 
 static void make_copies(int fd, unsigned int count, bool with_ttl)
 {
@@ -274,7 +277,7 @@ static void make_copies(int fd, unsigned int count, bool with_ttl)
  */
 static int cache_with_copies(const char *policy, int64_t source_ttl_ms, const char *patched)
 {
-	int fd = fresh_cache(text("maxmemory=2mb policy=%s", policy));
+	int fd = scaled_cache(text("maxmemory=2mb policy=%s", policy));
 
 	require(!set(fd, "kept", zeroes(), KEPT_LEN, 0));
 	require(!set(fd, "source", zeroes(), SHARED_LEN, source_ttl_ms));
@@ -321,24 +324,24 @@ TEST_F(under, copies_make_room_once_their_source_is_gone)
 
 TEST_F(under, a_value_that_many_keys_without_a_ttl_share_counts_once)
 {
-	int fd = fresh_cache(text("maxmemory=2mb policy=%s", variant->policy));
+	int fd = scaled_cache(text("maxmemory=2mb policy=%s", variant->policy));
 
 	ASSERT_EQ(0, set(fd, "source", zeroes(), SHARED_LEN, 0));
 	make_copies(fd, 40, false);
-	fill(fd, "k", 120, 10000, HOUR_MS);
-	EXPECT_EQ(0, attempt_set(fd, 3 * MB / 2));
+	fill(fd, "k", 120, scaled(10000), HOUR_MS);
+	EXPECT_EQ(0, attempt_set(fd, scaled(3 * MB) / 2));
 	EXPECT_EQ(40, count_keys(fd, "copy", 40));
 }
 
 TEST_F(under, a_small_write_that_needs_more_than_the_keys_with_a_ttl_hold_evicts_none)
 {
-	int fd = fresh_cache("maxmemory=256kb");
+	int fd = scaled_cache("maxmemory=256kb");
 
 	fill(fd, "volatile", 3, 8, HOUR_MS);
-	fill_to_cap(fd, "k", 1000, 0);
+	fill_to_cap(fd, "k", scaled(1000), 0);
 	fill_to_cap(fd, "crumb", 8, 0);
 	ASSERT_EQ(0, configure(fd, text("policy=%s", variant->policy)));
-	EXPECT_EQ(-ENOSPC, attempt_set(fd, 3000));
+	EXPECT_EQ(-ENOSPC, attempt_set(fd, scaled(3000)));
 }
 
 TEST(a_write_is_taken_if_it_fits_once_every_key_of_a_shared_value_is_evicted)
@@ -348,10 +351,10 @@ TEST(a_write_is_taken_if_it_fits_once_every_key_of_a_shared_value_is_evicted)
 
 		if (!strstr(policies[i], "allkeys"))
 			continue;
-		fd = fresh_cache(text("maxmemory=1mb policy=%s", policies[i]));
-		ASSERT_EQ(0, set(fd, "source", zeroes(), 600 * KB, 0));
+		fd = scaled_cache(text("maxmemory=1mb policy=%s", policies[i]));
+		ASSERT_EQ(0, set(fd, "source", zeroes(), scaled(600 * KB), 0));
 		make_copies(fd, 40, false);
-		EXPECT_EQ(0, attempt_set(fd, 600 * KB)) TH_LOG("under %s", policies[i]);
+		EXPECT_EQ(0, attempt_set(fd, scaled(600 * KB))) TH_LOG("under %s", policies[i]);
 	}
 }
 

@@ -10,16 +10,16 @@
 
 static int full_cache(const char *policy)
 {
-	int fd = fresh_cache(text("maxmemory=2mb policy=%s", policy));
+	int fd = scaled_cache(text("maxmemory=2mb policy=%s", policy));
 
-	fill_to_cap(fd, "k", 1000, HOUR_MS);
+	fill_to_cap(fd, "k", scaled(1000), HOUR_MS);
 	return fd;
 }
 
 TEST(a_transaction_evicts_for_its_writes_with_no_conflict)
 {
 	static const char *const evicting[] = { "allkeys-lru", "allkeys-random", "volatile-ttl" };
-	const struct kvcache_op store = OP(SET, BYTES(zeroes(), 1000), .flags = F(TTL),
+	const struct kvcache_op store = OP(SET, BYTES(zeroes(), scaled(1000)), .flags = F(TTL),
 					   .time_ms = HOUR_MS);
 
 	for (size_t i = 0; i < ARRAY_SIZE(evicting); i++) {
@@ -28,12 +28,12 @@ TEST(a_transaction_evicts_for_its_writes_with_no_conflict)
 
 		for (int batch = 0; batch < 10; batch++) {
 			ASSERT_EQ(40, run_on_keys(txn, store, text("new%d", batch), 40, 0, 0));
-			ASSERT_EQ(0, set(txn, key_of("alone", batch), zeroes(), 1000, 0));
+			ASSERT_EQ(0, set(txn, key_of("alone", batch), zeroes(), scaled(1000), 0));
 		}
 		EXPECT_EQ(0, commit(txn));
 		EXPECT_EQ(40, count_keys(fd, "new0", 40));
 		EXPECT_GT(stats(fd).keys, keys * 9 / 10);
-		EXPECT_LE(stats(fd).used_memory_peak, 2 * MB);
+		EXPECT_LE(stats(fd).used_memory_peak, scaled(2 * MB));
 		close(txn);
 	}
 }
@@ -41,7 +41,7 @@ TEST(a_transaction_evicts_for_its_writes_with_no_conflict)
 TEST(an_operation_that_waits_for_room_runs_once)
 {
 	const struct kvcache_op ops[] = {
-		OP(INCR, KEY("n"), .number = 1), SET_OF("small", 300 * KB, .flags = F(GET)),
+		OP(INCR, KEY("n"), .number = 1), SET_OF("small", scaled(300 * KB), .flags = F(GET)),
 		APPEND_OF("small", 100), OP(GET, KEY("n")),
 	};
 	int fd = full_cache("allkeys-lru"), txn = begin(fd);
@@ -50,7 +50,7 @@ TEST(an_operation_that_waits_for_room_runs_once)
 	put(fd, "small", "old");
 	ASSERT_EQ(ARRAY_SIZE(ops), run_batch(txn, ops, results, ARRAY_SIZE(ops), 0));
 	EXPECT_EQ(0, memcmp(returned(), "old1", 4));
-	EXPECT_EQ(300 * KB + 100, results[2].value_len);
+	EXPECT_EQ(scaled(300 * KB) + 100, results[2].value_len);
 	EXPECT_EQ(0, commit(txn));
 	EXPECT_EQ(2, stats(fd).keyspace_hits);
 }
@@ -92,12 +92,12 @@ TEST(an_operation_that_waits_for_room_keeps_its_key)
 	char name[] = "a";
 
 	ASSERT_EQ(0, set(fd, "a", "old", 3, HOUR_MS));
-	rename_between_tries(txn, SET_OF(name, 100 * KB), name);
+	rename_between_tries(txn, SET_OF(name, scaled(100 * KB)), name);
 	ASSERT_EQ(1, IN_TXN(txn, 0, OP(EXPIRE, KEY("a"), .flags = F(TTL), .time_ms = 2 * HOUR_MS)));
 	/* This entry has no room for a deadline. */
 	put(fd, "a", "from another writer");
 	EXPECT_EQ(0, commit(txn));
-	EXPECT_EQ(100 * KB, RUN(fd, STAT, KEY("a")).value_len);
+	EXPECT_EQ(scaled(100 * KB), RUN(fd, STAT, KEY("a")).value_len);
 	EXPECT_FALSE(exists(fd, "b"));
 }
 
@@ -115,18 +115,19 @@ TEST(a_copy_that_waits_for_room_keeps_its_target)
 
 TEST(a_batch_that_cannot_fit_beside_what_is_held_evicts_nothing)
 {
+	const struct kvcache_op store = OP(SET, BYTES(zeroes(), scaled(100 * KB)));
 	int fd = full_cache("allkeys-lru"), txn = begin(fd);
 	uint64_t evicted;
 
-	ASSERT_EQ(0, set(txn, "held", zeroes(), 800 * KB, 0));
+	ASSERT_EQ(0, set(txn, "held", zeroes(), scaled(800 * KB), 0));
 	evicted = stats(fd).evicted_keys;
-	EXPECT_EQ(-ENOSPC, run_on_keys(txn, OP(SET, BYTES(zeroes(), 100 * KB)), "new", 13, 0, 0));
+	EXPECT_EQ(-ENOSPC, run_on_keys(txn, store, "new", 13, 0, 0));
 	EXPECT_EQ(evicted, stats(fd).evicted_keys);
 	EXPECT_EQ(1, stats(fd).rejected_writes);
 	EXPECT_EQ(-ENOSPC, commit(txn));
 
-	ASSERT_EQ(0, set(txn, "held", zeroes(), 800 * KB, 0));
-	EXPECT_EQ(7, run_on_keys(txn, OP(SET, BYTES(zeroes(), 100 * KB)), "new", 7, 0, COMMIT));
+	ASSERT_EQ(0, set(txn, "held", zeroes(), scaled(800 * KB), 0));
+	EXPECT_EQ(7, run_on_keys(txn, store, "new", 7, 0, COMMIT));
 	EXPECT_GT(stats(fd).keys, 200);
 }
 
@@ -136,26 +137,28 @@ TEST(a_batch_is_judged_by_the_values_that_earlier_ones_left)
 	uint64_t evicted;
 
 	ASSERT_EQ(0, set(txn, "held", "v", 1, 0));
-	ASSERT_EQ(3, IN_TXN(txn, 0, SET_OF("a", 300 * KB), SET_OF("held", 3 * MB, .flags = F(NX)),
-			    SET_OF("b", 300 * KB)));
+	ASSERT_EQ(3, IN_TXN(txn, 0, SET_OF("a", scaled(300 * KB)),
+			    SET_OF("held", scaled(3 * MB), .flags = F(NX)),
+			    SET_OF("b", scaled(300 * KB))));
 	evicted = stats(fd).evicted_keys;
-	EXPECT_EQ(-ENOSPC, IN_TXN(txn, 0, SET_OF("c", 300 * KB),
-				  SET_OF("held", 3 * MB, .flags = F(XX))));
+	EXPECT_EQ(-ENOSPC, IN_TXN(txn, 0, SET_OF("c", scaled(300 * KB)),
+				  SET_OF("held", scaled(3 * MB), .flags = F(XX))));
 	EXPECT_EQ(evicted, stats(fd).evicted_keys);
 }
 
 TEST(a_transaction_evicts_no_key_that_it_has_read)
 {
 	for (unsigned int together = 0; together < 2; together++) {
-		int fd = fresh_cache("maxmemory=2mb policy=allkeys-lru"), txn = begin(fd);
+		int fd = scaled_cache("maxmemory=2mb policy=allkeys-lru"), txn = begin(fd);
 
-		fill(fd, "read", 20, 1000, 0);
-		fill(fd, "k", 1200, 1000, 0);
+		fill(fd, "read", 20, scaled(1000), 0);
+		fill(fd, "k", 1200, scaled(1000), 0);
 		ASSERT_EQ(20, count_keys(txn, "read", 20));
 		if (together)
-			IN_TXN(txn, 0, SET_OF("a", 900 * KB), SET_OF("b", 800 * KB));
+			IN_TXN(txn, 0, SET_OF("a", scaled(900 * KB)),
+			       SET_OF("b", scaled(800 * KB)));
 		else
-			set(txn, "a", zeroes(), 1700 * KB, 0);
+			set(txn, "a", zeroes(), scaled(1700 * KB), 0);
 		EXPECT_EQ(0, commit(txn));
 		EXPECT_EQ(20, count_keys(fd, "read", 20));
 		EXPECT_LT(count_keys(fd, "k", 1200), 400);
@@ -165,23 +168,24 @@ TEST(a_transaction_evicts_no_key_that_it_has_read)
 
 TEST(a_transaction_evicts_no_counter_that_it_has_raised)
 {
-	int fd = fresh_cache("maxmemory=2mb policy=allkeys-lru"), txn = begin(fd);
+	int fd = scaled_cache("maxmemory=2mb policy=allkeys-lru"), txn = begin(fd);
 
 	put(fd, "n", "100");
-	fill(fd, "k", 1500, 1000, 0);
+	fill(fd, "k", 1500, scaled(1000), 0);
 	ASSERT_EQ(101, RUN(txn, INCR, KEY("n"), .number = 1).number);
-	ASSERT_EQ(0, set(txn, "a", zeroes(), 1700 * KB, 0));
+	ASSERT_EQ(0, set(txn, "a", zeroes(), scaled(1700 * KB), 0));
 	EXPECT_EQ(0, commit(txn));
 	EXPECT_STREQ("101", value_of(fd, "n"));
 }
 
 TEST(a_batch_evicts_no_key_that_it_will_extend)
 {
-	int fd = fresh_cache("maxmemory=2mb policy=allkeys-lru"), txn = begin(fd);
+	int fd = scaled_cache("maxmemory=2mb policy=allkeys-lru"), txn = begin(fd);
 
 	put(fd, "log", "old");
-	fill(fd, "k", 1500, 1000, 0);
-	ASSERT_EQ(2, IN_TXN(txn, 0, SET_OF("a", 1700 * KB), OP(APPEND, KEY("log"), VALUE("er"))));
+	fill(fd, "k", 1500, scaled(1000), 0);
+	ASSERT_EQ(2, IN_TXN(txn, 0, SET_OF("a", scaled(1700 * KB)),
+			    OP(APPEND, KEY("log"), VALUE("er"))));
 	EXPECT_EQ(0, commit(txn));
 	EXPECT_STREQ("older", value_of(fd, "log"));
 }
@@ -199,28 +203,29 @@ TEST(a_batch_that_draws_a_key_is_rehearsed_after_the_last_was_deleted)
 /* A rehearsal takes IF_EQUAL on the batch's own value to hold, so it does not read "big". */
 TEST(a_batch_may_read_more_than_its_rehearsal_did)
 {
-	int fd = fresh_cache("maxmemory=2mb policy=allkeys-lru"), txn = begin(fd);
+	int fd = scaled_cache("maxmemory=2mb policy=allkeys-lru"), txn = begin(fd);
 
-	fill(fd, "k", 700, 1000, 0);
+	fill(fd, "k", 700, scaled(1000), 0);
 	put(fd, "s", "v");
-	ASSERT_EQ(0, set(fd, "big", zeroes(), 1000 * KB, 0));
+	ASSERT_EQ(0, set(fd, "big", zeroes(), scaled(1000 * KB), 0));
 	exists(txn, "s");
-	EXPECT_EQ(-ENOSPC, IN_TXN(txn, 0, SET_OF("x", 400 * KB), OP(SET, KEY("a"), VALUE("1")),
+	EXPECT_EQ(-ENOSPC, IN_TXN(txn, 0, SET_OF("x", scaled(400 * KB)),
+				  OP(SET, KEY("a"), VALUE("1")),
 				  OP(DEL, KEY("a"), OPERAND("2"), .flags = F(IF_EQUAL)),
 				  OP(CHECK, KEY("a"), .number = 1),
 				  OP(CHECK, KEY("s"), .number = 1), OP(STAT, KEY("big")),
-				  SET_OF("y", 1000 * KB)));
+				  SET_OF("y", scaled(1000 * KB))));
 	EXPECT_TRUE(exists(fd, "big"));
 }
 
 TEST(a_write_evicts_nothing_for_pages_that_an_open_append_shares)
 {
-	int fd = fresh_cache("maxmemory=4mb policy=allkeys-lru"), txn = begin(fd);
+	int fd = scaled_cache("maxmemory=4mb policy=allkeys-lru"), txn = begin(fd);
 
-	ASSERT_EQ(0, set(fd, "log", zeroes(), 2500 * KB, 0));
-	fill(fd, "k", 1000, 1000, 0);
+	ASSERT_EQ(0, set(fd, "log", zeroes(), scaled(2500 * KB), 0));
+	fill(fd, "k", 1000, scaled(1000), 0);
 	ASSERT_EQ(1, IN_TXN(txn, 0, APPEND_OF("log", 1)));
-	EXPECT_EQ(-ENOSPC, set(fd, "new", zeroes(), 2000 * KB, 0));
+	EXPECT_EQ(-ENOSPC, set(fd, "new", zeroes(), scaled(2000 * KB), 0));
 	EXPECT_EQ(0, stats(fd).evicted_keys);
 	EXPECT_EQ(0, commit(txn));
 }
@@ -228,12 +233,12 @@ TEST(a_write_evicts_nothing_for_pages_that_an_open_append_shares)
 /* A nearly full cache: 1100 KiB that the keys "copy:N" share, and 500 keys "k:N". */
 static int cache_with_copies(unsigned int count)
 {
-	int fd = fresh_cache("maxmemory=2mb policy=allkeys-lru");
+	int fd = scaled_cache("maxmemory=2mb policy=allkeys-lru");
 
-	require(!set(fd, "copy:0", zeroes(), 1100 * KB, 0));
+	require(!set(fd, "copy:0", zeroes(), scaled(1100 * KB), 0));
 	for (unsigned int i = 1; i < count; i++)
 		require(run(fd, MOVE(COPY, "copy:0", key_of("copy", i))).flags & APPLIED);
-	fill(fd, "k", 500, 1000, 0);
+	fill(fd, "k", 500, scaled(1000), 0);
 	require(!stats(fd).evicted_keys);
 	return fd;
 }
@@ -241,7 +246,7 @@ static int cache_with_copies(unsigned int count)
 TEST(pages_that_keys_which_were_read_share_count_once)
 {
 	for (unsigned int parts = 1; parts <= 2; parts++) {
-		const struct kvcache_op part = OP(SET, BYTES(zeroes(), 500 * KB / parts));
+		const struct kvcache_op part = OP(SET, BYTES(zeroes(), scaled(500 * KB) / parts));
 		int fd = cache_with_copies(2), txn = begin(fd);
 		uint64_t evicted;
 
@@ -252,9 +257,9 @@ TEST(pages_that_keys_which_were_read_share_count_once)
 		/* After one more copy they still count once: no more, and no less. */
 		run(fd, MOVE(COPY, "copy:0", "copy:2"));
 		ASSERT_EQ(3, count_keys(txn, "copy", 3));
-		ASSERT_EQ(0, set(txn, "b", zeroes(), 100 * KB, 0));
+		ASSERT_EQ(0, set(txn, "b", zeroes(), scaled(100 * KB), 0));
 		evicted = stats(fd).evicted_keys;
-		EXPECT_EQ(-ENOSPC, set(txn, "c", zeroes(), 500 * KB, 0));
+		EXPECT_EQ(-ENOSPC, set(txn, "c", zeroes(), scaled(500 * KB), 0));
 		EXPECT_EQ(evicted, stats(fd).evicted_keys);
 		close(txn);
 	}
@@ -269,9 +274,9 @@ TEST(a_write_is_not_refused_for_open_appends_to_copies)
 
 		for (unsigned int n = 0; n < counts[i]; n++)
 			ASSERT_EQ(1, IN_TXN(txn, 0, APPEND_OF(key_of("copy", n), 1)));
-		EXPECT_EQ(-ENOSPC, set(fd, "new", zeroes(), 1000 * KB, 0));
+		EXPECT_EQ(-ENOSPC, set(fd, "new", zeroes(), scaled(1000 * KB), 0));
 		EXPECT_EQ(0, stats(fd).evicted_keys);
-		EXPECT_EQ(0, set(fd, "new", zeroes(), 500 * KB, 0));
+		EXPECT_EQ(0, set(fd, "new", zeroes(), scaled(500 * KB), 0));
 		close(txn);
 	}
 }
@@ -286,7 +291,7 @@ TEST(a_write_evicts_nothing_for_a_large_copy_that_follows_small_ones)
 		ASSERT_EQ(1, IN_TXN(txn, 0, APPEND_OF(key_of("small", i), 1)));
 	}
 	ASSERT_EQ(1, IN_TXN(txn, 0, APPEND_OF("copy:0", 1)));
-	EXPECT_EQ(-ENOSPC, set(fd, "new", zeroes(), 1000 * KB, 0));
+	EXPECT_EQ(-ENOSPC, set(fd, "new", zeroes(), scaled(1000 * KB), 0));
 	EXPECT_EQ(0, stats(fd).evicted_keys);
 }
 
@@ -316,14 +321,14 @@ TEST(the_room_of_deleted_keys_is_there_once_they_are_gone)
 {
 	stay_on_cpu(0);
 	for (int round = 0; round < 10; round++) {
-		int fd = fresh_cache("maxmemory=4mb policy=allkeys-lru");
+		int fd = scaled_cache("maxmemory=4mb policy=allkeys-lru");
 		pid_t child;
 
-		fill(fd, "k", 3500, 1000, 0);
+		fill(fd, "k", 3500, scaled(1000), 0);
 		child = in_child(delete_at_once(3500));
 		while (exists(fd, "k:0"))
 			continue;
-		EXPECT_EQ(0, set(fd, "new", zeroes(), 2000 * KB, 0));
+		EXPECT_EQ(0, set(fd, "new", zeroes(), scaled(2000 * KB), 0));
 		ASSERT_TRUE(child_succeeds(child));
 	}
 }

@@ -30,6 +30,8 @@ kernel_args+=' no_timer_check tsc=reliable lpj=10000000 cryptomgr.notests'
 # code as it boots. In QEMU 7.2 a second CPU may go on running a translation of the
 # half-patched code, and then dies with an "int3" oops.
 kernel_args+=' maxcpus=1'
+# Debian's arm64 kernels set some RAM aside for devices, which the caches may not use.
+[ "$arch" != arm64 ] || kernel_args+=' cma=0'
 
 die()
 {

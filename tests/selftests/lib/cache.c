@@ -274,6 +274,14 @@ int fresh_cache(const char *settings)
 	return fd;
 }
 
+int scaled_cache(const char *settings)
+{
+	int fd = fresh_cache(settings);
+
+	require(!configure(fd, text("maxmemory=%d", scaled((int)stats(fd).maxmemory))));
+	return fd;
+}
+
 int new_tenant(int fd, const char *name, const char *settings)
 {
 	require(!create_cache(fd, name, settings));

@@ -96,6 +96,8 @@ int open_cache(const char *path, int mode);
  * the other defaults, and then @settings.
  */
 int fresh_cache(const char *settings);
+/* As fresh_cache(), and then scales the cap with scaled(). */
+int scaled_cache(const char *settings);
 /* Creates a named cache, and opens it. */
 int new_tenant(int fd, const char *name, const char *settings);
 /*

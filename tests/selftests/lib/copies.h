@@ -30,7 +30,7 @@ static inline atomic_uint *map_counters(int fd)
 /* Reads a key that exists into returned(), and gives the reply. */
 static inline struct kvcache_get_copy get_copy(int fd, const char *key)
 {
-	struct kvcache_get_copy copy = { KEY(key), .buf = address(returned()), .buf_len = 64 * KB };
+	struct kvcache_get_copy copy = { KEY(key), .buf = address(returned()), .buf_len = MB };
 
 	/* The module allows no copy if it has to fault the buffer in. */
 	returned()[0] = '\0';

@@ -16,6 +16,14 @@ void stay_on_cpu(int cpu)
 		die("cannot run on CPU %d", cpu);
 }
 
+#ifdef __aarch64__
+#define RESCHEDULE_ROW	"IPI0:"
+#define CALL_ROW	"IPI1:"
+#else
+#define RESCHEDULE_ROW	"RES:"
+#define CALL_ROW	"CAL:"
+#endif
+
 /* A row of /proc/interrupts is a label, and then a count for each CPU. */
 static int64_t count_in_row(const char *label, int cpu)
 {
@@ -31,10 +39,10 @@ static int64_t count_in_row(const char *label, int cpu)
 
 int64_t call_interrupts(int cpu)
 {
-	return count_in_row("CAL:", cpu);
+	return count_in_row(CALL_ROW, cpu);
 }
 
 int64_t reschedule_interrupts(int cpu)
 {
-	return count_in_row("RES:", cpu);
+	return count_in_row(RESCHEDULE_ROW, cpu);
 }

@@ -259,7 +259,9 @@ void *use_memory(size_t size)
 void leave_available(int64_t size)
 {
 	require(available_bytes() > size);
-	use_memory(available_bytes() - size);
+	/* The kernel first hands out the pages that each CPU has set aside, which do not count. */
+	for (int64_t extra; (extra = available_bytes() - size) > MB;)
+		use_memory(extra);
 }
 
 void use_all_memory(void)

@@ -16,6 +16,12 @@
 #define HOUR_MS		(60 * MINUTE_MS)
 #define NOBODY		65534
 
+/*
+ * What fits in a small cache depends on how many pages it has. So tests of that give their sizes
+ * for pages of 4 KiB, and this makes them the same number of this kernel's pages.
+ */
+#define scaled(bytes) ((bytes) * (PAGE / (4 * KB)))
+
 /* How long something that must happen may take, on a host that is very busy. */
 #define PATIENCE_MS	MINUTE_MS
 

@@ -5,7 +5,7 @@
 
 #include "cache.h"
 
-#define STAMPED_MAX (4 * MB)
+#define STAMPED_MAX (16 * MB)
 
 /* Gives "PREFIX:NUMBER" in a static buffer, which the functions below overwrite too. */
 const char *key_of(const char *prefix, unsigned int number);
