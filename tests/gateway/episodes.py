@@ -94,8 +94,8 @@ class Growth(Episode):
     """One collection grows through each layout and shrinks again. Element n has a name, value
     and score that follow from n, and the elements come and go in a random order."""
 
-    def __init__(self, seed, redis_major, kind, shape):
-        super().__init__(seed, redis_major)
+    def __init__(self, seed, redis_release, kind, shape):
+        super().__init__(seed, redis_release)
         self.kind, self.type, self.shape, self.held = kind, type_of(kind), shape, []
 
     def name(self, n):
@@ -151,9 +151,9 @@ class Growth(Episode):
         return [*steps, step(["EXISTS", MODEL_KEY])]
 
 
-def episodes(seed, redis_major):
+def episodes(seed, redis_release):
     """Yields the name and the steps of each."""
-    yield "mixture", Mixture(seed, redis_major).steps()
+    yield "mixture", Mixture(seed, redis_release).steps()
     for name, shape in SHAPES.items():
         for kind in KINDS:
-            yield f"{kind}: {name}", Growth(f"{seed}{kind}{name}", redis_major, kind, shape).steps()
+            yield f"{kind}: {name}", Growth(f"{seed}{kind}{name}", redis_release, kind, shape).steps()

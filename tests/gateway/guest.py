@@ -191,4 +191,4 @@ class ComparingTest(GatewayTest):
         self.redis = Client(self.path)
         self.addCleanup(self.redis.close)
         self.version = self.redis.info("server")["redis_version"]
-        self.major = int(self.version.split(".")[0])
+        self.release = tuple(map(int, self.version.split(".")[:2]))

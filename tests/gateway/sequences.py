@@ -49,7 +49,7 @@ return replies"""
 
 
 def script_cases():
-    """The commands of the recorded cases on scripts, whose replies are those of Redis 8."""
+    """The commands of the recorded cases on scripts, whose replies are those of Redis 8.8."""
     for path in sorted(glob.glob("tests/commands/cases/redis/script*.cmds")):
         with open(path, encoding="ascii") as lines:
             for line in lines:
@@ -58,10 +58,11 @@ def script_cases():
 
 
 class Generator:
-    def __init__(self, seed, redis_major):
+    def __init__(self, seed, redis_release):
         self.random = random.Random(seed)
         self.pick = self.random.choice
-        self.modern = redis_major >= 8
+        self.release = redis_release
+        self.modern = redis_release >= (8, 8)
         self.ttls_s = [100_000 + 1000 * i for i in range(100_000)]
         self.random.shuffle(self.ttls_s)
 
@@ -225,8 +226,8 @@ class Generator:
         return [[self.pick(["FLUSHALL", "FLUSHDB"]), *self.options([self.words("SYNC", "ASYNC")])]]
 
 
-def generate(seed, count, redis_major):
-    generator = Generator(seed, redis_major)
+def generate(seed, count, redis_release):
+    generator = Generator(seed, redis_release)
     reset = ["CONFIG", "SET", "maxmemory", 0, "maxmemory-samples", 5, "hz", 10,
              "lfu-log-factor", 10, "lfu-decay-time", 1, "lazyfree-lazy-expire", "no"]
     commands = [["FLUSHALL"], reset, *(script_cases() if generator.modern else []), ["FLUSHALL"]]

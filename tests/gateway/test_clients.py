@@ -52,11 +52,12 @@ class RedisTools(ClientTest):
                 self.assertRegex(report, rf"Biggest +{kind} found '?\"{kind}:500\"")
 
     def test_redis_benchmark(self):
-        """Its default run. It stops at any error reply."""
+        """The default run of version 7.0. It stops at any error reply."""
+        tests = "ping,set,get,incr,lpush,rpush,lpop,rpop,sadd,hset,spop,zadd,zpopmin,lrange,mset"
         for pipeline in (1, 32):
             output = self.run_program(
                 "redis-benchmark", "-p", self.guest.port, "-a", PASSWORD, "-q", "-c", 8,
-                "-n", 64, "-P", pipeline)
+                "-n", 64, "-P", pipeline, "-t", tests)
             self.assertEqual(output.count("requests per second"), 20, output)
             self.assertNotIn("WARNING", output)
         self.assertGreaterEqual(int(self.client("GET", "counter:__rand_int__")), 128)

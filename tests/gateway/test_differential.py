@@ -2,7 +2,7 @@
 """Random commands go to kvcache and to a real Redis, and the replies must agree.
 
 SEED picks the first seed and SEEDS how many to try. REDIS names a folder with
-redis-server and redis-cli. Options that Redis 7 lacks are sent only to Redis 8.
+redis-server and redis-cli. What older versions lack, or get wrong, is sent only to Redis 8.8.
 """
 import re
 import subprocess
@@ -54,7 +54,7 @@ def texts_agree(command, ours, theirs):
 class Differential(ComparingTest):
     def compare(self, stream, run_ours, run_theirs, agree):
         for seed in SEEDS:
-            commands = generate(f"{stream}{seed}", COMMANDS, self.major)
+            commands = generate(f"{stream}{seed}", COMMANDS, self.release)
             ours, theirs = run_ours(commands), run_theirs(commands)
             self.assertEqual((len(ours), len(theirs)), (len(commands),) * 2)
             for i, command in enumerate(commands):

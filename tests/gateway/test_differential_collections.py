@@ -51,7 +51,7 @@ class Differential(ComparingTest):
         self.redis("HELLO", protocol)
         outcomes = []
         for seed in SEEDS:
-            for name, steps in episodes(f"resp{protocol}{seed}", self.major):
+            for name, steps in episodes(f"resp{protocol}{seed}", self.release):
                 with self.subTest(name, SEED=seed):
                     outcomes += self.compare_episode(steps)
         ran = {name for name, refused in outcomes if not refused}
