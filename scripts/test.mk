@@ -41,7 +41,7 @@ test-all: RUNS = $(ALL_RUNS)
 built_for = $(foreach w,$(filter $(B)/%,$(subst ', ,$($1.run)) $($1.files)), \
 	$(if $(findstring *,$w),,$w))
 
-.PHONY: test test-rest test-all test-build test-programs test-kcsan fuzz coverage demo shell
+.PHONY: test test-rest test-all test-build test-run test-programs test-kcsan fuzz coverage demo shell
 test-programs: userspace $(TEST_PROGRAMS)
 
 test-build: userspace $(foreach s,$(SUITE),$(call built_for,$s)) \
@@ -55,15 +55,19 @@ define run_suite
 
 endef
 
-# A failed run does not stop the others. The last line reads all their logs, and decides.
 test test-rest test-all:
 	$(foreach s,$(SUITE),$(if $($s.run),,$(error no suite is named $s; try one of: $(ALL_SUITES))))
 	@scripts/setup test $(foreach s,$(SUITE),$($s.setup))
 	@tests/vm/kernel source $(filter-out host,$(sort $(foreach r,$(RUNS),$(call kernel,$r))))
 	@$(MAKE) -s -j$(JOBS) test-build
+	@$(MAKE) test-run CHOSEN_RUNS='$(RUNS)'
+
+# This has a make of its own, so that a suite's $(wildcard) sees what has just been installed.
+# A failed run does not stop the others. The last line reads all their logs, and decides.
+test-run:
 	@mkdir -p $(RESULTS)
-	$(foreach r,$(RUNS),$(call run_suite,$r,$(call suite,$r)))
-	@awk -f tests/vm/tap.awk $(RUNS:%=$(RESULTS)/%.tap) </dev/null
+	$(foreach r,$(CHOSEN_RUNS),$(call run_suite,$r,$(call suite,$r)))
+	@awk -f tests/vm/tap.awk $(CHOSEN_RUNS:%=$(RESULTS)/%.tap) </dev/null
 
 test-kcsan:
 	@$(MAKE) test-all SUITE='$(KCSAN_SUITES)' KERNEL=kcsan

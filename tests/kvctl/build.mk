@@ -17,5 +17,5 @@ kvctl-limits.options := $(addprefix --program ,bash redis-server redis-cli) --ti
 
 kvctl.run := $(call not_run_by,kvctl-host kvctl-limits,$(call scripts_in,tests/kvctl,lib.sh %.dump))
 kvctl.files := tests/kvctl $(KVCTL_HELPERS) /usr/lib/locale/C.utf8 \
-	/lib/terminfo/v/vt100 docs/install.md packaging/across-reboot
+	$(wildcard /lib/terminfo/v/vt100 /usr/share/terminfo/v/vt100) docs/install.md packaging/across-reboot
 kvctl.options := $(addprefix --program ,bash setfacl setpriv redis-server redis-cli) --timeout 900

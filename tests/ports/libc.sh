@@ -42,10 +42,11 @@ commands_work()
 
 kvctl_works()
 {
-	local helpers=(build/tests/kvctl/{pty,transfer})
+	local helpers=(build/tests/kvctl/{pty,transfer}) terminfo
 
+	terminfo=$(find /{lib,usr/share}/terminfo -name vt100 -print -quit 2>/dev/null)
 	make -s "${helpers[@]}" &&
-		in_guest --file={tests/kvctl,/usr/lib/locale/C.utf8,/lib/terminfo/v/vt100} \
+		in_guest --file={tests/kvctl,/usr/lib/locale/C.utf8,"$terminfo"} \
 			"${helpers[@]/#/--file=}" --program={bash,setpriv,redis-server,redis-cli} \
 			tests/kvctl/{commands,dump,import,scripts,terminal}
 }
