@@ -156,4 +156,5 @@ def episodes(seed, redis_release):
     yield "mixture", Mixture(seed, redis_release).steps()
     for name, shape in SHAPES.items():
         for kind in KINDS:
-            yield f"{kind}: {name}", Growth(f"{seed}{kind}{name}", redis_release, kind, shape).steps()
+            growth = Growth(f"{seed}{kind}{name}", redis_release, kind, shape)
+            yield f"{kind}: {name}", growth.steps()
