@@ -127,14 +127,18 @@ static int probe(struct source *source, struct server *server)
  * Tries two things that the server may refuse. CLIENT NO-TOUCH, from Redis 7.2 on, keeps
  * the import's reads from changing which keys the server evicts. An empty transaction
  * shows whether this user may use MULTI.
+ *
+ * A cluster's node does not get the first: it makes Redis 8.0 crash on a key whose slot is
+ * migrating, and a migration may start at any time.
  */
 static int probe_optional_commands(struct server *server)
 {
 	static const char *const requests[] = { "CLIENT NO-TOUCH ON", "MULTI", "EXEC" };
+	size_t first = server->in_cluster ? 1 : 0;
 
-	for (size_t i = 0; i < ARRAY_SIZE(requests); i++)
+	for (size_t i = first; i < ARRAY_SIZE(requests); i++)
 		redis_send(&server->redis, requests[i]);
-	for (size_t i = 0; i < ARRAY_SIZE(requests); i++) {
+	for (size_t i = first; i < ARRAY_SIZE(requests); i++) {
 		redisReply *reply = redis_read(&server->redis);
 
 		if (!reply)
