@@ -234,9 +234,9 @@ class CollectionCommands(Generator):
         if self.modern:
             return True
         # Given a negative offset, Redis 8.0 returns elements of a large sorted set.
-        if self.release > (7, 0) and any(word == "LIMIT" and str(offset).startswith("-")
-                                         for word, offset in zip(command, command[1:])):
-            return False
+        if self.release > (7, 0):
+            return not any(word == "LIMIT" and str(offset).startswith("-")
+                           for word, offset in zip(command, command[1:]))
         # Redis 7.0 has no WITHSCORE. It also differs on vast scores and counts, and in one error.
         return not (name in ("ZRANK", "ZREVRANK") and len(command) > 3
                     or name.startswith(("ZADD", "ZINCRBY", "ZUNION", "ZINTER", "LREM", "LPOS"))
