@@ -175,7 +175,7 @@ class GatewayTest(unittest.TestCase):
         path = os.path.join(self.enterContext(tempfile.TemporaryDirectory()), "redis.sock")
         self.start_on_host(redis_program("redis-server"), "--port", "0", "--unixsocket", path,
                            "--save", "", "--proto-max-bulk-len", "64mb", stdout=subprocess.DEVNULL)
-        wait_until(lambda: os.path.exists(path), "redis-server")
+        wait_until(lambda: Client(path), "redis-server", retry_on=OSError).close()
         return path
 
     def assertError(self, reply, text):
