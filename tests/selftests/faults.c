@@ -374,8 +374,6 @@ TEST(settings_and_a_new_cache)
 
 	fail_each_step(fd, ATTEMPT(CONFIG_SET, &config));
 	config.name[0] = 't';
-	/* The driver core logs an allocation of its own that fails. */
-	expect_complaints("kobject_add_internal failed .*error: -12 ");
 	fail_each_step(fd, ATTEMPT(CREATE, &config));
 }
 

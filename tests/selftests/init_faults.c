@@ -42,9 +42,9 @@ TEST(a_failure_in_init_leaves_nothing_behind)
 	unsigned int left, faults = 0, errors = 0;
 	bool in_loader = false;
 
-	/* The stack traces of the faults, and the driver core's report of one that it meets. */
-	expect_complaints("[+]0x[0-9a-f]+/0x|kobject_add_internal failed .*error: -12 ");
 	prepare_injection();
+	/* This test also has each fault print its stack trace. */
+	expect_complaints(FAILED_ALLOCATIONS "|[+]0x[0-9a-f]+/0x");
 	expedite_grace_periods(true);
 	ASSERT_EQ(0, write_file("/sys/kernel/debug/failslab/verbose", "2"));
 	ASSERT_EQ(0, unload_module());

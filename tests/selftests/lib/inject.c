@@ -25,6 +25,7 @@ void prepare_injection(void)
 	for (size_t i = 0; i < sizeof(knobs) / sizeof(*knobs); i++)
 		if (write_file(text(DEBUGFS "%s", knobs[i]), "0"))
 			die("cannot write %s: this test needs the debug kernel", knobs[i]);
+	expect_complaints(FAILED_ALLOCATIONS);
 	control = open("/proc/thread-self/fail-nth", O_RDWR);
 	require(control >= 0 && !mlockall(MCL_CURRENT));
 }
