@@ -51,6 +51,30 @@ default_kernel()
 	[ -n "$(debian_release)" ] && echo 6.12 || echo installed
 }
 
+# use_suites DIRECTORY deb|deb-src SUITE...
+# Makes apt, in this process, see only the binary or the source packages of those Debian suites.
+# Their lists go into DIRECTORY, so this needs no privilege and leaves the system's own alone.
+use_suites()
+{
+	local directory=$1 suite archive keyring=/usr/share/keyrings/debian-archive-keyring.gpg
+
+	mkdir -p "$directory"/{lists,parts}
+	for suite in "${@:3}"; do
+		[[ $suite == *-security ]] && archive=debian-security || archive=debian
+		echo "$2 [signed-by=$keyring] http://deb.debian.org/$archive $suite main"
+	done >"$directory/sources.list"
+	export APT_CONFIG=$directory/apt.conf
+	cat >"$APT_CONFIG" <<-EOF
+		Dir::Etc::SourceList "$directory/sources.list";
+		Dir::Etc::SourceParts "$directory/parts";
+		Dir::State::Lists "$directory/lists";
+		Dir::State::Status "/dev/null";
+		Dir::Cache "$directory";
+	EOF
+	apt-get -qq -o APT::Sandbox::User="$(id -un)" --error-on=any update ||
+		die "cannot get the package lists of ${*:3}"
+}
+
 # unpack DIRECTORY PACKAGE...: adds Debian packages' files to DIRECTORY
 unpack()
 {
