@@ -106,6 +106,7 @@ SELFTESTS_USUAL := $(call not_run_by,movable shortage watermarks numa faults tim
 SELFTESTS_INTERFACE := $(filter-out $(SELFTESTS_MEMORY) $(SELFTESTS_RACES),$(SELFTESTS_USUAL))
 
 SUITES += compat
+SLOW_SUITES += compat
 compat.run := $(SELFTESTS_INTERFACE:$(B)/selftests/%=$(B)/selftests32/%) \
 	'tests/selftests/guard $(B)/selftests/*'
 compat.files := $(SELFTESTS)
