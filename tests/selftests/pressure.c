@@ -94,7 +94,8 @@ TEST(without_a_cap_the_host_keeps_a_reserve)
 	fill(fd, "more", 2 * count, VALUE_LEN, 0);
 	EXPECT_GT(stats(fd).evicted_keys, 0);
 	EXPECT_GT(stats(fd).keys, count / 2);
-	EXPECT_GT(available_bytes(), 8 * MB);
+	/* The pages that the child has freed may still lie on its CPU's list. */
+	EXPECT_GT(available_bytes() + per_cpu_free_bytes(), reserve_bytes() - 2 * MB);
 	EXPECT_EQ(kills, vm_counter("oom_kill "));
 }
 

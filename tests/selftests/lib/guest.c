@@ -180,6 +180,18 @@ int64_t meminfo_bytes(const char *field)
 	return number_after(read_file("/proc/meminfo"), field) * KB;
 }
 
+int64_t per_cpu_free_bytes(void)
+{
+	const char *count = read_file("/proc/zoneinfo");
+	int64_t bytes = 0;
+
+	while ((count = strstr(count, " count:"))) {
+		count += strlen(" count:");
+		bytes += strtoll(count, NULL, 10) * PAGE;
+	}
+	return bytes;
+}
+
 /*
  * MemFree leaves out the pages on the CPUs' own lists, and lags until the CPUs'
  * counts are folded in. KASAN and kmemleak hold on to freed slab objects, so
@@ -187,19 +199,13 @@ int64_t meminfo_bytes(const char *field)
  */
 static int64_t read_free_ram_bytes(void)
 {
-	const char *count;
 	int64_t bytes;
 
 	require(!write_file("/proc/sys/vm/stat_refresh", "1"));
 	bytes = meminfo_bytes("MemFree:");
 	if (kernel_is_instrumented())
 		bytes += meminfo_bytes("Slab:");
-	count = read_file("/proc/zoneinfo");
-	while ((count = strstr(count, " count:"))) {
-		count += strlen(" count:");
-		bytes += strtoll(count, NULL, 10) * PAGE;
-	}
-	return bytes;
+	return bytes + per_cpu_free_bytes();
 }
 
 /*

@@ -87,6 +87,8 @@ int64_t number_after(const char *content, const char *label);
 int64_t meminfo_bytes(const char *field);
 int64_t free_ram_bytes(void);
 int64_t available_bytes(void);
+/* The free pages that each CPU keeps for itself. available_bytes() leaves them out. */
+int64_t per_cpu_free_bytes(void);
 /* What the caches leave to a guest that has no movable memory. */
 int64_t reserve_bytes(void);
 /* @name is a counter of /proc/vmstat, with the space after it. */
