@@ -470,9 +470,9 @@ static void flush_now(int fd, unsigned int id)
 
 static void lower_cap(int fd, unsigned int id)
 {
-	require(!configure(fd, "maxmemory=4mb"));
-	fill(fd, "filler", 30, 100 * KB, HOUR_MS);
-	require(!configure(fd, "maxmemory=2mb"));
+	require(!configure(fd, text("maxmemory=%d", scaled(4 * MB))));
+	fill(fd, "filler", scaled(30), 100 * KB, HOUR_MS);
+	require(!configure(fd, text("maxmemory=%d", scaled(2 * MB))));
 }
 
 TEST(a_client_killed_in_mid_call_leaves_nothing_half_done)
@@ -481,7 +481,7 @@ TEST(a_client_killed_in_mid_call_leaves_nothing_half_done)
 		write_pair, write_large, write_shared, lease_and_fill, watch_briefly,
 		scan_and_read, lower_cap, churn_tenant, flush_now,
 	};
-	int fd = fresh_cache("maxmemory=2mb policy=volatile-lru");
+	int fd = scaled_cache("maxmemory=2mb policy=volatile-lru");
 	atomic_bool *started = map_shared(PAGE);
 
 	shared = map_shared(sizeof(*shared));
