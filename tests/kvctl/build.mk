@@ -6,7 +6,8 @@ $(KVCTL_HELPERS): $(B)/%: $(B)/obj/%.o $(B)/lib/libkvcache.a
 
 TEST_PROGRAMS += $(KVCTL_HELPERS)
 
-SUITES += kvctl kvctl-host kvctl-limits
+SUITES += kvctl kvctl-cluster kvctl-host kvctl-limits
+SLOW_SUITES += kvctl-cluster
 kvctl-host.run := tests/kvctl/host
 kvctl-host.kernels := host
 
@@ -15,7 +16,12 @@ kvctl-limits.kernels := 6.1
 kvctl-limits.files := tests/kvctl
 kvctl-limits.options := $(addprefix --program ,bash redis-server redis-cli) --timeout 900
 
-kvctl.run := $(call not_run_by,kvctl-host kvctl-limits,$(call scripts_in,tests/kvctl,lib.sh %.dump))
+kvctl-cluster.run := tests/kvctl/cluster
+kvctl-cluster.files := $(kvctl-limits.files)
+kvctl-cluster.options := $(kvctl-limits.options)
+
+kvctl.run := $(call not_run_by,kvctl-cluster kvctl-host kvctl-limits, \
+	$(call scripts_in,tests/kvctl,lib.sh %.dump))
 kvctl.files := tests/kvctl $(KVCTL_HELPERS) /usr/lib/locale/C.utf8 \
 	$(wildcard /lib/terminfo/v/vt100 /usr/share/terminfo/v/vt100) docs/install.md packaging/across-reboot
 kvctl.options := $(addprefix --program ,bash setfacl setpriv redis-server redis-cli) --timeout 900
