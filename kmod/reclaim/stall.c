@@ -133,6 +133,7 @@ static int obtain(const struct kvc_writer *writer, attempt_t *attempt, void *arg
 				return err;
 			if (!freed)
 				break;
+			cond_resched();
 		}
 		err = stall(writer, &state);
 		cond_resched();
