@@ -19,6 +19,20 @@
 #define WRITES		2000
 #define CONFIG_SETS	200
 
+/* Any process may end while this looks, as an idle worker of the kernel does. */
+static bool is_rcu_thread(pid_t pid)
+{
+	FILE *file = fopen(text("/proc/%d/comm", pid), "re");
+	char name[64];
+	bool found;
+
+	if (!file)
+		return false;
+	found = fgets(name, sizeof(name), file) && !strcmp(name, "rcu_preempt\n");
+	fclose(file);
+	return found;
+}
+
 /*
  * Waking a kernel thread that last ran on the other CPU can be a function call too. Where those
  * threads run is the scheduler's choice, so the test keeps them on the first @nr_cpus, as a host
@@ -33,12 +47,9 @@ static void keep_kernel_threads_on(unsigned int nr_cpus)
 		CPU_SET(cpu, &cpus);
 	require(!write_file("/sys/devices/virtual/workqueue/cpumask",
 			    text("%x", (1U << nr_cpus) - 1)));
-	for (pid_t pid = 2; pid < 40; pid++) {
-		const char *path = text("/proc/%d/comm", pid);
-
-		if (!access(path, R_OK) && !strcmp(read_file(path), "rcu_preempt"))
+	for (pid_t pid = 2; pid < 40; pid++)
+		if (is_rcu_thread(pid))
 			require(!sched_setaffinity(pid, sizeof(cpus), &cpus));
-	}
 }
 
 static pid_t start_neighbour(void)
